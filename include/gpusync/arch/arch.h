@@ -1,0 +1,41 @@
+/* The arch layer: the only device code that knows a vendor. It is not API.
+ *
+ * Every target defines these, each with the prefix gpusync_arch_:
+ *
+ *   thread_id, block_dim, block_id, grid_dim   by axis, 0 to 2
+ *   lane, warp_width, active_lanes             lane masks have 64 bits everywhere
+ *   count_bits, lowest_bit
+ *   ballot, shuffle                            among the lanes of a mask; they order no memory
+ *   lanes_sync, block_sync                     barriers that order memory among their threads
+ *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
+ *                                              shared memory needs block scope or less
+ *   fence_release, fence_acquire
+ *   poll, poll_done                            a load in a wait loop, and the acquire after the
+ *                                              last; a target puts the cost in the cheaper one
+ *   member_release, member_acquire             what the other threads of a group must do so that
+ *                                              its leader's fences cover them
+ *   clock, pause, delay                        a steady clock; backing off; a short exact delay
+ *
+ * and, with the prefix GPUSYNC_ARCH_:
+ *
+ *   COLD             how a slow path that takes a local's address is declared
+ *   NS_PER_TICK      of the clock, for waits that have no control to tell them
+ *   FAST_POLLS       polls before a wait counts as slow
+ *   GRID_*           the grid barrier's size classes; see device/grid.h
+ *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE
+ *                    whether block_count, named_sync and lanes_reduce exist
+ */
+#ifndef GPUSYNC_ARCH_ARCH_H
+#define GPUSYNC_ARCH_ARCH_H
+
+#include <gpusync/arch/language.h>
+
+#if defined(GPUSYNC_PRIV_AMDGPU)
+#include <gpusync/arch/amdgpu.h>
+#elif defined(GPUSYNC_PRIV_NVPTX)
+#include <gpusync/arch/nvptx.h>
+#else
+#include <gpusync/arch/cpu.h>
+#endif
+
+#endif

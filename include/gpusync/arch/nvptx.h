@@ -1,0 +1,304 @@
+/* NVIDIA, sm_70 and later. arch.h lists what each function does.
+ *
+ * Atomics are inline PTX because clang drops their order and scope on this target. */
+#ifndef GPUSYNC_ARCH_NVPTX_H
+#define GPUSYNC_ARCH_NVPTX_H
+
+#include <gpusync/types.h>
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "libgpusync needs sm_70 or later"
+#endif
+
+#define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_OUT_OF_LINE
+#define GPUSYNC_ARCH_NS_PER_TICK 1U
+#define GPUSYNC_ARCH_FAST_POLLS 256U
+#define GPUSYNC_ARCH_HAS_BLOCK_COUNT 1
+#define GPUSYNC_ARCH_HAS_NAMED_SYNC 1
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#define GPUSYNC_ARCH_HAS_LANES_REDUCE 1
+#else
+#define GPUSYNC_ARCH_HAS_LANES_REDUCE 0
+#endif
+
+/* One-sided fences need sm_90 and PTX 8.6. Freestanding clang does not tell its PTX version. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && defined(__CUDACC_VER_MAJOR__) && \
+    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define GPUSYNC_PRIV_PTX_RELEASE "fence.release"
+#define GPUSYNC_PRIV_PTX_ACQUIRE "fence.acquire"
+#define GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE 1
+#else
+#define GPUSYNC_PRIV_PTX_RELEASE "fence.acq_rel"
+#define GPUSYNC_PRIV_PTX_ACQUIRE "fence.acq_rel"
+#define GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE 0
+#endif
+
+/* Measured on an H100; the delays are in cycles. */
+#ifndef GPUSYNC_ARCH_GRID_SMALL
+#define GPUSYNC_ARCH_GRID_SMALL 160U
+#define GPUSYNC_ARCH_GRID_MEDIUM 640U
+#define GPUSYNC_ARCH_GRID_DELAY(blocks) \
+    ((blocks) <= 16     ? 0U            \
+     : (blocks) <= 48   ? 150U          \
+     : (blocks) <= 160  ? 300U          \
+     : (blocks) <= 1200 ? 500U          \
+                        : 800U)
+#define GPUSYNC_ARCH_GRID_SUM_DELAY(blocks, ordered) GPUSYNC_ARCH_GRID_DELAY(blocks)
+#endif
+
+/* PTX spells the scope inside the instruction. Wider scopes name the global space, since a
+ * generic atomic also carries code for shared memory. */
+#define GPUSYNC_PRIV_PTX(scope, head, tail, ...)                              \
+    do {                                                                      \
+        if ((scope) == GPUSYNC_SCOPE_SYSTEM)                                  \
+            __asm__ volatile(head ".sys.global" tail __VA_ARGS__ : "memory"); \
+        else if ((scope) == GPUSYNC_SCOPE_AGENT)                              \
+            __asm__ volatile(head ".gpu.global" tail __VA_ARGS__ : "memory"); \
+        else                                                                  \
+            __asm__ volatile(head ".cta" tail __VA_ARGS__ : "memory");        \
+    } while (0)
+
+#define GPUSYNC_PRIV_PTX_FENCE(scope, fence)              \
+    do {                                                  \
+        if ((scope) == GPUSYNC_SCOPE_SYSTEM)              \
+            __asm__ volatile(fence ".sys;" ::: "memory"); \
+        else if ((scope) == GPUSYNC_SCOPE_AGENT)          \
+            __asm__ volatile(fence ".gpu;" ::: "memory"); \
+        else if ((scope) != GPUSYNC_SCOPE_THREAD)         \
+            __asm__ volatile(fence ".cta;" ::: "memory"); \
+    } while (0)
+
+#ifdef GPUSYNC_PRIV_SINGLE_SOURCE
+#define GPUSYNC_PRIV_PTX_ID(axis, variable, reg) \
+    ((axis) == 0 ? (variable).x : (axis) == 1 ? (variable).y : (variable).z)
+#else
+#define GPUSYNC_PRIV_PTX_ID(axis, variable, reg)                \
+    (uint32_t)((axis) == 0   ? __nvvm_read_ptx_sreg_##reg##_x() \
+               : (axis) == 1 ? __nvvm_read_ptx_sreg_##reg##_y() \
+                             : __nvvm_read_ptx_sreg_##reg##_z())
+#endif
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_thread_id(uint32_t axis)
+{
+    return GPUSYNC_PRIV_PTX_ID(axis, threadIdx, tid);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_block_dim(uint32_t axis)
+{
+    return GPUSYNC_PRIV_PTX_ID(axis, blockDim, ntid);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_block_id(uint32_t axis)
+{
+    return GPUSYNC_PRIV_PTX_ID(axis, blockIdx, ctaid);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_grid_dim(uint32_t axis)
+{
+    return GPUSYNC_PRIV_PTX_ID(axis, gridDim, nctaid);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
+{
+    return 32;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_lane(void)
+{
+    uint32_t lane;
+    __asm__("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_active_lanes(void)
+{
+    uint32_t mask;
+    __asm__ volatile("activemask.b32 %0;" : "=r"(mask));
+    return mask;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_count_bits(uint64_t mask)
+{
+    uint32_t count;
+    __asm__("popc.b32 %0, %1;" : "=r"(count) : "r"((uint32_t)mask));
+    return count;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_lowest_bit(uint64_t mask)
+{
+    return gpusync_arch_count_bits(~mask & (mask - 1));
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_ballot(uint64_t mask, int predicate)
+{
+    uint32_t votes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                     : "=r"(votes)
+                     : "r"(predicate), "r"((uint32_t)mask));
+    return votes & mask;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_shuffle(uint64_t mask, uint32_t value, uint32_t lane)
+{
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;"
+                     : "+r"(value)
+                     : "r"(lane), "r"((uint32_t)mask));
+    return value;
+}
+
+#if GPUSYNC_ARCH_HAS_LANES_REDUCE
+#define GPUSYNC_PRIV_PTX_REDUX(form) \
+    __asm__ volatile("redux.sync." form " %0, %0, %1;" : "+r"(value) : "r"((uint32_t)mask))
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_lanes_reduce(uint64_t mask, gpusync_op op, int is_signed,
+                                                       uint32_t value)
+{
+    if (op == GPUSYNC_OP_SUM)
+        GPUSYNC_PRIV_PTX_REDUX("add.u32");
+    else if (op == GPUSYNC_OP_AND)
+        GPUSYNC_PRIV_PTX_REDUX("and.b32");
+    else if (op == GPUSYNC_OP_OR)
+        GPUSYNC_PRIV_PTX_REDUX("or.b32");
+    else if (op == GPUSYNC_OP_MIN && is_signed)
+        GPUSYNC_PRIV_PTX_REDUX("min.s32");
+    else if (op == GPUSYNC_OP_MIN)
+        GPUSYNC_PRIV_PTX_REDUX("min.u32");
+    else if (is_signed)
+        GPUSYNC_PRIV_PTX_REDUX("max.s32");
+    else
+        GPUSYNC_PRIV_PTX_REDUX("max.u32");
+    return value;
+}
+#endif
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_lanes_sync(uint64_t mask)
+{
+    __asm__ volatile("bar.warp.sync %0;" ::"r"((uint32_t)mask) : "memory");
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_block_sync(void)
+{
+    __syncthreads();
+}
+
+/* A block barrier that also counts the threads whose predicate holds. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_block_count(int predicate)
+{
+#ifdef GPUSYNC_PRIV_SINGLE_SOURCE
+    return (uint32_t)__syncthreads_count(predicate);
+#else
+    return (uint32_t)__nvvm_bar0_popc(predicate);
+#endif
+}
+
+/* Barrier 0 is the block's. An id that is not a constant makes ptxas reserve all 16. */
+GPUSYNC_PRIV_INLINE void gpusync_arch_named_sync(uint32_t id, uint32_t warps)
+{
+    __asm__ volatile("barrier.sync %0, %1;" ::"r"(id + 1), "r"(warps * gpusync_arch_warp_width())
+                     : "memory");
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_load(const uint64_t *word, gpusync_scope scope)
+{
+    uint64_t value;
+    GPUSYNC_PRIV_PTX(scope, "ld.relaxed", ".u64 %0, [%1];", : "=l"(value) : "l"(word));
+    return value;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_store(uint64_t *word, uint64_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "st.relaxed", ".u64 [%0], %1;", : : "l"(word), "l"(value));
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_add(uint64_t *word, uint64_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "red.relaxed", ".add.u64 [%0], %1;", : : "l"(word), "l"(value));
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_or(uint64_t *word, uint64_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "red.relaxed", ".or.b64 [%0], %1;", : : "l"(word), "l"(value));
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_fetch_add(uint64_t *word, uint64_t value,
+                                                    gpusync_scope scope)
+{
+    uint64_t old;
+    GPUSYNC_PRIV_PTX(scope, "atom.relaxed", ".add.u64 %0, [%1], %2;", : "=l"(old) : "l"(word),
+                     "l"(value));
+    return old;
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected, uint64_t value,
+                                              gpusync_scope scope)
+{
+    uint64_t old;
+    GPUSYNC_PRIV_PTX(scope, "atom.relaxed", ".cas.b64 %0, [%1], %2, %3;", : "=l"(old) : "l"(word),
+                     "l"(expected), "l"(value));
+    return old;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX_FENCE(scope, GPUSYNC_PRIV_PTX_RELEASE);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX_FENCE(scope, GPUSYNC_PRIV_PTX_ACQUIRE);
+}
+
+/* A two-sided fence would wait for the block's stores again, so older targets acquire in the load.
+ */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_poll(const uint64_t *word, gpusync_scope scope)
+{
+#if GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE
+    return gpusync_arch_load(word, scope);
+#else
+    uint64_t value;
+    GPUSYNC_PRIV_PTX(scope, "ld.acquire", ".u64 %0, [%1];", : "=l"(value) : "l"(word));
+    return value;
+#endif
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_poll_done(gpusync_scope scope)
+{
+    if (GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE)
+        gpusync_arch_fence_acquire(scope);
+}
+
+/* PTX fences are cumulative across barriers, so the leader's cover the whole group. */
+GPUSYNC_PRIV_INLINE void gpusync_arch_member_release(gpusync_scope scope)
+{
+    (void)scope;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_member_acquire(gpusync_scope scope)
+{
+    (void)scope;
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)
+{
+    uint64_t ns;
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+    return ns;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_pause(uint32_t ns)
+{
+    if (ns)
+        __asm__ volatile("nanosleep.u32 %0;" ::"r"(ns));
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_delay(uint32_t cycles)
+{
+    uint32_t start;
+    uint32_t now;
+    __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(start));
+    for (now = start; now - start < cycles;)
+        __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(now));
+}
+
+#endif

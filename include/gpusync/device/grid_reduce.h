@@ -1,0 +1,276 @@
+/** @file
+ * A grid barrier and a reduction in one call.
+ *
+ * Callers:  every thread of every participating group, with the same operation and order.
+ * Ordering: that of gpusync_grid_sync(). With GPUSYNC_ORDER_RELAXED, only the value is carried.
+ * Failure:  as gpusync_grid_sync(). The value is then left as it was. */
+#ifndef GPUSYNC_DEVICE_GRID_REDUCE_H
+#define GPUSYNC_DEVICE_GRID_REDUCE_H
+
+#include <gpusync/device/collective.h>
+#include <gpusync/device/grid.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/* A 32-bit sum travels in the arrival itself. Its word is sum | uses | arrivals | status. Two such
+ * words take turns, so that a fast block cannot add to a sum that a slow one has yet to read. */
+#define GPUSYNC_PRIV_SUM_USE ((uint32_t)1 << 14)
+#define GPUSYNC_PRIV_SUM_USES (~(GPUSYNC_PRIV_SUM_USE - 1))
+
+GPUSYNC_PRIV_ASSERT(GPUSYNC_ARCH_GRID_SMALL *GPUSYNC_PRIV_GRID_ARRIVAL < GPUSYNC_PRIV_SUM_USE);
+
+/* Read at the first sum rather than at open, which most kernels would pay for in vain. Neither
+ * word can complete another use without this group. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_recover(gpusync_grid_session *session)
+{
+    gpusync_priv_grid_line *lines = session->lines;
+    const uint32_t even =
+        (uint32_t)gpusync_arch_load(&lines[0].sum, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_SUM_USE;
+    const uint32_t odd =
+        (uint32_t)gpusync_arch_load(&lines[1].sum, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_SUM_USE;
+    session->sum_round = 2 * odd + (even != odd);
+    if (session->rank == 0) {
+        session->last_sum[0] = lines[session->sum_round % 2].last_sum;
+        session->last_sum[1] = lines[1 - session->sum_round % 2].last_sum;
+    }
+}
+
+/* The leader's part in a fused sum. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_meet(gpusync_grid_session *session,
+                                                              int ordered, uint32_t *value)
+{
+    if (!session->sum_known)
+        gpusync_priv_grid_sum_recover(session);
+    const uint32_t round = session->sum_round++;
+    const uint32_t complete = (round / 2 + 1) * GPUSYNC_PRIV_SUM_USE;
+    gpusync_priv_grid_line *line = &session->lines[round % 2];
+
+    /* Participant 0 takes the word's last value back out. Additions commute, so that needs none of
+     * the ordering that clearing it would. */
+    uint64_t arrival = GPUSYNC_PRIV_GRID_ARRIVAL;
+    if (session->rank == 0)
+        arrival =
+            complete - session->last_sum[0] - (session->count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
+    /* Pairs with the acquire below, in the other blocks. */
+    if (ordered)
+        gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
+    gpusync_arch_add(&line->sum, arrival + ((uint64_t)*value << 32), GPUSYNC_SCOPE_AGENT);
+    const uint64_t stamp =
+        gpusync_priv_grid_stamp(session, GPUSYNC_PRIV_STAMP_SUM) | round << GPUSYNC_PRIV_STAMP_BITS;
+    gpusync_arch_store(&gpusync_priv_grid_slots(session->lines)[session->rank].stamp, stamp,
+                       GPUSYNC_SCOPE_AGENT);
+    gpusync_arch_delay(GPUSYNC_ARCH_GRID_SUM_DELAY(session->count, ordered));
+
+    gpusync_priv_wait wait =
+        gpusync_priv_wait_for(&line->sum, GPUSYNC_EQ, complete, GPUSYNC_SCOPE_AGENT);
+    wait.ignored = ~(uint64_t)GPUSYNC_PRIV_SUM_USES;
+    wait.fail_mask = GPUSYNC_PRIV_FAILED;
+    gpusync_priv_grid_watch(session, &wait, GPUSYNC_PRIV_WAIT_GRID_SUM, stamp);
+    wait.index = round + 1;
+    const gpusync_status status = gpusync_priv_wait_run(&wait);
+    if (status)
+        return status;
+    /* Pairs with the release above. Without it the block could read stale data from its cache. */
+    if (ordered)
+        gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
+
+    session->last_sum[0] = session->last_sum[1];
+    session->last_sum[1] = wait.seen;
+    if (session->rank == 0)
+        line->last_sum = wait.seen;
+    *value = (uint32_t)(wait.seen >> 32);
+    return GPUSYNC_OK;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *session, int ordered,
+                                                         uint64_t *value)
+{
+    const gpusync_group *group = &session->group;
+    uint64_t ticket = 0;
+    /* Pairs with the member acquire below, in the other blocks. */
+    if (ordered)
+        gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
+    gpusync_status status = gpusync_group_sync(group);
+    if (!status)
+        status = gpusync_priv_vote_begin(group, &ticket);
+    if (status)
+        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+
+    uint32_t sum = (uint32_t)*value;
+    int passed = 0;
+    if (group->rank == 0) {
+        passed = gpusync_priv_grid_sum_meet(session, ordered, &sum) == GPUSYNC_OK;
+        gpusync_priv_post(group, 0, sum);
+    }
+    session->sum_known = 1;
+    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_verdict(group, ticket, 1, passed)))
+        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
+    if (ordered)
+        gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
+    session->fresh = 0;
+    *value = gpusync_priv_collect(group, 0, sum, 0);
+    return GPUSYNC_OK;
+}
+
+/* One level of a reduction by slots: each group publishes its value, and after a barrier
+ * the group reduces @p count of them, from slot @p first on. Publishing alternates between two
+ * words, since a fast block may publish again while a slow one is still reading. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session *session,
+                                                            gpusync_priv_type type, gpusync_op op,
+                                                            uint64_t *value, uint32_t first,
+                                                            uint32_t count)
+{
+    const gpusync_group *group = &session->group;
+    gpusync_priv_grid_slot *slots = gpusync_priv_grid_slots(session->lines);
+    const uint32_t turn = session->epoch % 2;
+    if (group->rank == 0)
+        slots[session->rank].partial[turn] = *value;
+    gpusync_status status = gpusync_grid_sync(session);
+    if (status || count == 0)
+        return status;
+    *value = gpusync_priv_identity(type, op);
+    for (uint32_t i = group->rank; i < count; i += group->size)
+        *value = gpusync_priv_combine(type, op, *value, slots[first + i].partial[turn]);
+    status = gpusync_priv_group_reduce(group, type, op, value);
+    return status ? gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP) : GPUSYNC_OK;
+}
+
+/* In a large grid, only one block reads each run of this many values. */
+#define GPUSYNC_PRIV_GATHER_RUN 128U
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session *session,
+                                                            gpusync_priv_type type, gpusync_op op,
+                                                            uint64_t *value, gpusync_order order)
+{
+    if (gpusync_priv_grid_expect(session, 0))
+        return session->status;
+    if (!gpusync_priv_op_is_valid(type, op) || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
+        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ARGUMENT);
+    if (op == GPUSYNC_OP_SUM && type <= GPUSYNC_PRIV_U32 && session->size_class == 0)
+        return gpusync_priv_grid_sum(session, order != GPUSYNC_ORDER_RELAXED, value);
+
+    uint64_t result = *value;
+    uint32_t count = session->count;
+    for (int last = 0; !last; count = (count - 1) / GPUSYNC_PRIV_GATHER_RUN + 1) {
+        last = count <= GPUSYNC_ARCH_GRID_MEDIUM;
+        const uint32_t first =
+            last ? 0 : gpusync_priv_min(session->rank * GPUSYNC_PRIV_GATHER_RUN, count);
+        const uint32_t run =
+            last ? count : gpusync_priv_min(count - first, GPUSYNC_PRIV_GATHER_RUN);
+        const gpusync_status status =
+            gpusync_priv_grid_gather(session, type, op, &result, first, run);
+        if (status)
+            return status;
+    }
+    *value = result;
+    return GPUSYNC_OK;
+}
+
+/**
+ * Replaces @p value with @p op over one value per participating group: that of its first thread.
+ * To reduce a value per thread, call gpusync_group_reduce_i32() first.
+ *
+ * Floating-point results repeat bit for bit, and are the same in all groups of the same shape.
+ */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i32(gpusync_grid_session *session,
+                                                          gpusync_op op, int32_t *value,
+                                                          gpusync_order order)
+{
+    uint64_t bits = (uint32_t)*value;
+    const gpusync_status status =
+        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I32, op, &bits, order);
+    *value = (int32_t)bits;
+    return status;
+}
+
+/** As gpusync_grid_reduce_i32(). */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_u32(gpusync_grid_session *session,
+                                                          gpusync_op op, uint32_t *value,
+                                                          gpusync_order order)
+{
+    uint64_t bits = *value;
+    const gpusync_status status =
+        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U32, op, &bits, order);
+    *value = (uint32_t)bits;
+    return status;
+}
+
+/** As gpusync_grid_reduce_i32(). */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i64(gpusync_grid_session *session,
+                                                          gpusync_op op, int64_t *value,
+                                                          gpusync_order order)
+{
+    uint64_t bits = (uint64_t)*value;
+    const gpusync_status status =
+        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I64, op, &bits, order);
+    *value = (int64_t)bits;
+    return status;
+}
+
+/** As gpusync_grid_reduce_i32(). */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_u64(gpusync_grid_session *session,
+                                                          gpusync_op op, uint64_t *value,
+                                                          gpusync_order order)
+{
+    uint64_t bits = *value;
+    const gpusync_status status =
+        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U64, op, &bits, order);
+    *value = bits;
+    return status;
+}
+
+/** As gpusync_grid_reduce_i32(). */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_f32(gpusync_grid_session *session,
+                                                          gpusync_op op, float *value,
+                                                          gpusync_order order)
+{
+    uint64_t bits = gpusync_priv_f32_bits(*value);
+    const gpusync_status status =
+        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F32, op, &bits, order);
+    *value = gpusync_priv_bits_f32(bits);
+    return status;
+}
+
+/** As gpusync_grid_reduce_i32(). */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_f64(gpusync_grid_session *session,
+                                                          gpusync_op op, double *value,
+                                                          gpusync_order order)
+{
+    uint64_t bits = gpusync_priv_f64_bits(*value);
+    const gpusync_status status =
+        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F64, op, &bits, order);
+    *value = gpusync_priv_bits_f64(bits);
+    return status;
+}
+
+/** Replaces @p predicate with 1 if it holds in any participating thread, and otherwise with 0. */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_any(gpusync_grid_session *session, int *predicate,
+                                                   gpusync_order order)
+{
+    int in_group = *predicate;
+    gpusync_status status =
+        session->status ? session->status : gpusync_group_any(&session->group, &in_group);
+    if (status)
+        return session->status ? status
+                               : gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+    uint32_t groups = (uint32_t)in_group;
+    status = gpusync_grid_reduce_u32(session, GPUSYNC_OP_SUM, &groups, order);
+    if (!status)
+        *predicate = groups != 0;
+    return status;
+}
+
+/** Replaces @p predicate with 1 if it holds in every participating thread, and otherwise with 0. */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_all(gpusync_grid_session *session, int *predicate,
+                                                   gpusync_order order)
+{
+    int dissent = !*predicate;
+    const gpusync_status status = gpusync_grid_any(session, &dissent, order);
+    if (!status)
+        *predicate = !dissent;
+    return status;
+}
+
+GPUSYNC_PRIV_END
+
+#endif

@@ -1,0 +1,306 @@
+/* How a slow or failed wait describes itself to the host. Nothing here runs in a healthy kernel,
+ * and none of it is API. */
+#ifndef GPUSYNC_DEVICE_RECORD_H
+#define GPUSYNC_DEVICE_RECORD_H
+
+#include <gpusync/device/thread.h>
+#include <gpusync/private/state.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/* A wait for words in memory, and what to say about it if it turns slow. It holds only what a
+ * session has at hand: anything derived would be hoisted into the healthy loop's registers. */
+typedef struct gpusync_priv_wait {
+    const uint64_t *words;
+    uint32_t count;
+    uint32_t need_all; /* otherwise any one word ends the wait */
+    gpusync_scope scope;
+    gpusync_compare compare;
+    uint64_t ignored; /* bits that the comparison leaves out */
+    uint64_t target;
+    uint32_t fail_mask; /* bits of a polled word that hold another participant's failure */
+    uint32_t which;     /* out: the word last polled */
+    uint64_t seen;      /* out: its value */
+
+    gpusync_control *control;
+    uint64_t timeout_ns;
+    const uint64_t *alarm; /* a word that ends the wait when it holds a failure, if any */
+    uint32_t kind;
+    uint32_t why;
+    uint32_t index;
+    uint32_t peer;
+
+    /* The participants, if any, are first, first + step, and so on. */
+    uint32_t participants;
+    uint32_t first;
+    int32_t step;
+    uint32_t ranks;
+    gpusync_priv_lsa_head *row;    /* those of an LSA barrier with this many ranks, or */
+    gpusync_priv_grid_line *lines; /* those of a grid barrier, which fails with this wait */
+    uint32_t epoch;
+    uint32_t stamp;     /* the low half of the stamp of those who have arrived */
+    uint32_t fresh;     /* some may not have opened the barrier */
+    uint32_t is_subset; /* they are not simply the blocks */
+
+    /* The slow path's variables. In here, they cost the kernel no registers. */
+    uint64_t start;
+    uint64_t waited_ns;
+    uint32_t checks;
+    uint32_t slot;
+    uint32_t state;
+    gpusync_status status;
+} gpusync_priv_wait;
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_host_load(const uint64_t *word)
+{
+    return gpusync_arch_load(word, GPUSYNC_SCOPE_SYSTEM);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_host_store(uint64_t *word, uint64_t value)
+{
+    gpusync_arch_store(word, value, GPUSYNC_SCOPE_SYSTEM);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_roster_member(const gpusync_priv_wait *wait, uint32_t i)
+{
+    return wait->first + i * (uint32_t)wait->step;
+}
+
+enum {
+    GPUSYNC_PRIV_PRESENT,
+    GPUSYNC_PRIV_ABSENT,
+    GPUSYNC_PRIV_UNSTARTED
+};
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_roster_check(const gpusync_priv_wait *wait,
+                                                       uint32_t member)
+{
+    if (wait->row) {
+        const uint64_t *inbox = gpusync_priv_lsa_inboxes(wait->row) + member;
+        const uint64_t sent = gpusync_arch_load(inbox + wait->ranks, GPUSYNC_SCOPE_BLOCK);
+        return gpusync_priv_holds(gpusync_arch_load(inbox, GPUSYNC_SCOPE_SYSTEM), GPUSYNC_REACHED,
+                                  sent & ~(uint64_t)GPUSYNC_PRIV_FAILED)
+                   ? GPUSYNC_PRIV_PRESENT
+                   : GPUSYNC_PRIV_ABSENT;
+    }
+    const uint64_t stamp =
+        gpusync_arch_load(&gpusync_priv_grid_slots(wait->lines)[member].stamp, GPUSYNC_SCOPE_AGENT);
+    if (stamp == (wait->epoch * GPUSYNC_PRIV_EPOCH | wait->stamp))
+        return GPUSYNC_PRIV_PRESENT;
+    /* Arriving at a sum does not advance the epoch. */
+    const uint32_t opened_at = wait->epoch - (wait->kind != GPUSYNC_PRIV_WAIT_GRID_SUM);
+    const uint64_t opened = opened_at * GPUSYNC_PRIV_EPOCH |
+                            (wait->stamp & GPUSYNC_PRIV_STAMP_CLASS) | GPUSYNC_PRIV_STAMP_OPENED;
+    return wait->fresh && stamp != opened ? GPUSYNC_PRIV_UNSTARTED : GPUSYNC_PRIV_ABSENT;
+}
+
+/* The word that elects one waiter to speak for the others, if there are others. */
+GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_wait_reporter(const gpusync_priv_wait *wait)
+{
+    if (wait->row)
+        return &wait->row->reporter;
+    return wait->lines ? &wait->lines->reporter : GPUSYNC_PRIV_NULL;
+}
+
+/* The marks are in device memory, which the host cannot read during a hang or after a crash. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_roster(gpusync_priv_record *record,
+                                                    const gpusync_priv_wait *wait)
+{
+    uint32_t missing = 0;
+    uint32_t unstarted = 0;
+    uint32_t ranges = 0;
+    uint32_t first = 0;
+    uint32_t previous = GPUSYNC_PRIV_PRESENT;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t i = 0; i < wait->participants; i++) {
+        const uint32_t member = gpusync_priv_roster_member(wait, i);
+        const uint32_t now = gpusync_priv_roster_check(wait, member);
+        if (now != GPUSYNC_PRIV_PRESENT) {
+            if (missing++ == 0 && wait->row)
+                gpusync_priv_host_store(
+                    &record->last_epoch,
+                    gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + member,
+                                      GPUSYNC_SCOPE_SYSTEM) /
+                        GPUSYNC_PRIV_EPOCH);
+            unstarted += now == GPUSYNC_PRIV_UNSTARTED;
+            if (now != previous || wait->step != 1) {
+                first = member;
+                ranges++;
+            }
+            if (ranges <= GPUSYNC_PRIV_RANGES)
+                gpusync_priv_host_store(
+                    &record->ranges[ranges - 1],
+                    first | (uint64_t)member << 32 |
+                        (now == GPUSYNC_PRIV_UNSTARTED ? GPUSYNC_PRIV_RANGE_UNSTARTED : 0));
+        }
+        previous = now;
+    }
+    gpusync_priv_host_store(&record->participants, wait->participants);
+    gpusync_priv_host_store(&record->missing, missing);
+    gpusync_priv_host_store(&record->unstarted, unstarted);
+    gpusync_priv_host_store(&record->range_count, ranges);
+}
+
+GPUSYNC_ARCH_COLD void gpusync_priv_record_write(gpusync_priv_record *record,
+                                                 const gpusync_priv_wait *wait)
+{
+    gpusync_priv_host_store(&record->sequence, gpusync_priv_host_load(&record->sequence) + 1);
+    /* Both releases pair with the acquires in the host's gpusync_trace_read_record(). Without
+     * them it could take a half-written record for a whole one. */
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    gpusync_priv_host_store(&record->state, wait->state);
+    gpusync_priv_host_store(&record->status, wait->status);
+    gpusync_priv_host_store(&record->waited_ns, wait->waited_ns);
+    /* A finished wait keeps the account of who was late. */
+    if (wait->state != GPUSYNC_PRIV_RECORD_DONE) {
+        gpusync_priv_host_store(&record->object, wait->control->id);
+        gpusync_priv_host_store(&record->kind, wait->kind);
+        gpusync_priv_host_store(
+            &record->detail, wait->status == GPUSYNC_MISUSE ? wait->why : (uint32_t)wait->compare);
+        gpusync_priv_host_store(&record->index, wait->index);
+        gpusync_priv_host_store(&record->block, gpusync_block_rank());
+        gpusync_priv_host_store(&record->grid, wait->is_subset
+                                                   ? 0
+                                                   : gpusync_grid_dim(0) |
+                                                         (uint64_t)gpusync_grid_dim(1) << 32 |
+                                                         (uint64_t)gpusync_grid_dim(2) << 48);
+        gpusync_priv_host_store(&record->peer, wait->peer + wait->which);
+        gpusync_priv_host_store(&record->expected, wait->target);
+        gpusync_priv_host_store(&record->seen, wait->seen);
+        gpusync_priv_host_store(&record->address, (uint64_t)wait->lines);
+        gpusync_priv_record_roster(record, wait);
+    }
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    gpusync_priv_host_store(&record->sequence, gpusync_priv_host_load(&record->sequence) + 1);
+}
+
+#define GPUSYNC_PRIV_NO_RECORD GPUSYNC_PRIV_DEVICE_RECORDS
+#define GPUSYNC_PRIV_RECORD_DROPPED (GPUSYNC_PRIV_DEVICE_RECORDS + 1)
+
+/* Records are taken in turn, so finished ones stay as history until their turn comes again. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *wait)
+{
+    gpusync_priv_trace *trace = wait->control->trace;
+    gpusync_priv_ledger *ledger = trace->ledger;
+    uint64_t *reporter = gpusync_priv_wait_reporter(wait);
+    if (reporter && gpusync_arch_cas(reporter, 0, 1, GPUSYNC_SCOPE_AGENT) != 0)
+        return GPUSYNC_PRIV_NO_RECORD;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t tries = 0; tries < GPUSYNC_PRIV_DEVICE_RECORDS; tries++) {
+        const uint64_t ticket = gpusync_arch_fetch_add(&ledger->tickets, 1, GPUSYNC_SCOPE_AGENT);
+        const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS;
+        if (gpusync_arch_cas(&ledger->busy[slot], 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
+            /* Pairs with the release in gpusync_priv_record_drop(), or the last owner's
+             * stores could land on top of ours. */
+            gpusync_arch_fence_acquire(GPUSYNC_SCOPE_SYSTEM);
+            gpusync_priv_host_store(&trace->records[slot].ticket, ticket + 1);
+            return slot;
+        }
+    }
+    /* Waiters that overflow together may store their counts out of order, so each stores until
+     * its count is the latest. */
+    uint64_t count = gpusync_arch_fetch_add(&ledger->overflow, 1, GPUSYNC_SCOPE_AGENT) + 1;
+    for (uint64_t stored = 0; stored != count;
+         count = gpusync_arch_load(&ledger->overflow, GPUSYNC_SCOPE_AGENT)) {
+        stored = count;
+        gpusync_priv_host_store(&trace->overflow, count);
+    }
+    return GPUSYNC_PRIV_RECORD_DROPPED;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_drop(const gpusync_priv_wait *wait)
+{
+    /* Pairs with the acquire in gpusync_priv_record_claim(). */
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    if (wait->slot < GPUSYNC_PRIV_DEVICE_RECORDS)
+        gpusync_arch_store(&wait->control->trace->ledger->busy[wait->slot], 0, GPUSYNC_SCOPE_AGENT);
+    if (gpusync_priv_wait_reporter(wait))
+        gpusync_arch_store(gpusync_priv_wait_reporter(wait), 0, GPUSYNC_SCOPE_AGENT);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_tell_host(gpusync_control *control, gpusync_status status)
+{
+    /* Both releases pair with the acquire loads of the host's status calls, so that a flag
+     * implies its status and a status its record. */
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    gpusync_priv_host_store(&control->status, status);
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    gpusync_priv_host_store(control->context_failed, 1);
+}
+
+/* Gives a grid barrier its lasting status, unless it has one. Returns the one it had. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_poison(gpusync_priv_grid_line *lines,
+                                                      gpusync_status status)
+{
+    uint64_t earlier = gpusync_arch_load(&lines->status, GPUSYNC_SCOPE_AGENT);
+    if (!earlier)
+        earlier = gpusync_arch_cas(&lines->status, 0, status, GPUSYNC_SCOPE_AGENT);
+    if (earlier)
+        return earlier;
+    /* The arrivals of a failed round stay counted, so the failure must show in the counters. */
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES; i++) {
+        for (uint32_t size_class = 0; size_class < GPUSYNC_PRIV_GRID_CLASSES; size_class++)
+            gpusync_arch_or(&lines[i].counter[size_class], status, GPUSYNC_SCOPE_AGENT);
+        gpusync_arch_or(&lines[i].sum, status, GPUSYNC_SCOPE_AGENT);
+    }
+    return 0;
+}
+
+/* Fails the wait's object and records its first fault. A grid barrier is poisoned before its
+ * roster is read: blocks that start later see that and leave no stamp. If it had failed before,
+ * the wait takes that status. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_fault(gpusync_priv_wait *wait)
+{
+    const uint64_t earlier = wait->lines ? gpusync_priv_grid_poison(wait->lines, wait->status) : 0;
+    wait->state = GPUSYNC_PRIV_RECORD_FAILED;
+    if (earlier) {
+        wait->status = (gpusync_status)earlier;
+    } else if (wait->control &&
+               gpusync_arch_cas(wait->control->fault_claim, 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
+        gpusync_priv_record_write(&wait->control->fault, wait);
+        gpusync_priv_tell_host(wait->control, wait->status);
+    }
+}
+
+/* A failure that no wait of the caller's found. @p lines is the grid barrier to fail, if any.
+ * Returns the status that stands. */
+GPUSYNC_PRIV_OUT_OF_LINE gpusync_status gpusync_priv_fail(gpusync_control *control,
+                                                          gpusync_priv_grid_line *lines,
+                                                          gpusync_status status, uint32_t why,
+                                                          uint32_t seen, uint32_t expected)
+{
+    gpusync_priv_wait wait = GPUSYNC_PRIV_ZERO;
+    wait.control = control;
+    wait.lines = lines;
+    wait.why = why;
+    wait.seen = seen;
+    wait.target = expected;
+    wait.status = status;
+    gpusync_priv_record_fault(&wait);
+    return wait.status;
+}
+
+/* Reports a call that was refused before it touched the object's state. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_misuse(gpusync_control *control, uint32_t why,
+                                                       uint32_t seen, uint32_t expected)
+{
+    gpusync_priv_fail(control, GPUSYNC_PRIV_NULL, GPUSYNC_MISUSE, why, seen, expected);
+    return GPUSYNC_MISUSE;
+}
+
+/* Whether a view comes from a library with this header's layout. If not, tells that library. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_layout_matches(uint32_t layout, gpusync_control *control)
+{
+    if (GPUSYNC_PRIV_LIKELY(layout == GPUSYNC_PRIV_LAYOUT))
+        return 1;
+    if (control) {
+        gpusync_priv_host_store(&control->foreign_layout, GPUSYNC_PRIV_LAYOUT);
+        gpusync_priv_tell_host(control, GPUSYNC_MISMATCH);
+    }
+    return 0;
+}
+
+GPUSYNC_PRIV_END
+
+#endif

@@ -1,0 +1,119 @@
+/** @file
+ * Two defences against a grid whose blocks do not all run at once. */
+#ifndef GPUSYNC_DEVICE_RESIDENCY_H
+#define GPUSYNC_DEVICE_RESIDENCY_H
+
+#include <gpusync/device/collective.h>
+#include <gpusync/device/grid.h>
+
+GPUSYNC_PRIV_BEGIN
+
+#define GPUSYNC_PRIV_ROLL_CALL_NS (250 * GPUSYNC_PRIV_MS)
+
+/**
+ * A gpusync_grid_sync() for the start of a kernel, with a short deadline of its own: @p timeout_ns,
+ * or 250 ms by default. @p present receives the number of participants that answered. Blocks that
+ * start only after a failure get its status and a count of 0.
+ */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_roll_call(gpusync_grid_session *session,
+                                                         uint64_t timeout_ns, uint32_t *present)
+{
+    *present = 0;
+    if (gpusync_priv_grid_expect(session, 0) || gpusync_priv_grid_arrive(session))
+        return session->status;
+    const uint64_t usual_ns = session->group.timeout_ns;
+    session->group.timeout_ns =
+        timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? GPUSYNC_PRIV_ROLL_CALL_NS : timeout_ns;
+    const gpusync_status status =
+        gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_ROLL_CALL, 1, GPUSYNC_PRIV_NULL);
+    session->group.timeout_ns = usual_ns;
+    if (!status) {
+        *present = session->count;
+        return GPUSYNC_OK;
+    }
+
+    const gpusync_priv_grid_slot *slots = gpusync_priv_grid_slots(session->lines);
+    for (uint32_t i = session->group.rank; i < session->count; i += session->group.size)
+        *present += gpusync_arch_load(&slots[i].stamp, GPUSYNC_SCOPE_AGENT) ==
+                    gpusync_priv_grid_stamp(session, GPUSYNC_PRIV_STAMP_ARRIVED);
+    if (gpusync_group_reduce_u32(&session->group, GPUSYNC_OP_SUM, present))
+        *present = 0;
+    return status;
+}
+
+/* How long the first blocks leave the door open for the others. */
+#define GPUSYNC_PRIV_DISCOVERY_NS 20000U
+
+/* The leader's part in discovery. Blocks take tickets until one of them closes the door. Those
+ * with a ticket have all started, and none can end before the door has closed, so they are
+ * resident together. Returns count << 32 | rank, where a count of 0 turns the block away. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_apply(const gpusync_grid_session *session,
+                                                     uint32_t max_blocks)
+{
+    const uint64_t closed = (uint64_t)1 << 32;
+    gpusync_priv_grid_line *state = session->lines;
+    const uint64_t ticket = gpusync_arch_fetch_add(&state->applicants, 1, GPUSYNC_SCOPE_AGENT);
+    uint64_t answer = 0;
+    if (ticket < max_blocks) {
+        if (ticket + 1 < gpusync_priv_min(gpusync_block_count(), max_blocks))
+            gpusync_sleep(GPUSYNC_PRIV_DISCOVERY_NS);
+        const uint64_t tickets =
+            gpusync_arch_fetch_add(&state->applicants, closed, GPUSYNC_SCOPE_AGENT);
+        if (tickets < closed)
+            gpusync_arch_store(&state->residents, gpusync_priv_min((uint32_t)tickets, max_blocks),
+                               GPUSYNC_SCOPE_AGENT);
+        gpusync_priv_wait wait =
+            gpusync_priv_wait_for(&state->residents, GPUSYNC_NE, 0, GPUSYNC_SCOPE_AGENT);
+        gpusync_priv_grid_watch(session, &wait, GPUSYNC_PRIV_WAIT_DISCOVERY, 0);
+        /* After a failed wait any count will do: the barrier is poisoned, and open says so. */
+        answer = gpusync_priv_wait_run(&wait) ? closed : wait.seen << 32 | ticket;
+    }
+
+    /* The last block to get its answer reopens the door for the next launch. This release pairs
+     * with its acquire; otherwise the clearing could overtake another block's accesses above. */
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
+    if (gpusync_arch_fetch_add(&state->answered, 1, GPUSYNC_SCOPE_AGENT) + 1 ==
+        gpusync_block_count()) {
+        gpusync_arch_fence_acquire(GPUSYNC_SCOPE_AGENT);
+        gpusync_arch_store(&state->applicants, 0, GPUSYNC_SCOPE_AGENT);
+        gpusync_arch_store(&state->residents, 0, GPUSYNC_SCOPE_AGENT);
+        gpusync_arch_store(&state->answered, 0, GPUSYNC_SCOPE_AGENT);
+    }
+    return answer;
+}
+
+/**
+ * Opens a session over blocks that are found to be resident, so that a grid of any size is safe.
+ * Divide the work by gpusync_grid_rank() and gpusync_grid_size(). Every other block gets
+ * GPUSYNC_NOT_RESIDENT, which is no failure, and should return.
+ *
+ * Callers:  every thread of one @p group in each block, once a launch.
+ * Progress: it takes about 20 us, and finds at least one block.
+ */
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open_resident(gpusync_grid_session *session,
+                                                             const gpusync_grid_view *view,
+                                                             const gpusync_group *group)
+{
+    if (gpusync_priv_grid_bind(session, view, group))
+        return session->status;
+    uint64_t ticket;
+    gpusync_status status = gpusync_priv_vote_begin(&session->group, &ticket);
+    if (status)
+        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+    uint64_t answer = group->rank == 0 ? gpusync_priv_grid_apply(session, view->max_blocks) : 0;
+    if (!gpusync_priv_verdict(&session->group, ticket, 1, group->rank == 0))
+        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
+    status = gpusync_group_broadcast_u64(&session->group, &answer, 0);
+    if (status)
+        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+    if (answer == 0) {
+        session->status = GPUSYNC_NOT_RESIDENT;
+        return session->status;
+    }
+    return gpusync_grid_open_subset(session, view, group, (uint32_t)(answer >> 32),
+                                    (uint32_t)answer);
+}
+
+GPUSYNC_PRIV_END
+
+#endif

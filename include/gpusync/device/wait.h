@@ -1,0 +1,155 @@
+/* The one wait loop. Every wait on memory in this library goes through it. It is not API. */
+#ifndef GPUSYNC_DEVICE_WAIT_H
+#define GPUSYNC_DEVICE_WAIT_H
+
+#include <gpusync/device/record.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/* A slow wait reads its control once a millisecond, and rewrites its record every 16th time. */
+#define GPUSYNC_PRIV_CHECK_TICKS ((uint32_t)GPUSYNC_PRIV_MS / GPUSYNC_ARCH_NS_PER_TICK)
+#define GPUSYNC_PRIV_CHECKS_PER_RECORD 16U
+#define GPUSYNC_PRIV_MAX_PAUSE_NS 100000U
+
+/* Looks at the words once, and says whether the wait is over, for better or worse. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_wait_poll(gpusync_priv_wait *wait)
+{
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t i = wait->need_all ? wait->which : 0; i < wait->count; i++) {
+        wait->which = i;
+        wait->seen = gpusync_arch_poll(wait->words + i, wait->scope);
+        const int over =
+            gpusync_priv_holds(wait->seen & ~wait->ignored, wait->compare, wait->target) ||
+            ((uint32_t)wait->seen & wait->fail_mask) != 0;
+        if (over != (int)wait->need_all)
+            return over;
+    }
+    return (int)wait->need_all;
+}
+
+/* A failure that does not show in the polled word: an abort, or another participant's. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_wait_alarm(gpusync_priv_wait *wait)
+{
+    const uint64_t *alarm = wait->lines ? &wait->lines->status : wait->alarm;
+    uint64_t failed = alarm ? gpusync_arch_load(alarm, wait->scope) : 0;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t i = 0; wait->row && i < wait->participants && !failed; i++) {
+        const uint32_t peer = gpusync_priv_roster_member(wait, i);
+        const uint64_t inbox =
+            gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + peer, GPUSYNC_SCOPE_SYSTEM);
+        failed = inbox & GPUSYNC_PRIV_FAILED;
+        if (failed) {
+            wait->peer = peer;
+            wait->seen = inbox;
+        }
+    }
+    if (!failed && wait->control && gpusync_priv_host_load(&wait->control->abort))
+        return GPUSYNC_ABORTED;
+    return (gpusync_status)failed;
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_elapsed_ns(const gpusync_priv_wait *wait)
+{
+    const uint64_t rate = wait->control ? wait->control->trace->ns_per_tick_q16 : 0;
+    const uint64_t ticks = gpusync_arch_clock() - wait->start;
+    return rate ? (ticks >> 8) * rate >> 8 : ticks * GPUSYNC_ARCH_NS_PER_TICK;
+}
+
+/* Read at every check, so that a captured graph sees a new deadline. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_timeout_ns(const gpusync_priv_wait *wait)
+{
+    if (wait->timeout_ns != GPUSYNC_TIMEOUT_DEFAULT)
+        return wait->timeout_ns;
+    return wait->control ? gpusync_priv_host_load(&wait->control->timeout_ns)
+                         : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS;
+}
+
+/* Polls until the next check is due. Pausing for 1/16 of the time waited bounds what backing off
+ * adds to a wait. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_wait_back_off(gpusync_priv_wait *wait)
+{
+    const uint32_t start = (uint32_t)gpusync_arch_clock();
+    uint32_t ticks = 0;
+    do {
+        gpusync_arch_pause(wait->checks == 0 ? ticks * GPUSYNC_ARCH_NS_PER_TICK / 16
+                                             : GPUSYNC_PRIV_MAX_PAUSE_NS);
+        /* The clock is read first, so that a wait that was descheduled looks before it gives up. */
+        ticks = (uint32_t)gpusync_arch_clock() - start;
+        if (gpusync_priv_wait_poll(wait))
+            return 1;
+    } while (ticks < GPUSYNC_PRIV_CHECK_TICKS);
+    return 0;
+}
+
+GPUSYNC_ARCH_COLD void gpusync_priv_wait_slowly(gpusync_priv_wait *wait)
+{
+    wait->start = gpusync_arch_clock();
+    wait->slot = GPUSYNC_PRIV_NO_RECORD;
+    do {
+        const int over = gpusync_priv_wait_back_off(wait);
+        if (over && !(wait->seen & wait->fail_mask) && wait->slot == GPUSYNC_PRIV_NO_RECORD)
+            return; /* without a trip to the host */
+        wait->waited_ns = gpusync_priv_wait_elapsed_ns(wait);
+        if (over) {
+            wait->status = (gpusync_status)(wait->seen & wait->fail_mask);
+            wait->state = GPUSYNC_PRIV_RECORD_DONE;
+        } else {
+            const uint64_t timeout_ns = gpusync_priv_wait_timeout_ns(wait);
+            wait->state = timeout_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE
+                                                             : GPUSYNC_PRIV_RECORD_WAITING;
+            wait->status =
+                wait->waited_ns >= timeout_ns ? GPUSYNC_TIMEOUT : gpusync_priv_wait_alarm(wait);
+        }
+
+        if (wait->status) {
+            gpusync_priv_record_fault(wait);
+        } else if (wait->state != GPUSYNC_PRIV_RECORD_DONE) {
+            if (++wait->checks % GPUSYNC_PRIV_CHECKS_PER_RECORD != 0 || !wait->control)
+                continue;
+            if (wait->slot == GPUSYNC_PRIV_NO_RECORD)
+                wait->slot = gpusync_priv_record_claim(wait);
+        }
+        if (wait->slot < GPUSYNC_PRIV_DEVICE_RECORDS)
+            gpusync_priv_record_write(&wait->control->trace->records[wait->slot], wait);
+    } while (wait->state < GPUSYNC_PRIV_RECORD_DONE);
+    if (wait->slot != GPUSYNC_PRIV_NO_RECORD)
+        gpusync_priv_record_drop(wait);
+}
+
+/* A wait for one word. Callers fill in what else applies. */
+GPUSYNC_PRIV_INLINE gpusync_priv_wait gpusync_priv_wait_for(const uint64_t *word,
+                                                            gpusync_compare compare,
+                                                            uint64_t target, gpusync_scope scope)
+{
+    gpusync_priv_wait wait = GPUSYNC_PRIV_ZERO;
+    wait.words = word;
+    wait.count = 1;
+    wait.compare = compare;
+    wait.target = target;
+    wait.scope = scope;
+    return wait;
+}
+
+/* Waits, and orders nothing: on success the caller acquires with gpusync_arch_poll_done(). */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_wait_run(gpusync_priv_wait *wait)
+{
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t polls = 0; polls < GPUSYNC_ARCH_FAST_POLLS; polls++) {
+        if (GPUSYNC_PRIV_LIKELY(gpusync_priv_wait_poll(wait))) {
+            if (GPUSYNC_PRIV_LIKELY(!((uint32_t)wait->seen & wait->fail_mask)))
+                return GPUSYNC_OK;
+            break;
+        }
+        gpusync_arch_pause(0);
+    }
+    /* Only this copy has its address taken, so a fast wait builds no description in memory. */
+    gpusync_priv_wait slow = *wait;
+    gpusync_priv_wait_slowly(&slow);
+    wait->which = slow.which;
+    wait->seen = slow.seen;
+    return slow.status;
+}
+
+GPUSYNC_PRIV_END
+
+#endif

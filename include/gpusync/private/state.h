@@ -1,0 +1,107 @@
+/* The primitives' state in device memory. It is not API. All zeros is a valid start. */
+#ifndef GPUSYNC_PRIVATE_STATE_H
+#define GPUSYNC_PRIVATE_STATE_H
+
+#include <gpusync/private/trace.h>
+
+/* A polled word has its epoch in the high half and a failure status in the lowest two bits. */
+#define GPUSYNC_PRIV_EPOCH ((uint64_t)1 << 32)
+#define GPUSYNC_PRIV_FAILED 3U
+
+#define GPUSYNC_PRIV_GRID_CLASSES 3U
+#define GPUSYNC_PRIV_GRID_LINES 128U
+#define GPUSYNC_PRIV_GRID_MAX_BLOCKS (1U << 24)
+
+/* Words that are hot at the same time are on different lines, and lines are 256 bytes apart:
+ * at 128, large grids were a quarter slower on an H100. */
+typedef struct gpusync_priv_grid_line {
+    uint64_t counter[GPUSYNC_PRIV_GRID_CLASSES];
+    uint64_t sum;                                /* lines 0 and 1, by round parity */
+    uint64_t mail[GPUSYNC_PRIV_GRID_CLASSES][2]; /* the last two lines, by round parity */
+    uint64_t spare_hot[6];
+
+    uint64_t last_sum; /* lines 0 and 1 */
+    /* The rest is used on line 0 only. */
+    uint64_t status;
+    uint64_t reporter;
+    uint64_t value; /* a notifier's */
+    uint64_t applicants;
+    uint64_t residents;
+    uint64_t answered;
+    uint64_t spare_cold[9];
+} gpusync_priv_grid_line;
+
+/* One per participant, after the lines. */
+typedef struct gpusync_priv_grid_slot {
+    uint64_t stamp;
+    uint64_t vote;
+    uint64_t partial[2];
+} gpusync_priv_grid_slot;
+
+GPUSYNC_PRIV_ASSERT(GPUSYNC_GRID_STATE_SIZE(4) ==
+                    GPUSYNC_PRIV_GRID_LINES * sizeof(gpusync_priv_grid_line) +
+                        4 * sizeof(gpusync_priv_grid_slot));
+
+/* A stamp is epoch | a sum's round | size class | what the participant last did. */
+enum {
+    GPUSYNC_PRIV_STAMP_OPENED = 1,
+    GPUSYNC_PRIV_STAMP_ARRIVED = 2,
+    GPUSYNC_PRIV_STAMP_SUM = 3
+};
+#define GPUSYNC_PRIV_STAMP_CLASS 0xCU
+#define GPUSYNC_PRIV_STAMP_BITS 4
+
+GPUSYNC_PRIV_ANYWHERE gpusync_priv_grid_slot *gpusync_priv_grid_slots(gpusync_priv_grid_line *lines)
+{
+    return (gpusync_priv_grid_slot *)(void *)(lines + GPUSYNC_PRIV_GRID_LINES);
+}
+
+/* An LSA barrier index is a row of words: this head, an inbox per rank, then a sent word per
+ * rank. Only rank r writes inbox r. Sent word r is the last value written to rank r. */
+typedef struct gpusync_priv_lsa_head {
+    uint64_t vote;
+    uint64_t reporter;
+    uint64_t value; /* a system-scope notifier's, and its broadcast */
+    uint64_t mail;
+} gpusync_priv_lsa_head;
+
+GPUSYNC_PRIV_ANYWHERE uint64_t *gpusync_priv_lsa_inboxes(gpusync_priv_lsa_head *row)
+{
+    return (uint64_t *)(void *)(row + 1);
+}
+
+GPUSYNC_PRIV_ANYWHERE uint64_t gpusync_priv_lsa_row_size(int32_t ranks)
+{
+    const uint64_t size = sizeof(gpusync_priv_lsa_head) + 2 * sizeof(uint64_t) * (uint32_t)ranks;
+    return (size + GPUSYNC_STATE_ALIGN - 1) / GPUSYNC_STATE_ALIGN * GPUSYNC_STATE_ALIGN;
+}
+
+/* The signals between a node's first rank and its proxy, a line apart. Both hold polled words. */
+enum {
+    GPUSYNC_PRIV_WORLD_REQUEST = 0,
+    GPUSYNC_PRIV_WORLD_RELEASE = 16,
+    GPUSYNC_PRIV_WORLD_SIGNALS
+};
+
+GPUSYNC_PRIV_ANYWHERE int gpusync_priv_holds(uint64_t value, gpusync_compare compare,
+                                             uint64_t target)
+{
+    switch (compare) {
+    case GPUSYNC_EQ:
+        return value == target;
+    case GPUSYNC_NE:
+        return value != target;
+    case GPUSYNC_LT:
+        return value < target;
+    case GPUSYNC_LE:
+        return value <= target;
+    case GPUSYNC_GT:
+        return value > target;
+    case GPUSYNC_GE:
+        return value >= target;
+    default:
+        return (int64_t)(value - target) >= 0;
+    }
+}
+
+#endif

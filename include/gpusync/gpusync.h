@@ -1,0 +1,26 @@
+/** @file
+ * The whole host API.
+ *
+ * Errors:   a call that can fail returns a status, leaves its out-parameters alone unless that is
+ *           GPUSYNC_OK, and explains itself through gpusync_error_message(). Destroying NULL does
+ *           nothing.
+ * Threads:  calls are safe on distinct objects, even of one context. Abort, status and report calls
+ *           are safe at any time.
+ * Blocking: a call waits at most for a small copy of its own, and does not disturb a graph capture,
+ *           unless it is marked "Blocks". */
+#ifndef GPUSYNC_GPUSYNC_H
+#define GPUSYNC_GPUSYNC_H
+
+#include <gpusync/context.h>
+#include <gpusync/domain.h>
+#include <gpusync/grid.h>
+#include <gpusync/lsa.h>
+#include <gpusync/memory.h>
+#include <gpusync/notifier.h>
+#include <gpusync/program.h>
+#include <gpusync/report.h>
+#include <gpusync/signal.h>
+#include <gpusync/team.h>
+#include <gpusync/window.h>
+
+#endif

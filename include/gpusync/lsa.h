@@ -1,0 +1,49 @@
+/** @file
+ * The host's side of the LSA barrier. */
+#ifndef GPUSYNC_LSA_H
+#define GPUSYNC_LSA_H
+
+#include <gpusync/memory.h>
+#include <gpusync/window.h>
+
+GPUSYNC_PRIV_BEGIN
+
+typedef struct gpusync_lsa gpusync_lsa;
+
+/** The bytes per rank of a set of @p indices barriers among @p ranks; 0 if either is out of range.
+ */
+GPUSYNC_API size_t gpusync_lsa_state_size(int32_t ranks, uint32_t indices);
+
+/** Makes a set of @p indices independent barriers. Collective. */
+GPUSYNC_API gpusync_status gpusync_lsa_create(gpusync_domain *domain, uint32_t indices,
+                                              const gpusync_options *options, gpusync_lsa **lsa);
+
+/** Makes the set at the start of a bound @p window of fine-grained memory, which must outlive it.
+ * Neither this nor its reset is collective: each clears this rank's copy, and the caller makes sure
+ * that every rank has done so before any launches. */
+GPUSYNC_API gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
+                                                 const gpusync_options *options, gpusync_lsa **lsa);
+
+/** The view of the whole set. */
+GPUSYNC_API gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_lsa_view *view);
+
+/** The first failure since the last reset, which gpusync_error_message() then explains. It makes
+ * no runtime call. */
+GPUSYNC_API gpusync_status gpusync_lsa_status(const gpusync_lsa *lsa);
+
+/** Makes every slow wait return GPUSYNC_ABORTED, until a reset. A plain store; async-signal-safe.
+ */
+GPUSYNC_API void gpusync_lsa_abort(gpusync_lsa *lsa);
+
+/** Changes the deadline, also for running kernels and captured graphs. A plain store. */
+GPUSYNC_API void gpusync_lsa_set_timeout(gpusync_lsa *lsa, uint64_t timeout_ns);
+
+/** Clears state, failure and abort. Views stay valid. No kernel may be using it. Collective. */
+GPUSYNC_API gpusync_status gpusync_lsa_reset(gpusync_lsa *lsa);
+
+/** No kernel may be using it. Not collective, so it is safe after a rank has died. */
+GPUSYNC_API void gpusync_lsa_destroy(gpusync_lsa *lsa);
+
+GPUSYNC_PRIV_END
+
+#endif

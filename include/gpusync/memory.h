@@ -1,0 +1,87 @@
+/** @file
+ * Allocators, proxies, and the options that all primitives share. */
+#ifndef GPUSYNC_MEMORY_H
+#define GPUSYNC_MEMORY_H
+
+#include <gpusync/context.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/** A kind that a device lacks is GPUSYNC_UNSUPPORTED, never a weaker substitute. */
+typedef enum gpusync_memory_kind {
+    GPUSYNC_MEMORY_DEVICE = 0,
+    GPUSYNC_MEMORY_FINE_GRAINED = 1, /**< Device memory that peers can share while kernels run. */
+    GPUSYNC_MEMORY_UNCACHED = 2,     /**< HIP only, from ROCm 6. */
+    GPUSYNC_MEMORY_MANAGED = 3,
+    GPUSYNC_MEMORY_PINNED = 4, /**< Host memory at the same address on the device. */
+    GPUSYNC_MEMORY_HOST = 5    /**< Plain host memory, which a GPU cannot reach. */
+} gpusync_memory_kind;
+
+/** Allocates uninitialised memory, aligned to GPUSYNC_STATE_ALIGN. */
+GPUSYNC_API gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kind kind,
+                                                size_t size, void **memory);
+
+/** Frees it at the next trim, since a driver's free would wait for running kernels. */
+GPUSYNC_API gpusync_status gpusync_memory_free(gpusync_context *context, void *memory);
+
+/** Copies between any two kinds of memory, at once: it does not wait for any stream's work. */
+GPUSYNC_API gpusync_status gpusync_memory_copy(gpusync_context *context, void *to, const void *from,
+                                               size_t size);
+
+/** Fills with zeros, in the same way. */
+GPUSYNC_API gpusync_status gpusync_memory_zero(gpusync_context *context, void *memory, size_t size);
+
+/** A source of memory. Objects keep a copy of this struct. */
+typedef struct gpusync_allocator {
+    void *(*alloc)(void *user, size_t size, size_t align); /**< NULL on failure. */
+    void (*free)(void *user, void *memory, size_t size);
+    void *user;
+} gpusync_allocator;
+
+/** The built-in allocator of @p kind. Valid as long as the context. */
+GPUSYNC_API gpusync_status gpusync_allocator_init(gpusync_context *context,
+                                                  gpusync_memory_kind kind,
+                                                  gpusync_allocator *allocator);
+
+/** Owns an array of initialised objects in an allocator's memory, and never dereferences it. */
+typedef struct gpusync_proxy gpusync_proxy;
+
+/** Makes @p count copies of the @p size bytes at @p initial, or of zeros if that is NULL. A NULL
+ * @p allocator means device memory. */
+GPUSYNC_API gpusync_status gpusync_proxy_create(gpusync_context *context,
+                                                const gpusync_allocator *allocator, size_t size,
+                                                size_t count, const void *initial,
+                                                gpusync_proxy **proxy);
+
+/** The device address of object @p index, or NULL if there is none. */
+GPUSYNC_API void *gpusync_proxy_get(const gpusync_proxy *proxy, size_t index);
+
+/** Initialises the objects again, in place. */
+GPUSYNC_API gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy);
+
+/** Gives the memory back to its allocator. */
+GPUSYNC_API void gpusync_proxy_destroy(gpusync_proxy *proxy);
+
+/** With gpusync_options::memory: the state is zero or in use already, so leave it as it is. */
+#define GPUSYNC_FLAG_ATTACH 1U
+/** The host shares the notifier's value, or the signals, while kernels run. */
+#define GPUSYNC_FLAG_HOST 2U
+/** Kernels will add to these signals across a link, so refuse a link that has no atomics. */
+#define GPUSYNC_FLAG_ADD 4U
+
+/** How to create a primitive. NULL or zero means the default; a member or flag that the primitive
+ * cannot honour is GPUSYNC_MISUSE. */
+typedef struct gpusync_options {
+    size_t size;         /**< sizeof this struct. */
+    const char *name;    /**< For reports, which show its first 63 bytes. */
+    uint64_t timeout_ns; /**< Default: 60 s inside one device, 10 min across ranks. */
+    const gpusync_allocator *allocator; /**< Where the state comes from, or */
+    void *memory;                       /**< the caller's own, aligned to GPUSYNC_STATE_ALIGN, */
+    size_t memory_size;                 /**< of this size. */
+    uint32_t count;                     /**< Grid barriers or notifiers in an array. Default 1. */
+    uint32_t flags;
+} gpusync_options;
+
+GPUSYNC_PRIV_END
+
+#endif

@@ -1,0 +1,108 @@
+/* The table that each back end fills. Entries are thin: arguments are checked above them, and
+ * from alloc on they are called between enter and leave. */
+#ifndef GPUSYNC_LIB_BACKEND_H
+#define GPUSYNC_LIB_BACKEND_H
+
+#include <stdbool.h>
+
+#include <gpusync/memory.h>
+#include <gpusync/program.h>
+
+#include "error.h"
+
+#define IPC_HANDLE_SIZE 64
+
+struct device {
+    const struct backend *backend;
+    gpusync_context_options options; /* with defaults and the environment applied */
+    gpusync_device_info info;
+    uint64_t clock_khz; /* 0 if unknown */
+    bool host_atomics;
+    void *handle;
+};
+
+/* What enter changed in the calling thread. */
+struct entered {
+    int device;
+    int capture_mode;
+};
+
+struct ipc_handle {
+    unsigned char bytes[IPC_HANDLE_SIZE];
+};
+
+struct backend {
+    /* Loads the vendor's library. Having no device is an error. */
+    gpusync_status (*count)(int32_t *count);
+    gpusync_status (*describe)(int32_t ordinal, gpusync_device_info *info);
+    gpusync_status (*open)(struct device *device);
+    void (*close)(struct device *device);
+    /* Makes the device current, and lets this thread's calls pass by a graph capture. */
+    gpusync_status (*enter)(const struct device *device, struct entered *saved);
+    void (*leave)(const struct entered *saved);
+
+    /* Every kind but plain host memory. */
+    gpusync_status (*alloc)(const struct device *device, gpusync_memory_kind kind, size_t size,
+                            void **memory);
+    void (*free)(gpusync_memory_kind kind, void *memory, size_t size);
+    gpusync_status (*map_host)(void *memory, size_t size, void **on_device);
+    void (*unmap_host)(void *memory);
+    bool (*can_reach)(const void *memory);
+    /* The copy is complete when the stream is. */
+    gpusync_status (*copy)(void *to, const void *from, size_t size, void *stream);
+
+    gpusync_status (*stream_create)(void **stream);
+    gpusync_status (*stream_wait)(const struct device *device, void *stream);
+    void (*stream_destroy)(void *stream);
+
+    /* The image has passed gpusync_image_check(), and a NUL follows it. */
+    gpusync_status (*load)(const struct device *device, const void *image, size_t size,
+                           void **module);
+    void (*unload)(void *module);
+    gpusync_status (*find_kernel)(void *module, const char *name, void **function);
+    gpusync_status (*find_global)(void *module, const char *name, void **address, size_t *size);
+    gpusync_status (*capacity)(const struct device *device, void *function, uint32_t threads,
+                               size_t shared_bytes, uint32_t *blocks);
+    gpusync_status (*launch)(const struct device *device, void *function,
+                             const gpusync_launch_options *launch, const void *argument,
+                             size_t size);
+
+    /* Checks the link to another device and, for one of this process, opens it. */
+    gpusync_status (*link)(const struct device *device, const char *bus_id, bool in_process,
+                           bool *atomics);
+    /* Exports the allocation that holds @p memory. */
+    gpusync_status (*share)(void *memory, void **base, size_t *size, struct ipc_handle *handle);
+    gpusync_status (*open_shared)(const struct ipc_handle *handle, size_t size, void **base);
+    void (*close_shared)(void *base, size_t size);
+};
+
+extern const struct backend gpusync_cpu_backend;
+extern const struct backend gpusync_cuda_backend;
+extern const struct backend gpusync_hip_backend;
+
+/* Resolves GPUSYNC_BACKEND_AUTO, and fails unless the back end has a device. */
+gpusync_status gpusync_backend_find(gpusync_backend *which, const struct backend **backend,
+                                    int32_t *count);
+
+/* Describes a device, and says which back end has it. */
+gpusync_status gpusync_device_find(gpusync_backend which, int32_t ordinal,
+                                   const struct backend **backend, gpusync_device_info *info);
+
+/* A vendor's function, found at run time. The name is expanded first, since headers map some
+ * names to versioned symbols. */
+struct symbol {
+    const char *name;
+    void *pointer;
+};
+
+#define SYMBOL_NAME(name) #name
+#define SYMBOL_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+
+/* Returns the name of the first symbol that @p library lacks, or NULL. */
+const char *gpusync_resolve_symbols(void *library, const struct symbol *symbols, size_t count);
+
+/* Tell ThreadSanitizer of a host thread's fences towards CPU kernels; otherwise they do nothing. */
+void gpusync_cpu_host_released(void);
+void gpusync_cpu_host_acquired(void);
+
+#endif

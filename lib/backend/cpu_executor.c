@@ -1,0 +1,280 @@
+/* Runs a launch: starts blocks as slots come free, and picks which thread runs next. */
+#include "backend/cpu_scheduler.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "clock.h"
+
+/* A guard page costs two mappings, of which Linux allows a process 65,530 by default. */
+#define MOST_GUARDED_THREADS 8192
+/* What a switch costs on a seeded schedule's clock. */
+#define VIRTUAL_SWITCH_NS 100
+
+struct run {
+    const struct cpu_launch *launch;
+    uint64_t blocks;
+    uint32_t threads;
+    bool guarded;
+    _Atomic uint64_t next_block;
+    _Atomic gpusync_status status;
+    char message[MESSAGE_SIZE];
+};
+
+static _Thread_local struct worker *this_worker;
+
+void gpusync_cpu_abandon(struct worker *worker, gpusync_status status)
+{
+    gpusync_status none = GPUSYNC_OK;
+    if (atomic_compare_exchange_strong(&worker->run->status, &none, status))
+        snprintf(worker->run->message, sizeof worker->run->message, "%s", gpusync_error_message());
+}
+
+static void enqueue(struct thread *thread)
+{
+    struct worker *worker = thread->block->worker;
+    worker->queue[(worker->head + worker->length++) % worker->capacity] = thread;
+}
+
+void gpusync_cpu_wake(struct thread *thread)
+{
+    /* A seeded step is part of a spinning thread's poll, and no sign of progress. */
+    if (thread->state >= GATHERING)
+        thread->block->worker->pauses = 0;
+    thread->state = RUNNABLE;
+    enqueue(thread);
+}
+
+/* A seeded clock counts switches, so that timeouts replay. It is held back to real time, so that
+ * they never come early. */
+static void advance_clock(struct worker *worker, uint64_t ns)
+{
+    const uint64_t before_ms = worker->virtual_ns / NS_PER_MS;
+    worker->virtual_ns += ns;
+    if (worker->virtual_ns / NS_PER_MS == before_ms)
+        return;
+    const uint64_t real_ns = now_ns() - worker->start_ns;
+    if (worker->virtual_ns > real_ns)
+        sleep_ns(worker->virtual_ns - real_ns);
+}
+
+/* The fiber to run next: a thread, or the worker's own if there is none or the launch has failed.
+ */
+static struct fiber *pick(struct worker *worker)
+{
+    if (worker->length == 0 || atomic_load_explicit(&worker->run->status, memory_order_relaxed))
+        return &worker->fiber;
+    struct thread **first = &worker->queue[worker->head];
+    struct thread **chosen = first;
+    if (worker->random) {
+        worker->random ^= worker->random << 13;
+        worker->random ^= worker->random >> 7;
+        worker->random ^= worker->random << 17;
+        chosen =
+            &worker->queue[(worker->head + worker->random % worker->length) % worker->capacity];
+        advance_clock(worker, VIRTUAL_SWITCH_NS);
+    }
+    worker->current = *chosen;
+    *chosen = *first;
+    worker->head = (worker->head + 1) % worker->capacity;
+    worker->length--;
+    return &worker->current->fiber;
+}
+
+void gpusync_cpu_switch_away(struct thread *self)
+{
+    struct fiber *next = pick(self->block->worker);
+    if (next != &self->fiber)
+        gpusync_fiber_switch(&self->fiber, next, false);
+}
+
+/* Once every thread that can run has paused, the worker gives up its core too. */
+void gpusync_cpu_pause(struct thread *self, uint64_t ns)
+{
+    struct worker *worker = self->block->worker;
+    if (worker->pauses++ == 0 || ns < worker->pause_ns)
+        worker->pause_ns = ns;
+    if (worker->pauses > worker->length) {
+        worker->pauses = 0;
+        if (worker->random)
+            advance_clock(worker, worker->pause_ns);
+        if (!worker->random && worker->pause_ns >= 50 * NS_PER_US)
+            sleep_ns(worker->pause_ns);
+        else
+            sched_yield();
+    }
+    self->state = PAUSING;
+    enqueue(self);
+    gpusync_cpu_switch_away(self);
+    self->state = RUNNABLE;
+}
+
+static void run_thread(void)
+{
+    struct worker *worker = this_worker;
+    struct thread *self = worker->current;
+    gpusync_fiber_started(&self->fiber);
+    worker->run->launch->kernel->enter(&self->visible, worker->run->launch->argument);
+    gpusync_fiber_release(worker);
+    gpusync_cpu_returned(self);
+    /* The worker frees a finished block, since no fiber can free its own stack. */
+    gpusync_fiber_switch(&self->fiber, self->block->live ? pick(worker) : &worker->fiber, true);
+}
+
+static void unflatten(uint32_t id[3], uint64_t flat, const uint32_t dim[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        id[axis] = (uint32_t)(flat % dim[axis]);
+        flat /= dim[axis];
+    }
+}
+
+/* One mapping holds the block, its shared memory and its stacks, and costs only what is touched. */
+static void start_block(struct worker *worker, uint64_t flat_id)
+{
+    const struct run *run = worker->run;
+    const gpusync_launch_options *shape = &run->launch->shape;
+    const gpusync_context_options *options = &run->launch->device->options;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t head =
+        (sizeof(struct block) + run->threads * sizeof(struct thread) + page - 1) / page * page;
+    const size_t stack = page + options->cpu_stack_bytes;
+    const size_t size = head + CPU_SHARED_BYTES + run->threads * stack;
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (memory == MAP_FAILED) {
+        gpusync_cpu_abandon(worker, FAIL(GPUSYNC_NO_MEMORY,
+                                         "cannot map %zu bytes for a block of %u threads", size,
+                                         run->threads));
+        return;
+    }
+    madvise(memory, size, MADV_NOHUGEPAGE);
+
+    struct block *block = (struct block *)(void *)memory;
+    *block =
+        (struct block){.visible = {.dim = {shape->block[0], shape->block[1], shape->block[2]},
+                                   .grid_dim = {shape->grid[0], shape->grid[1], shape->grid[2]},
+                                   .warp_width = options->cpu_warp_width,
+                                   .seeded = worker->random != 0,
+                                   .dynamic_shared = memory + head,
+                                   .request = gpusync_cpu_request,
+                                   .shared = gpusync_cpu_shared},
+                       .worker = worker,
+                       .next = worker->blocks,
+                       .mapping_size = size,
+                       .count = run->threads,
+                       .live = run->threads,
+                       .shared_used = shape->shared_bytes};
+    unflatten(block->visible.id, flat_id, shape->grid);
+    worker->blocks = block;
+    worker->free_slots--;
+    for (uint32_t i = 0; i < run->threads; i++) {
+        struct thread *thread = &block->threads[i];
+        char *guard = memory + head + CPU_SHARED_BYTES + i * stack;
+        if (run->guarded)
+            mprotect(guard, page, PROT_NONE);
+        unflatten(thread->visible.id, i, shape->block);
+        thread->visible.lane = i % options->cpu_warp_width;
+        thread->visible.block = &block->visible;
+        thread->block = block;
+        gpusync_fiber_create(&thread->fiber, guard + page, stack - page, run_thread);
+        enqueue(thread);
+    }
+}
+
+static void free_blocks(struct worker *worker, bool all)
+{
+    for (struct block **link = &worker->blocks; *link;) {
+        struct block *block = *link;
+        if (block->live && !all) {
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        for (uint32_t i = 0; i < block->count; i++)
+            gpusync_fiber_destroy(&block->threads[i].fiber);
+        munmap(block, block->mapping_size);
+        worker->free_slots++;
+    }
+}
+
+static void *run_worker(void *argument)
+{
+    struct worker *worker = argument;
+    struct run *run = worker->run;
+    this_worker = worker;
+    gpusync_fiber_adopt(&worker->fiber);
+    for (;;) {
+        while (worker->free_slots && !atomic_load(&run->status)) {
+            const uint64_t flat_id = atomic_fetch_add(&run->next_block, 1);
+            if (flat_id >= run->blocks)
+                break;
+            start_block(worker, flat_id);
+        }
+        struct fiber *next = pick(worker);
+        if (next == &worker->fiber)
+            break;
+        gpusync_fiber_switch(&worker->fiber, next, false);
+        free_blocks(worker, false);
+    }
+    gpusync_fiber_acquire(worker);
+    free_blocks(worker, true);
+    return NULL;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+gpusync_status gpusync_cpu_execute(const struct cpu_launch *launch)
+{
+    const gpusync_launch_options *shape = &launch->shape;
+    const uint64_t seed = launch->device->options.cpu_seed;
+    struct run run = {.launch = launch,
+                      .blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2],
+                      .threads = shape->block[0] * shape->block[1] * shape->block[2]};
+    const size_t slots = smaller(run.blocks, launch->device->options.cpu_resident_blocks);
+    const size_t count = seed ? 1 : smaller(slots, launch->device->info.multiprocessors);
+    run.guarded = slots * run.threads <= MOST_GUARDED_THREADS;
+
+    struct worker *workers = calloc(count, sizeof *workers);
+    pthread_t *threads = calloc(count, sizeof *threads);
+    struct thread **queues = (struct thread **)calloc(slots * run.threads, sizeof *queues);
+    if (!workers || !threads || !queues) {
+        run.status = GPUSYNC_NO_MEMORY;
+        snprintf(run.message, sizeof run.message, "out of host memory for %zu blocks", slots);
+    }
+    size_t started = 0;
+    for (struct thread **queue = queues; started < count && !atomic_load(&run.status); started++) {
+        const size_t share = (slots + started) / count;
+        workers[started] = (struct worker){.run = &run,
+                                           .free_slots = (uint32_t)share,
+                                           .queue = queue,
+                                           .capacity = share * run.threads,
+                                           .random = seed * 0x9E3779B97F4A7C15U,
+                                           .start_ns = now_ns()};
+        queue += share * run.threads;
+        if (started == count - 1) { /* the caller is the last worker */
+            run_worker(&workers[started]);
+            break;
+        }
+        if (pthread_create(&threads[started], NULL, run_worker, &workers[started]) != 0) {
+            gpusync_cpu_abandon(
+                &workers[started],
+                FAIL(GPUSYNC_NO_MEMORY, "cannot start worker %zu of %zu", started + 1, count));
+            break;
+        }
+    }
+    while (started-- > 0)
+        pthread_join(threads[started], NULL);
+    free((void *)queues);
+    free(threads);
+    free(workers);
+    const gpusync_status status = atomic_load(&run.status);
+    return status ? FAIL(status, "%s", run.message) : GPUSYNC_OK;
+}

@@ -1,0 +1,88 @@
+/* The CPU executor's threads and blocks. Each worker is a host thread that runs its share of the
+ * resident blocks, with a fiber per GPU thread. A block never changes worker, so none of this is
+ * locked. */
+#ifndef GPUSYNC_LIB_CPU_SCHEDULER_H
+#define GPUSYNC_LIB_CPU_SCHEDULER_H
+
+#include "backend/cpu.h"
+#include "backend/fiber.h"
+
+#define CPU_SHARED_VARIABLES 64
+
+enum thread_state {
+    RUNNABLE,
+    PAUSING,
+    GATHERING,
+    AT_LANES,
+    AT_BARRIER,
+    RETURNED
+};
+
+struct thread {
+    gpusync_priv_cpu_thread visible; /* first, so that kernels can hand it back */
+    struct block *block;
+    enum thread_state state;
+    gpusync_priv_cpu_request request; /* the lane operation that it is in, */
+    uint64_t mask;                    /* among these lanes; or, gathering, its call site */
+    uint64_t operand;
+    uint64_t answer;
+    uint64_t lane_syncs;
+    uint64_t lanes_key[2];
+    struct fiber fiber;
+};
+
+struct block {
+    gpusync_priv_cpu_block visible;
+    struct worker *worker;
+    struct block *next;
+    size_t mapping_size;
+    uint32_t count;
+    uint32_t live;
+    uint32_t blocked;
+    uint32_t at_barrier;
+    uint64_t barriers;
+    uint64_t barrier_key[2];
+    uint64_t fence_key;
+    size_t shared_used;
+    uint32_t variable_count;
+    struct {
+        const void *key;
+        void *memory;
+    } variables[CPU_SHARED_VARIABLES];
+    struct thread threads[];
+};
+
+struct worker {
+    struct run *run;
+    struct fiber fiber;
+    struct thread *current;
+    struct block *blocks;
+    uint32_t free_slots;
+    struct thread **queue; /* a ring of the threads that can run */
+    size_t capacity;
+    size_t head;
+    size_t length;
+    size_t pauses;     /* in a row, */
+    uint64_t pause_ns; /* and the shortest of them */
+    uint64_t random;   /* 0 unless seeded */
+    uint64_t start_ns;
+    uint64_t virtual_ns;
+};
+
+/* cpu_executor.c */
+void gpusync_cpu_wake(struct thread *thread);
+/* Lets another thread run. The caller continues once it has been woken. */
+void gpusync_cpu_switch_away(struct thread *self);
+void gpusync_cpu_pause(struct thread *self, uint64_t ns);
+/* Ends the whole launch with the calling thread's error message. */
+void gpusync_cpu_abandon(struct worker *worker, gpusync_status status);
+
+/* cpu_threads.c */
+uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_request what,
+                             uint64_t a, uint64_t b);
+void *gpusync_cpu_shared(gpusync_priv_cpu_thread *visible, const void *key, size_t size,
+                         size_t align);
+/* Releases the barriers that were waiting only for this thread. */
+void gpusync_cpu_returned(struct thread *self);
+
+#endif

@@ -1,0 +1,116 @@
+/* CPU streams: a queue of launches, and a thread, started by the first, that runs them in order. */
+#include "backend/cpu.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct stream {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t runner;
+    bool started;
+    bool closing;
+    struct cpu_launch *head; /* stays queued while it runs */
+    struct cpu_launch *tail;
+    gpusync_status status; /* the first failure that no wait has reported */
+    char message[MESSAGE_SIZE];
+};
+
+static void *run_stream(void *argument)
+{
+    struct stream *stream = argument;
+    pthread_mutex_lock(&stream->lock);
+    while (stream->head || !stream->closing) {
+        struct cpu_launch *launch = stream->head;
+        if (!launch) {
+            pthread_cond_wait(&stream->changed, &stream->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&stream->lock);
+        const gpusync_status status = gpusync_cpu_execute(launch);
+        pthread_mutex_lock(&stream->lock);
+        if (status && !stream->status) {
+            stream->status = status;
+            snprintf(stream->message, sizeof stream->message, "%s", gpusync_error_message());
+        }
+        stream->head = launch->next;
+        free(launch);
+        pthread_cond_broadcast(&stream->changed);
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return NULL;
+}
+
+gpusync_status gpusync_cpu_stream_create(void **handle)
+{
+    struct stream *stream = malloc(sizeof *stream);
+    if (!stream)
+        return OUT_OF_MEMORY();
+    *stream =
+        (struct stream){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *handle = stream;
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_cpu_stream_wait(const struct device *device, void *handle)
+{
+    struct stream *stream = handle ? handle : device->handle;
+    pthread_mutex_lock(&stream->lock);
+    while (stream->head)
+        pthread_cond_wait(&stream->changed, &stream->lock);
+    const gpusync_status status =
+        stream->status ? FAIL(stream->status, "%s", stream->message) : GPUSYNC_OK;
+    stream->status = GPUSYNC_OK;
+    pthread_mutex_unlock(&stream->lock);
+    return status;
+}
+
+void gpusync_cpu_stream_destroy(void *handle)
+{
+    struct stream *stream = handle;
+    pthread_mutex_lock(&stream->lock);
+    stream->closing = true;
+    pthread_cond_broadcast(&stream->changed);
+    pthread_mutex_unlock(&stream->lock);
+    if (stream->started)
+        pthread_join(stream->runner, NULL);
+    pthread_cond_destroy(&stream->changed);
+    pthread_mutex_destroy(&stream->lock);
+    free(stream);
+}
+
+gpusync_status gpusync_cpu_launch(const struct device *device, void *function,
+                                  const gpusync_launch_options *launch, const void *argument,
+                                  size_t size)
+{
+    const gpusync_priv_cpu_kernel *kernel = function;
+    struct stream *stream = launch->stream ? launch->stream : device->handle;
+    if (size != kernel->argument_size)
+        return FAIL(GPUSYNC_MISUSE, "the kernel takes %zu bytes, but was given %zu",
+                    kernel->argument_size, size);
+    if (launch->shared_bytes > CPU_SHARED_BYTES)
+        return FAIL(GPUSYNC_NOT_RESIDENT, "%zu bytes of dynamic shared memory do not fit a block",
+                    launch->shared_bytes);
+    struct cpu_launch *queued = NULL;
+    if (posix_memalign((void **)&queued, _Alignof(struct cpu_launch), sizeof *queued + size) != 0)
+        return OUT_OF_MEMORY();
+    *queued = (struct cpu_launch){.device = device, .kernel = kernel, .shape = *launch};
+    memcpy(queued->argument, argument, size);
+
+    pthread_mutex_lock(&stream->lock);
+    const int error =
+        stream->started ? 0 : pthread_create(&stream->runner, NULL, run_stream, stream);
+    if (error) {
+        free(queued);
+    } else {
+        stream->started = true;
+        *(stream->head ? &stream->tail->next : &stream->head) = queued;
+        stream->tail = queued;
+        pthread_cond_broadcast(&stream->changed);
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return error ? FAIL(GPUSYNC_NO_MEMORY, "cannot start a thread: %s", strerror(error))
+                 : GPUSYNC_OK;
+}

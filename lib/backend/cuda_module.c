@@ -1,0 +1,149 @@
+/* CUDA modules, and the constructors and destructors that the driver does not run.
+ *
+ * clang emits a global for each, which holds its address and has its priority in its name, and a
+ * kernel that calls the addresses between two pointers. Those are for the loader to fill. */
+#include "backend/cuda_driver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "image.h"
+
+/* The constructors, or the destructors. */
+struct hooks {
+    CUfunction kernel;
+    CUdeviceptr table;
+};
+
+struct module {
+    CUmodule handle;
+    CUstream stream;
+    struct hooks init;
+    struct hooks fini;
+};
+
+static gpusync_status copy_word(const struct module *module, CUdeviceptr to, CUdeviceptr from)
+{
+    TRY(CU(cuMemcpyAsync, to, from, sizeof(CUdeviceptr), module->stream));
+    return CU(cuStreamSynchronize, module->stream);
+}
+
+static gpusync_status set_bound(const struct module *module, const char *which, const char *bound,
+                                CUdeviceptr value)
+{
+    char name[32];
+    CUdeviceptr address = 0;
+    snprintf(name, sizeof name, "__%s_array_%s", which, bound);
+    TRY(CU(cuModuleGetGlobal, &address, NULL, module->handle, name));
+    return copy_word(module, address, (CUdeviceptr)&value);
+}
+
+static gpusync_status fill_table(struct module *module, struct hooks *hooks, const char *which,
+                                 const struct image_hook *found, size_t count)
+{
+    TRY(CU(cuMemAlloc, &hooks->table, (count + 1) * sizeof(CUdeviceptr)));
+    CUdeviceptr end = hooks->table;
+    for (size_t i = 0; i < count; i++) {
+        char name[IMAGE_HOOK_NAME_SIZE];
+        CUdeviceptr address = 0;
+        snprintf(name, sizeof name, "%.*s", (int)found[i].length, found[i].name);
+        TRY(CU(cuModuleGetGlobal, &address, NULL, module->handle, name));
+        TRY(copy_word(module, end, address));
+        end += sizeof(CUdeviceptr);
+    }
+    TRY(set_bound(module, which, "start", hooks->table));
+    return set_bound(module, which, "end", end);
+}
+
+/* @p which is "init" or "fini". The destructors' kernel walks its table backwards. */
+static gpusync_status prepare(struct module *module, struct hooks *hooks, const char *which,
+                              const void *image, size_t size)
+{
+    char name[32];
+    CUfunction kernel = NULL;
+    snprintf(name, sizeof name, "nvptx$device$%s", which);
+    if (gpusync_cuda.cuModuleGetFunction(&kernel, module->handle, name) != CUDA_SUCCESS)
+        return GPUSYNC_OK;
+
+    struct image_hook *found = NULL;
+    size_t count = 0;
+    snprintf(name, sizeof name, "__%s_array_object_", which);
+    TRY(gpusync_image_find_hooks(image, size, name, &found, &count));
+    const gpusync_status status =
+        count ? fill_table(module, hooks, which, found, count)
+              : FAIL(GPUSYNC_BAD_FORMAT, "the image has constructors or destructors but hides "
+                                         "their names: is it compressed?");
+    free(found);
+    hooks->kernel = kernel;
+    return status;
+}
+
+static gpusync_status run(const struct module *module, const struct hooks *hooks)
+{
+    if (!hooks->kernel)
+        return GPUSYNC_OK;
+    TRY(CU(cuLaunchKernel, hooks->kernel, 1, 1, 1, 1, 1, 1, 0, module->stream, NULL, NULL));
+    return CU(cuStreamSynchronize, module->stream);
+}
+
+static void release(struct module *module)
+{
+    if (module->init.table)
+        gpusync_cuda.cuMemFree(module->init.table);
+    if (module->fini.table)
+        gpusync_cuda.cuMemFree(module->fini.table);
+    if (module->stream)
+        gpusync_cuda.cuStreamDestroy(module->stream);
+    if (module->handle)
+        gpusync_cuda.cuModuleUnload(module->handle);
+    free(module);
+}
+
+static gpusync_status start(struct module *module, const struct device *device, const void *image,
+                            size_t size)
+{
+    const CUresult result = gpusync_cuda.cuModuleLoadData(&module->handle, image);
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
+        return FAIL(GPUSYNC_BAD_FORMAT,
+                    "the image is for another target: it has no code for the %s",
+                    device->info.name);
+    TRY(gpusync_cuda_check(result, "cuModuleLoadData"));
+    TRY(CU(cuStreamCreate, &module->stream, CU_STREAM_NON_BLOCKING));
+    TRY(prepare(module, &module->init, "init", image, size));
+    TRY(prepare(module, &module->fini, "fini", image, size));
+    return run(module, &module->init);
+}
+
+gpusync_status gpusync_cuda_load(const struct device *device, const void *image, size_t size,
+                                 void **module)
+{
+    struct module *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        return OUT_OF_MEMORY();
+    const gpusync_status status = start(loaded, device, image, size);
+    if (status)
+        release(loaded);
+    else
+        *module = loaded;
+    return status;
+}
+
+void gpusync_cuda_unload(void *module)
+{
+    run(module, &((struct module *)module)->fini);
+    release(module);
+}
+
+gpusync_status gpusync_cuda_find_kernel(void *module, const char *name, void **function)
+{
+    return CU(cuModuleGetFunction, (CUfunction *)function, ((struct module *)module)->handle, name);
+}
+
+gpusync_status gpusync_cuda_find_global(void *module, const char *name, void **address,
+                                        size_t *size)
+{
+    CUdeviceptr found = 0;
+    TRY(CU(cuModuleGetGlobal, &found, size, ((struct module *)module)->handle, name));
+    *address = (void *)found;
+    return GPUSYNC_OK;
+}

@@ -1,0 +1,70 @@
+lib_include = include_directories('.')
+lib_args = ['-DGPUSYNC_VERSION="@0@"'.format(meson.project_version())]
+
+lib_sources = files(
+  'backend/backend.c',
+  'backend/cpu.c',
+  'backend/cpu_memory.c',
+  'backend/cpu_stream.c',
+  'context.c',
+  'domain.c',
+  'domain_local.c',
+  'error.c',
+  'file.c',
+  'finding.c',
+  'grid.c',
+  'image.c',
+  'launch.c',
+  'lsa.c',
+  'memory.c',
+  'notifier.c',
+  'object.c',
+  'program.c',
+  'proxy.c',
+  'report.c',
+  'settings.c',
+  'signal.c',
+  'text.c',
+  'trace.c',
+  'trace_file.c',
+  'watchdog.c',
+  'window.c',
+  'window_bind.c',
+)
+if have_cuda
+  lib_sources += files('backend/cuda.c', 'backend/cuda_module.c')
+  lib_args += ['-DGPUSYNC_HAVE_CUDA', cuda_include]
+endif
+if have_hip
+  lib_sources += files('backend/hip.c')
+  lib_args += ['-DGPUSYNC_HAVE_HIP', hip_include]
+endif
+
+# The fibers of one worker share its scheduler, which ThreadSanitizer would take for races.
+executor = static_library(
+  'executor',
+  'backend/cpu_executor.c',
+  'backend/cpu_threads.c',
+  'backend/fiber.c',
+  c_args: cc.get_supported_arguments('-fno-sanitize=thread'),
+  include_directories: [public_include, lib_include],
+  gnu_symbol_visibility: 'hidden',
+)
+
+version_script = '-Wl,--version-script=' + meson.current_source_dir() / 'gpusync.map'
+libgpusync = library(
+  'gpusync',
+  lib_sources,
+  objects: executor.extract_all_objects(recursive: false),
+  c_args: lib_args,
+  include_directories: public_include,
+  dependencies: [threads, libdl],
+  gnu_symbol_visibility: 'hidden',
+  link_args: version_script,
+  link_depends: 'gpusync.map',
+  version: meson.project_version(),
+  install: true,
+)
+
+gpusync_dep = declare_dependency(link_with: libgpusync, include_directories: public_include, dependencies: threads)
+meson.override_dependency('gpusync', gpusync_dep)

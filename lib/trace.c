@@ -1,0 +1,109 @@
+#include "context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <gpusync/report.h>
+
+#include "clock.h"
+
+#define RECORD_WORDS (sizeof(gpusync_priv_record) / sizeof(uint64_t))
+
+static gpusync_status map_trace(gpusync_context *context)
+{
+    struct trace *trace = &context->trace;
+    const char *folder = context->device.options.trace_dir;
+    void *on_device = NULL;
+    if (folder) {
+        TRY(gpusync_trace_file_create(trace, folder));
+        const gpusync_status status = ON_DEVICE(
+            context, context->device.backend->map_host(trace->host, trace->size, &on_device));
+        if (status)
+            return FAIL(
+                status,
+                "the device cannot map a trace file in %s; GPUSYNC_TRACE=1 uses /dev/shm: %s",
+                folder, gpusync_error_message());
+    } else {
+        TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_PINNED, trace->size, &on_device));
+        trace->host = memset(on_device, 0, trace->size);
+    }
+    trace->on_device = on_device;
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_trace_open(gpusync_context *context)
+{
+    const struct device *device = &context->device;
+    struct trace *trace = &context->trace;
+    const uint32_t controls = device->options.max_objects ? device->options.max_objects : 1024;
+    if (controls > TRACE_MAX_CONTROLS)
+        return FAIL(GPUSYNC_MISUSE, "max_objects is %u, but the most is %u", controls,
+                    TRACE_MAX_CONTROLS);
+    trace->size = trace_size(controls);
+    trace->in_use = calloc(controls, sizeof *trace->in_use);
+    if (!trace->in_use)
+        return OUT_OF_MEMORY();
+    const size_t ledger_size = sizeof *trace->ledger + controls * sizeof(uint64_t);
+    TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, ledger_size, (void **)&trace->ledger));
+    TRY(gpusync_memory_zero(context, trace->ledger, ledger_size));
+    TRY(map_trace(context));
+
+    gpusync_priv_trace *host = trace->host;
+    host->version = TRACE_VERSION;
+    host->controls = controls;
+    host->pid = (uint64_t)getpid();
+    host->ns_per_tick_q16 = device->clock_khz ? (NS_PER_MS << 16) / device->clock_khz : 0;
+    host->ledger = trace->ledger;
+    snprintf(host->device, sizeof host->device, "%s %d, %.40s",
+             gpusync_backend_name(device->info.backend), device->info.device, device->info.name);
+    snprintf(host->label, sizeof host->label, "%s",
+             device->options.label ? device->options.label : "");
+    memcpy(host->magic, TRACE_MAGIC, sizeof host->magic);
+    return GPUSYNC_OK;
+}
+
+void gpusync_trace_close(gpusync_context *context)
+{
+    struct trace *trace = &context->trace;
+    if (trace->path) {
+        bool failed = false;
+        for (uint64_t slot = 0; trace->on_device && slot < trace->host->controls; slot++)
+            failed |=
+                trace_control(trace->host, slot)->id && trace_control(trace->host, slot)->status;
+        if (trace->on_device)
+            ON_DEVICE(context, (context->device.backend->unmap_host(trace->host), GPUSYNC_OK));
+        gpusync_trace_file_close(trace, failed);
+    }
+    free(trace->in_use);
+}
+
+const char *gpusync_report_trace_path(const gpusync_context *context)
+{
+    return context ? context->trace.path : NULL;
+}
+
+void gpusync_trace_read_record(const gpusync_priv_record *record, gpusync_priv_record *copy)
+{
+    const uint64_t *from = (const uint64_t *)record;
+    uint64_t words[RECORD_WORDS];
+    for (int tries = 0; tries < 1000; tries++) {
+        for (size_t i = 0; i < RECORD_WORDS; i++)
+            words[i] = load_word(from + i);
+        if (words[0] % 2 == 0 && words[0] == load_word(&record->sequence))
+            break;
+    }
+    memcpy(copy, words, sizeof *copy);
+}
+
+void gpusync_trace_write_record(gpusync_priv_record *record, const gpusync_priv_record *fields)
+{
+    uint64_t words[RECORD_WORDS];
+    memcpy(words, fields, sizeof words);
+    const uint64_t sequence = load_word(&record->sequence);
+    store_word(&record->sequence, sequence + 1);
+    for (size_t i = 1; i < RECORD_WORDS; i++)
+        store_word((uint64_t *)record + i, words[i]);
+    store_word(&record->sequence, sequence + 2);
+}

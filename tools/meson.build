@@ -1,0 +1,1 @@
+gpusync_trace = executable('gpusync-trace', 'trace.c', dependencies: gpusync_dep, install: true)

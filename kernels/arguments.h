@@ -1,0 +1,276 @@
+/* The verification kernels' arguments, and the data that they and the tests both compute. */
+#ifndef KERNELS_ARGUMENTS_H
+#define KERNELS_ARGUMENTS_H
+
+#include <gpusync/types.h>
+
+#define NOBODY 0xFFFFFFFFU
+
+enum group_kind {
+    KIND_BLOCK,
+    KIND_THREAD,
+    KIND_WARP,
+    KIND_LANES,
+    KIND_TILE,
+    KIND_ACTIVE,
+    KIND_SPAN,
+    KINDS
+};
+
+struct group_spec {
+    uint32_t kind;
+    uint32_t first_warp; /* of a span; for smaller groups, the warp that acts for its block */
+    uint32_t count;      /* a span's warps, or a tile's lanes */
+    uint32_t id;
+    uint64_t mask; /* the lanes, or those that branch off to be the active ones */
+};
+
+/* What one thread saw. A thread that took no part leaves it zero. */
+struct outcome {
+    uint32_t ran;
+    uint32_t status;
+    uint32_t passed; /* calls that returned GPUSYNC_OK */
+    uint32_t stale;  /* wrong words read after such a call */
+    uint64_t note;
+};
+
+/* Rounds in which every member writes a word, syncs, and reads another's. */
+struct exercise {
+    struct outcome *outcomes; /* by flat thread of the grid */
+    uint32_t *payload;        /* two words per thread */
+    const uint32_t *salt;     /* changes between launches whose arguments do not */
+    struct group_spec group;
+    uint32_t rounds;
+    uint32_t late_every; /* in these rounds, one participant is held back */
+    uint64_t late_ns;
+    uint64_t timeout_ns; /* overrides the deadline */
+    uint32_t mode;
+    uint32_t absent;       /* this participant returns */
+    uint32_t absent_round; /* before this round, counted from 1; 0: before it opens */
+};
+
+GPUSYNC_PRIV_ANYWHERE uint32_t word_of(uint32_t round, uint32_t writer)
+{
+    return (round + 1) * 2654435761U ^ writer * 40503U;
+}
+
+GPUSYNC_PRIV_ANYWHERE uint64_t value_of(uint32_t round, uint32_t writer)
+{
+    return (uint64_t)word_of(round + 7, writer) << 32 | word_of(round, writer);
+}
+
+/* barrier.c */
+
+enum barrier_mode {
+    BARRIER_SYNC,
+    BARRIER_SPLIT,
+    BARRIER_ODD_BLOCKS,
+    BARRIER_RESIDENT,
+    BARRIER_ROLL_CALL,
+    BARRIER_IGNORE_STATUS,
+    BARRIER_FIRST_WARP_LEAVES,
+    BARRIER_ARRIVE_TWICE,
+    BARRIER_BARE_STATE
+};
+
+struct barrier_arguments {
+    gpusync_grid_view view;
+    struct exercise exercise;
+};
+
+/* One round of collectives: its inputs, or one thread's results. */
+struct numbers {
+    int32_t i32;
+    uint32_t u32;
+    int64_t i64;
+    uint64_t u64;
+    double f64;
+    float f32;
+    float inexact; /* always summed */
+    uint64_t broadcast64;
+    uint32_t broadcast32;
+    int32_t any;
+    int32_t all;
+    uint32_t status;
+};
+
+/* f32 and f64 are quarters, so their sums are exact in any order. */
+GPUSYNC_PRIV_ANYWHERE struct numbers numbers_of(uint32_t round, uint32_t writer)
+{
+    const uint32_t word = word_of(round, writer) * (writer + 3);
+    struct numbers in;
+    in.i32 = (int32_t)word;
+    in.u32 = ~word | 0x10;
+    in.i64 = (int64_t)(value_of(round, writer) * (writer + 5));
+    in.u64 = (uint64_t)in.i64 >> round % 3;
+    in.f32 = (float)((int32_t)(word % 2001) - 1000) / 4;
+    in.f64 = (double)in.i32 / 4;
+    in.inexact = 1 / (float)(1 + word % 1000);
+    in.broadcast64 = value_of(round, writer);
+    in.broadcast32 = word;
+    in.any = round % 2 && word % 5 == 0;
+    in.all = round % 2 || word % 5 != 0 ? 2 : 0;
+    in.status = 0;
+    return in;
+}
+
+GPUSYNC_PRIV_ANYWHERE gpusync_op integer_op(uint32_t round)
+{
+    return (gpusync_op)(round % 5);
+}
+
+GPUSYNC_PRIV_ANYWHERE gpusync_op float_op(uint32_t round)
+{
+    return (gpusync_op)(round % 3);
+}
+
+struct reduce_arguments {
+    gpusync_grid_view view;
+    struct exercise exercise; /* mode is the gpusync_order */
+    struct numbers *results;  /* by round, then by flat thread */
+};
+
+/* coop.c */
+
+struct description {
+    uint32_t status;
+    uint32_t rank;
+    uint32_t size;
+    uint32_t num_threads;
+    uint32_t sync_status;
+    uint32_t lane;
+    uint32_t ids[3];
+};
+
+struct describe_arguments {
+    struct group_spec group;
+    struct description *threads;
+};
+
+enum coop_mode {
+    COOP_SYNC,
+    COOP_NAMED,
+    COOP_SIBLING_TIMES_OUT,
+    COOP_SIBLING_GIVES_UP,
+    COOP_SIBLING_STALLS
+};
+
+/* notifier.c */
+
+#define REFERENCE_OFFSET 0x100B00U
+#define REFERENCE_BYTE 0xF9
+
+enum notifier_mode {
+    NOTIFIER_STORE,
+    NOTIFIER_BROADCAST,
+    NOTIFIER_NO_ROOT,
+    NOTIFIER_SHARED,
+    NOTIFIER_BARE_STATE
+};
+
+struct notifier_arguments {
+    gpusync_notifier_view view;
+    struct exercise exercise;
+    unsigned char *buffer;
+    uint32_t scope;
+    uint32_t rank; /* at system scope, */
+    uint32_t ranks;
+};
+
+/* lsa.c */
+
+struct pointer_case {
+    gpusync_window_view window;
+    gpusync_team team;
+    int32_t peer;
+    uint64_t offset;
+    uint64_t unchecked; /* out */
+    uint64_t checked;   /* out, for 8 bytes */
+};
+
+struct pointer_arguments {
+    struct pointer_case *cases;
+};
+
+struct team_arguments {
+    gpusync_window_view window;
+    int32_t inner_size;
+    int32_t *results;
+};
+
+enum lsa_mode {
+    LSA_SYNC,
+    LSA_SPLIT,
+    LSA_INNER,
+    LSA_OUTER,
+    LSA_MIXED,
+    LSA_ONCE,
+    LSA_CHECK_LINKS,
+    LSA_FIRST_WARP_LEAVES,
+    LSA_IGNORE_STATUS,
+    LSA_BAD_TEAM,
+    LSA_FENCES
+};
+
+struct rank_views {
+    gpusync_lsa_view lsa;
+    gpusync_window_view window;
+};
+
+/* Block b is the group of local rank b % local_ranks, at index b / local_ranks. */
+struct lsa_arguments {
+    const struct rank_views *views;
+    uint32_t local_ranks;
+    int32_t inner_size;
+    struct exercise exercise;
+};
+
+struct system_arguments {
+    gpusync_grid_view grid;
+    struct rank_views views;
+    struct exercise exercise;
+};
+
+struct world_arguments {
+    gpusync_world_view view;
+    struct exercise exercise; /* payload: two words per rank, which every rank can reach */
+};
+
+/* signal.c */
+
+struct signal_probe {
+    uint64_t value;
+    uint64_t target;
+    uint32_t compare;
+    int32_t holds;   /* out */
+    uint32_t status; /* out, of a short wait */
+    uint64_t seen;   /* out */
+};
+
+enum signal_mode {
+    SIGNAL_SET,
+    SIGNAL_ADD,
+    SIGNAL_SHARED,
+    SIGNAL_BARE_STATE,
+    SIGNAL_PEER,
+    SIGNAL_PEER_ADD
+};
+
+struct signal_arguments {
+    gpusync_signal_view view;
+    gpusync_notifier_view notifier;
+    gpusync_window_view window;
+    struct exercise exercise;
+    struct signal_probe *probes;
+    uint32_t index;
+};
+
+/* program.c */
+
+#define PROGRAM_THREADS 64
+
+struct program_arguments {
+    uint32_t *results;
+};
+
+#endif

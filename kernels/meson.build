@@ -1,0 +1,24 @@
+kernel_include = include_directories('.')
+kernel_names = ['barrier', 'coop', 'lsa', 'notifier', 'program', 'signal']
+
+kernel_images = []
+foreach name : kernel_names
+  kernel_images += shared_module(
+    name,
+    name + '.c',
+    name_prefix: '',
+    name_suffix: 'cpu',
+    include_directories: public_include,
+    implicit_include_directories: false,
+  )
+  foreach suffix, command : image_commands
+    kernel_images += custom_target(
+      input: name + '.c',
+      output: name + '.' + suffix,
+      depfile: name + '.' + suffix + '.d',
+      command: command,
+      build_by_default: true,
+    )
+  endforeach
+endforeach
+kernel_dir = meson.current_build_dir()

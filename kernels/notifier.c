@@ -1,0 +1,84 @@
+/* Verification kernels of the notifier. */
+#include "verify.h"
+
+GPUSYNC_DEVICE void reference(const struct notifier_arguments *arguments, gpusync_scratch *scratch,
+                              gpusync_scope scope)
+{
+    struct outcome *outcome = begin(&arguments->exercise);
+    gpusync_group block;
+    gpusync_notifier_session notifier;
+    gpusync_group_block(&block, scratch);
+    gpusync_notifier_open(&notifier, &arguments->view, &block, scope);
+    if (flat_thread() == 0) {
+        gpusync_sleep(arguments->exercise.late_ns);
+        gpusync_notifier_store(&notifier, REFERENCE_OFFSET);
+        gpusync_notifier_fence(&notifier);
+    }
+    if (count_call(outcome, gpusync_notifier_sync(&notifier)))
+        arguments->buffer[gpusync_notifier_load(&notifier) + flat_thread()] = REFERENCE_BYTE;
+}
+
+GPUSYNC_KERNEL(notifier_reference_block, struct notifier_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    reference(&arguments, scratch, GPUSYNC_SCOPE_BLOCK);
+}
+
+GPUSYNC_KERNEL(notifier_reference_agent, struct notifier_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    reference(&arguments, scratch, GPUSYNC_SCOPE_AGENT);
+}
+
+/* A different thread is the root each round. Below agent scope, each block is on its own. */
+GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    GPUSYNC_SHARED(uint64_t, word, 1);
+    const struct exercise *exercise = &arguments.exercise;
+    gpusync_notifier_view view = arguments.view;
+    gpusync_group group;
+    gpusync_notifier_session notifier;
+    if (!join(&group, scratch, exercise->group))
+        return;
+    struct outcome *outcome = begin(exercise);
+    if (exercise->mode == NOTIFIER_SHARED)
+        gpusync_notifier_init_shared(&view, word, &group);
+    if (exercise->mode == NOTIFIER_BARE_STATE)
+        gpusync_notifier_view_init(&view, view.grid.state,
+                                   GPUSYNC_GRID_STATE_SIZE(view.grid.max_blocks));
+    outcome->status =
+        gpusync_notifier_open(&notifier, &view, &group, (gpusync_scope)arguments.scope);
+    gpusync_notifier_override_timeout(&notifier, exercise->timeout_ns);
+    outcome->note = exercise->mode == NOTIFIER_SHARED ? gpusync_notifier_load(&notifier) : 0;
+
+    const int wide = arguments.scope >= GPUSYNC_SCOPE_AGENT;
+    const uint32_t size = gpusync_group_size(&group);
+    const uint32_t here = wide ? gpusync_block_count() * size : size;
+    const uint32_t local =
+        (wide ? gpusync_block_rank() * size : 0) + gpusync_group_thread_rank(&group);
+    const uint32_t self = arguments.rank * here + local;
+    const uint32_t base = wide ? 0 : gpusync_block_rank() * size;
+    for (uint32_t round = 1; round <= exercise->rounds; round++) {
+        const uint32_t root = exercise->mode == NOTIFIER_NO_ROOT
+                                  ? NOBODY
+                                  : word_of(round, 0) % (here * arguments.ranks);
+        const uint32_t mark = round + *exercise->salt;
+        uint64_t value = value_of(mark, self);
+        hold_back(exercise, round, self == root, 2);
+        write_word(exercise, exercise->payload, round, base + self);
+        if (!count_call(outcome, gpusync_notifier_broadcast(&notifier, &value, self == root)))
+            return;
+        outcome->stale += value != value_of(mark, root);
+        check_word(exercise, outcome, exercise->payload, round,
+                   base + partner(self, here * arguments.ranks, round * 97));
+        if (exercise->mode == NOTIFIER_BROADCAST)
+            continue;
+
+        hold_back(exercise, round, self == root, 2);
+        if (self == root)
+            gpusync_notifier_store(&notifier, ~value);
+        if (gpusync_notifier_sync(&notifier) == GPUSYNC_OK)
+            outcome->stale += gpusync_notifier_load(&notifier) != ~value;
+    }
+}

@@ -1,0 +1,457 @@
+/* The grid barrier. */
+#include <gpusync/private/state.h>
+
+#include "grids.h"
+
+const char image_name[] = "barrier";
+
+static gpusync_grid *grid;
+
+static void run_healthy(struct shape shape, const struct barrier_arguments *arguments)
+{
+    change_salt_on(NULL, &arguments->exercise);
+    RUN("barrier_rounds", shape, *arguments);
+    EXPECT(&arguments->exercise, threads_in(shape), threads_in(shape), GPUSYNC_OK,
+           arguments->exercise.rounds);
+    OK(gpusync_grid_status(grid));
+}
+
+START_TEST(late_block_holds_the_others_back)
+{
+    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const uint32_t threads = scaled(96, _i == 0 ? 70 : 5);
+    struct barrier_arguments arguments =
+        make_barrier(&grid, blocks, threads, scaled(100000, 400), PATIENT_NS);
+    run_healthy(SHAPE(blocks, threads), &arguments);
+    arguments.exercise.mode = BARRIER_SPLIT;
+    arguments.exercise.rounds /= 10;
+    run_healthy(SHAPE(blocks, threads), &arguments);
+    ck_assert(!gpusync_context_failed(context));
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(any_shape_and_size_reuses_one_barrier)
+{
+    const struct shape shapes[] = {SHAPE(1, 1),
+                                   {.grid = {3, 2, 2}, .block = {7, 3, 2}},
+                                   SHAPE(2, 1024),
+                                   SHAPE(blocks_in_class(2), 1),
+                                   {.grid = {1, 1, 3}, .block = {2, 4, 17}},
+                                   SHAPE(blocks_in_class(1), 33),
+                                   SHAPE(5, 65),
+                                   SHAPE(blocks_in_class(2) - 1, 3),
+                                   SHAPE(1, 100),
+                                   SHAPE(blocks_in_class(1) + 2, 2)};
+    struct barrier_arguments arguments = make_barrier(&grid, 1024, 32, 13, PATIENT_NS);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        if (affordable(1, threads_in(shapes[i])))
+            run_healthy(shapes[i], &arguments);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(every_kind_of_group_can_take_part)
+{
+    struct barrier_arguments arguments =
+        make_barrier(&grid, blocks_in_class(2), GROUP_BLOCK, scaled(300, 6), PATIENT_NS);
+    for (uint32_t i = 0; i < 3 * KINDS; i++) {
+        const uint32_t blocks = blocks_in_class(i / KINDS);
+        uint32_t size = 0;
+        arguments.exercise.group = group_of_kind(i % KINDS, &size);
+        if (!affordable(blocks, GROUP_BLOCK) || i % KINDS == KIND_ACTIVE)
+            continue;
+        change_salt_on(NULL, &arguments.exercise);
+        RUN("barrier_rounds", SHAPE(blocks, GROUP_BLOCK), arguments);
+        EXPECT(&arguments.exercise, blocks * GROUP_BLOCK, blocks * size, GPUSYNC_OK,
+               arguments.exercise.rounds);
+    }
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(subset_meets_without_the_rest)
+{
+    struct barrier_arguments arguments =
+        make_barrier(&grid, 5, 2 * 40, scaled(1000, 40), PATIENT_NS);
+    arguments.exercise.mode = BARRIER_ODD_BLOCKS;
+    RUN("barrier_rounds", SHAPE(10, 40), arguments);
+    EXPECT(&arguments.exercise, 10 * 40, 5 * 40, GPUSYNC_OK, arguments.exercise.rounds);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(zeroed_memory_needs_no_host_object)
+{
+    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const uint32_t threads = scaled(70, _i == 0 ? 70 : 3);
+    struct barrier_arguments arguments = {
+        .view = {.state = zeros(GPUSYNC_MEMORY_DEVICE, gpusync_grid_state_size(blocks)),
+                 .max_blocks = blocks},
+        .exercise = make_exercise(blocks * threads, 40)};
+    struct exercise *exercise = &arguments.exercise;
+    exercise->mode = BARRIER_BARE_STATE;
+    exercise->timeout_ns = PATIENT_NS;
+    RUN("barrier_rounds", SHAPE(blocks, threads), arguments);
+    EXPECT(exercise, blocks * threads, blocks * threads, GPUSYNC_OK, 40);
+    change_salt_on(NULL, exercise);
+    RUN("barrier_once", SHAPE(blocks, threads), arguments);
+    EXPECT(exercise, blocks * threads, blocks * threads, GPUSYNC_OK, 40);
+
+    exercise->timeout_ns = BRIEF_NS;
+    exercise->absent = blocks - 1;
+    exercise->absent_round = 3;
+    RUN("barrier_once", SHAPE(blocks, threads), arguments);
+    EXPECT(exercise, (blocks - 1) * threads, (blocks - 1) * threads, GPUSYNC_TIMEOUT, 2);
+
+    /* A handle that attaches later finds the failure that the state holds. */
+    OK(gpusync_grid_create(context, blocks,
+                           OPTIONS(.memory = arguments.view.state,
+                                   .memory_size = gpusync_grid_state_size(blocks),
+                                   .flags = GPUSYNC_FLAG_ATTACH),
+                           &grid));
+    OK(gpusync_grid_get_view(grid, 0, &arguments.view));
+    take_outcomes(exercise, blocks * threads);
+    exercise->mode = BARRIER_SYNC;
+    RUN("barrier_rounds", SHAPE(1, threads), arguments);
+    EXPECT(exercise, threads, threads, GPUSYNC_TIMEOUT, 0);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(graph_replays_need_no_reset)
+{
+    const uint32_t times = scaled(200, 10);
+    struct barrier_arguments arguments = make_barrier(&grid, blocks_in_class(1), 33, 3, PATIENT_NS);
+    struct shape shape = SHAPE(blocks_in_class(1), 33);
+    arguments.exercise.late_ns = 20000;
+    kernel_named("change_salt");
+    kernel_named("barrier_rounds");
+    shape.stream = begin_capture();
+    change_salt_on(shape.stream, &arguments.exercise);
+    LAUNCH("barrier_rounds", shape, arguments);
+    end_capture();
+    replay(times);
+    EXPECT(&arguments.exercise, threads_in(shape), threads_in(shape), GPUSYNC_OK, 3 * times);
+    OK(gpusync_grid_reset(grid));
+    replay(2);
+    EXPECT(&arguments.exercise, threads_in(shape), threads_in(shape), GPUSYNC_OK, 6);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(captured_graph_sees_a_new_deadline)
+{
+    struct barrier_arguments arguments = make_barrier(&grid, 2, 8, 1, 10 * PATIENT_NS);
+    struct shape shape = SHAPE(2, 8);
+    arguments.exercise.absent = 1;
+    kernel_named("barrier_rounds");
+    shape.stream = begin_capture();
+    LAUNCH("barrier_rounds", shape, arguments);
+    end_capture();
+    gpusync_grid_set_timeout(grid, 20 * MS);
+    replay(1);
+    EXPECT(&arguments.exercise, 16, 8, GPUSYNC_TIMEOUT, 0);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+static void set_epochs(const gpusync_grid_view *view, uint32_t epoch)
+{
+    gpusync_priv_grid_line *lines = download(view->state, GPUSYNC_GRID_STATE_SIZE(0));
+    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_CLASSES; i++)
+        lines[i / GPUSYNC_PRIV_GRID_CLASSES].counter[i % GPUSYNC_PRIV_GRID_CLASSES] =
+            epoch * GPUSYNC_PRIV_EPOCH;
+    /* The sums' words, too, are about to wrap. */
+    lines[0].sum = lines[1].sum = lines[0].last_sum = lines[1].last_sum = 0xFFFFFFFFU << 15;
+    OK(gpusync_memory_copy(context, view->state, lines, GPUSYNC_GRID_STATE_SIZE(0)));
+}
+
+START_TEST(epoch_survives_wraparound)
+{
+    const uint32_t blocks = blocks_in_class((uint32_t)_i / 2);
+    struct barrier_arguments arguments = make_barrier(&grid, blocks, 6, 12, PATIENT_NS);
+    arguments.exercise.late_every = 1;
+    set_epochs(&arguments.view, _i % 2 ? 0xFFFFFFFAU : 0x7FFFFFFAU);
+    run_healthy(SHAPE(blocks, 6), &arguments);
+    run_healthy(SHAPE(blocks, 6), &arguments);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+static void check_reductions(const struct reduce_arguments *arguments, struct shape shape,
+                             uint32_t size)
+{
+    const uint32_t threads = threads_in(shape);
+    const uint32_t rounds = arguments->exercise.rounds;
+    uint32_t writers[1024];
+    for (uint32_t block = 0; block < shape.grid[0]; block++)
+        writers[block] = block * size;
+    change_salt_on(NULL, &arguments->exercise);
+    RUN("barrier_reduce", shape, *arguments);
+    const struct outcome *outcomes =
+        download(arguments->exercise.outcomes, threads * sizeof *outcomes);
+    const struct numbers *results =
+        download(arguments->results, (size_t)rounds * threads * sizeof *results);
+    EXPECT(&arguments->exercise, threads, shape.grid[0] * size, GPUSYNC_OK, rounds);
+    for (uint32_t round = 0; round < rounds; round++) {
+        const struct numbers *first = NULL;
+        uint32_t sum = 0;
+        for (uint32_t block = 0; block < shape.grid[0]; block++)
+            sum += numbers_of(round, writers[block]).broadcast32;
+        for (uint32_t thread = 0; thread < threads; thread++) {
+            const struct numbers *got = &results[round * threads + thread];
+            if (outcomes[thread].ran && !first)
+                expect_numbers(first = got, round, writers, shape.grid[0], size);
+            if (outcomes[thread].ran &&
+                (got->broadcast32 != sum || got->any != first->any || got->all != first->all ||
+                 memcmp((const char *)got, (const char *)first,
+                        offsetof(struct numbers, broadcast64)) != 0))
+                ck_abort_msg("round %u: thread %u has other results than the first", round, thread);
+        }
+    }
+}
+
+START_TEST(reductions_match_the_host_in_every_thread)
+{
+    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const uint32_t kinds[] = {KIND_BLOCK, KIND_BLOCK, KIND_SPAN, KIND_LANES, KIND_THREAD};
+    const struct barrier_arguments barrier =
+        make_barrier(&grid, blocks, GROUP_BLOCK, scaled(15, 5), PATIENT_NS);
+    struct reduce_arguments arguments = {
+        barrier.view, barrier.exercise,
+        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 15 * blocks * GROUP_BLOCK)};
+    set_epochs(&arguments.view, 0xFFFFFFF0U);
+    for (size_t i = 0; i < scaled(COUNT_OF(kinds), _i == 0 ? COUNT_OF(kinds) : 2); i++) {
+        uint32_t size = 0;
+        arguments.exercise.group = group_of_kind(kinds[i], &size);
+        arguments.exercise.mode = i == 1 ? GPUSYNC_ORDER_RELAXED : GPUSYNC_ORDER_ACQ_REL;
+        const uint32_t threads =
+            kinds[i] == KIND_BLOCK ? scaled(70, _i == 0 ? 70 : 3) : GROUP_BLOCK;
+        if (affordable(blocks, threads))
+            check_reductions(&arguments, SHAPE(blocks, threads),
+                             kinds[i] == KIND_BLOCK ? threads : size);
+    }
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(missing_block_fails_a_sum)
+{
+    const struct barrier_arguments barrier = make_barrier(&grid, 4, 8, 3, BRIEF_NS);
+    struct reduce_arguments arguments = {
+        barrier.view, barrier.exercise,
+        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 3 * 4 * 8)};
+    arguments.exercise.absent = 3;
+    arguments.exercise.absent_round = 1;
+    RUN("barrier_reduce", SHAPE(4, 8), arguments);
+    EXPECT(&arguments.exercise, 3 * 8, 3 * 8, GPUSYNC_TIMEOUT, 1);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "sum 6: 3 of 4 blocks timed out");
+    CONTAINS(report(0), "block (3,0,0) has not arrived");
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(block_that_returns_early_gives_a_lasting_timeout)
+{
+    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    struct barrier_arguments arguments = make_barrier(&grid, blocks, 6, 9, BRIEF_NS);
+    struct exercise *exercise = &arguments.exercise;
+    exercise->mode = BARRIER_IGNORE_STATUS;
+    exercise->absent = blocks - 1;
+    exercise->absent_round = 4;
+    RUN("barrier_rounds", SHAPE(blocks, 6), arguments);
+    EXPECT(exercise, (blocks - 1) * 6, (blocks - 1) * 6, GPUSYNC_TIMEOUT, 3);
+    take_outcomes(exercise, blocks * 6);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "has not arrived");
+    ck_assert(gpusync_context_failed(context));
+
+    /* One more arrival would complete the failed round. No size of grid may succeed. */
+    exercise->absent = NOBODY;
+    gpusync_grid_set_timeout(grid, PATIENT_NS);
+    for (uint32_t again = 1; again <= blocks; again += blocks - 1) {
+        RUN("barrier_rounds", SHAPE(again, 6), arguments);
+        EXPECT(exercise, again * 6, again * 6, GPUSYNC_TIMEOUT, 0);
+    }
+    OK(gpusync_grid_reset(grid));
+    ck_assert(!gpusync_context_failed(context));
+    run_healthy(SHAPE(blocks, 6), &arguments);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(block_that_comes_after_the_timeout_does_not_succeed)
+{
+    struct barrier_arguments arguments = make_barrier(&grid, 3, 40, 1, 20 * MS);
+    arguments.exercise.late_ns = 2 * BRIEF_NS;
+    RUN("barrier_rounds", SHAPE(3, 40), arguments);
+    EXPECT(&arguments.exercise, 120, 120, GPUSYNC_TIMEOUT, 0);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(grid_too_large_is_refused_or_times_out)
+{
+    const uint32_t threads = scaled(1024 / 4, 2);
+    const uint32_t fit = capacity_of("barrier_rounds", threads);
+    struct barrier_arguments arguments = make_barrier(&grid, fit + 1, threads, 2, BRIEF_NS);
+    gpusync_launch_options options = {
+        .size = sizeof options, .grid = {fit + 1}, .block = {threads}};
+    char numbers[100];
+    snprintf(numbers, sizeof numbers, "%u blocks of %u threads, but only %u fit", fit + 1, threads,
+             fit);
+    FAILS(gpusync_launch(kernel_named("barrier_rounds"), &options, &arguments, sizeof arguments),
+          GPUSYNC_NOT_RESIDENT, numbers);
+
+    struct shape shape = SHAPE(fit + 1, threads);
+    shape.unchecked = true;
+    RUN("barrier_rounds", shape, arguments);
+    EXPECT(&arguments.exercise, threads_in(shape), threads_in(shape), GPUSYNC_TIMEOUT, 0);
+    OK(gpusync_grid_reset(grid));
+    gpusync_grid_set_timeout(grid, PATIENT_NS);
+    run_healthy(SHAPE(fit, threads), &arguments);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(host_abort_frees_the_waiters)
+{
+    struct barrier_arguments arguments = make_barrier(&grid, 4, 40, 1, PATIENT_NS);
+    arguments.exercise.absent = 2;
+    LAUNCH("barrier_rounds", SHAPE(4, 40), arguments);
+    await_report("3 of 4 blocks waiting");
+    gpusync_grid_abort(grid);
+    finish(NULL);
+    EXPECT(&arguments.exercise, 160, 120, GPUSYNC_ABORTED, 0);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_ABORTED, "aborted after");
+    OK(gpusync_grid_reset(grid));
+    arguments.exercise.absent = NOBODY;
+    arguments.exercise.late_ns = 5 * MS;
+    run_healthy(SHAPE(4, 40), &arguments);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(block_whose_first_warp_left_never_succeeds)
+{
+    const uint32_t threads = 2 * warp_width;
+    struct barrier_arguments arguments = make_barrier(&grid, 3, threads, 5, PATIENT_NS);
+    arguments.exercise.mode = BARRIER_FIRST_WARP_LEAVES;
+    arguments.exercise.absent = 2;
+    arguments.exercise.absent_round = (uint32_t)_i * 3;
+    RUN("barrier_rounds", SHAPE(3, threads), arguments);
+    const struct outcome *outcomes = take_outcomes(&arguments.exercise, 3 * threads);
+    for (uint32_t i = 0; i < 3 * threads; i++)
+        if (i / warp_width != 4 &&
+            (outcomes[i].status != GPUSYNC_MISUSE || outcomes[i].passed > (uint32_t)_i * 2))
+            ck_abort_msg("thread %u ended with %u after %u successes", i, outcomes[i].status,
+                         outcomes[i].passed);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_MISUSE,
+          "block (2,0,0): the group's first warp had returned");
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(misuse_is_a_status_with_a_reason)
+{
+    struct barrier_arguments arguments = make_barrier(&grid, 3, 2 * 8, 2, PATIENT_NS);
+    RUN("barrier_rounds", SHAPE(4, 8), arguments);
+    EXPECT(&arguments.exercise, 32, 32, GPUSYNC_MISUSE, 0);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_MISUSE, "4 blocks opened it, but it was made for 3");
+
+    OK(gpusync_grid_reset(grid));
+    arguments.exercise.mode = BARRIER_ARRIVE_TWICE;
+    RUN("barrier_rounds", SHAPE(3, 8), arguments);
+    EXPECT(&arguments.exercise, 24, 24, GPUSYNC_MISUSE, 0);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_MISUSE, "did not alternate");
+
+    OK(gpusync_grid_reset(grid));
+    arguments.view.priv_layout++;
+    RUN("barrier_rounds", SHAPE(3, 8), arguments);
+    EXPECT(&arguments.exercise, 24, 24, GPUSYNC_MISUSE, 0);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_MISMATCH, "built for layout 1");
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(ordering_is_cumulative_across_spans)
+{
+    const uint32_t blocks = scaled(100, 3);
+    struct barrier_arguments arguments =
+        make_barrier(&grid, blocks, 2 * warp_width, scaled(10000, 30), PATIENT_NS);
+    RUN("barrier_handover", SHAPE(blocks, 2 * warp_width), arguments);
+    EXPECT(&arguments.exercise, blocks * 2 * warp_width, blocks * 2 * warp_width, GPUSYNC_OK,
+           arguments.exercise.rounds);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+static void create_and_destroy_others(void)
+{
+    gpusync_grid *other = NULL;
+    gpusync_notifier *notifier = NULL;
+    OK(gpusync_grid_create(context, 1000, NULL, &other));
+    OK(gpusync_notifier_create(context, 8, OPTIONS(.flags = GPUSYNC_FLAG_HOST), &notifier));
+    OK(gpusync_grid_reset(other));
+    gpusync_grid_destroy(other);
+    gpusync_notifier_destroy(notifier);
+}
+
+/* Had any call waited for the kernel, which fills the device, that would have timed out. */
+START_TEST(other_objects_come_and_go_while_a_kernel_waits)
+{
+    const uint32_t blocks = scaled(capacity_of("barrier_rounds", 32), 4);
+    struct barrier_arguments arguments = make_barrier(&grid, blocks + 1, 32, 1, PATIENT_NS);
+    struct shape shape = SHAPE(blocks + 1, 32);
+    shape.unchecked = true;
+    arguments.exercise.absent = scaled(NOBODY, 0);
+    LAUNCH("barrier_rounds", shape, arguments);
+    await_report("blocks waiting");
+    create_and_destroy_others();
+    gpusync_context_abort(context);
+    finish(NULL);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_ABORTED, "halo");
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(other_objects_come_and_go_during_a_capture)
+{
+    struct barrier_arguments arguments = make_barrier(&grid, 2, 8, 3, PATIENT_NS);
+    struct shape shape = SHAPE(2, 8);
+    kernel_named("barrier_rounds");
+    shape.stream = begin_capture();
+    create_and_destroy_others();
+    LAUNCH("barrier_rounds", shape, arguments);
+    end_capture();
+    replay(1);
+    EXPECT(&arguments.exercise, 16, 16, GPUSYNC_OK, 3);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("barrier");
+    TCase *tests = add_case(suite, "barrier");
+    tcase_add_loop_test(tests, late_block_holds_the_others_back, 0, 3);
+    tcase_add_test(tests, any_shape_and_size_reuses_one_barrier);
+    tcase_add_test(tests, every_kind_of_group_can_take_part);
+    tcase_add_test(tests, subset_meets_without_the_rest);
+    tcase_add_loop_test(tests, zeroed_memory_needs_no_host_object, 0, 3);
+    tcase_add_test(tests, graph_replays_need_no_reset);
+    tcase_add_test(tests, captured_graph_sees_a_new_deadline);
+    tcase_add_loop_test(tests, epoch_survives_wraparound, 0, 6);
+    tcase_add_loop_test(tests, reductions_match_the_host_in_every_thread, 0, 3);
+    tcase_add_test(tests, missing_block_fails_a_sum);
+    tcase_add_loop_test(tests, block_that_returns_early_gives_a_lasting_timeout, 0, 3);
+    tcase_add_test(tests, block_that_comes_after_the_timeout_does_not_succeed);
+    tcase_add_test(tests, grid_too_large_is_refused_or_times_out);
+    tcase_add_test(tests, host_abort_frees_the_waiters);
+    tcase_add_loop_test(tests, block_whose_first_warp_left_never_succeeds, 0, 2);
+    tcase_add_test(tests, misuse_is_a_status_with_a_reason);
+    tcase_add_test(tests, ordering_is_cumulative_across_spans);
+    tcase_add_test(tests, other_objects_come_and_go_while_a_kernel_waits);
+    tcase_add_test(tests, other_objects_come_and_go_during_a_capture);
+    return suite;
+}

@@ -1,0 +1,287 @@
+#include "harness.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "graph.h"
+
+gpusync_context *context;
+gpusync_program *program;
+uint32_t warp_width;
+
+void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,
+                   const char *file, int line)
+{
+    ck_assert_msg(got == wanted && strstr(gpusync_error_message(), words),
+                  "%s:%d: %s gave %s, wanted %s \"%s\"; the message is: %s", file, line, call,
+                  gpusync_status_name(got), gpusync_status_name(wanted), words,
+                  gpusync_error_message());
+}
+
+void load_image(gpusync_program **loaded)
+{
+    char path[4096];
+    const char *folder = getenv("GPUSYNC_TEST_IMAGES");
+    snprintf(path, sizeof path, "%s/%s", folder ? folder : KERNEL_DIR, image_name);
+    OK(gpusync_program_load_file(context, path, loaded));
+}
+
+void open_device(gpusync_context_options options)
+{
+    options.size = sizeof options;
+    OK(gpusync_context_create(&options, &context));
+    warp_width = gpusync_context_device(context)->warp_width;
+    load_image(&program);
+}
+
+/* Destroying the context fails if the test has leaked an object. */
+void close_device(void)
+{
+    graph_destroy();
+    gpusync_program_destroy(program);
+    OK(gpusync_context_destroy(context));
+    program = NULL;
+    context = NULL;
+}
+
+static void open_default_device(void)
+{
+    open_device((gpusync_context_options){0});
+}
+
+TCase *add_bare_case(Suite *suite, const char *name)
+{
+    TCase *tests = tcase_create(name);
+    tcase_set_timeout(tests, 90);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
+TCase *add_case(Suite *suite, const char *name)
+{
+    TCase *tests = add_bare_case(suite, name);
+    tcase_add_checked_fixture(tests, open_default_device, close_device);
+    return tests;
+}
+
+bool on_cpu(void)
+{
+    const char *backend = getenv("GPUSYNC_BACKEND");
+    return backend && strcmp(backend, "cpu") == 0;
+}
+
+uint32_t scaled(uint32_t gpu, uint32_t cpu)
+{
+    return on_cpu() ? cpu : gpu;
+}
+
+bool affordable(uint32_t blocks, uint32_t threads)
+{
+    return !UNDER_TSAN || blocks * threads <= 512;
+}
+
+void *zeros(gpusync_memory_kind kind, size_t size)
+{
+    void *memory = NULL;
+    OK(gpusync_memory_alloc(context, kind, size, &memory));
+    OK(gpusync_memory_zero(context, memory, size));
+    return memory;
+}
+
+static void *copy_to(gpusync_memory_kind kind, const void *data, size_t size)
+{
+    void *memory = NULL;
+    OK(gpusync_memory_alloc(context, kind, size, &memory));
+    OK(gpusync_memory_copy(context, memory, data, size));
+    return memory;
+}
+
+void *upload(const void *data, size_t size)
+{
+    return copy_to(GPUSYNC_MEMORY_DEVICE, data, size);
+}
+
+void *download(const void *memory, size_t size)
+{
+    return copy_to(GPUSYNC_MEMORY_HOST, memory, size);
+}
+
+uint32_t threads_in(struct shape shape)
+{
+    return shape.grid[0] * shape.grid[1] * shape.grid[2] * shape.block[0] * shape.block[1] *
+           shape.block[2];
+}
+
+gpusync_kernel *kernel_named(const char *name)
+{
+    gpusync_kernel *kernel = NULL;
+    OK(gpusync_program_find_kernel(program, name, &kernel));
+    return kernel;
+}
+
+uint32_t capacity_of(const char *name, uint32_t threads)
+{
+    uint32_t blocks = 0;
+    OK(gpusync_kernel_capacity(kernel_named(name), threads, 0, &blocks));
+    return blocks;
+}
+
+void launch_bytes(const char *name, struct shape shape, const void *argument, size_t size)
+{
+    gpusync_launch_options options = {.size = sizeof options,
+                                      .stream = shape.stream,
+                                      .flags = shape.unchecked ? GPUSYNC_LAUNCH_UNCHECKED : 0};
+    memcpy(options.grid, shape.grid, sizeof shape.grid);
+    memcpy(options.block, shape.block, sizeof shape.block);
+    if (!graph_record(kernel_named(name), &options, argument, size))
+        OK(gpusync_launch(kernel_named(name), &options, argument, size));
+}
+
+void finish(void *stream)
+{
+    OK(gpusync_stream_wait(context, stream));
+}
+
+struct exercise make_exercise(uint32_t threads, uint32_t rounds)
+{
+    return (struct exercise){
+        .outcomes = zeros(GPUSYNC_MEMORY_DEVICE, threads * sizeof(struct outcome)),
+        .payload = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * threads),
+        .salt = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t)),
+        .rounds = rounds,
+        .late_every = 1 + rounds / 8 % 500,
+        .late_ns = 300000,
+        .absent = NOBODY};
+}
+
+void change_salt_on(void *stream, const struct exercise *exercise)
+{
+    const struct program_arguments arguments = {(uint32_t *)exercise->salt};
+    struct shape shape = SHAPE(1, 1);
+    shape.stream = stream;
+    LAUNCH("change_salt", shape, arguments);
+}
+
+struct group_spec group_of_kind(uint32_t kind, uint32_t *size)
+{
+    const uint32_t sizes[KINDS] = {[KIND_BLOCK] = GROUP_BLOCK,
+                                   [KIND_THREAD] = 1,
+                                   [KIND_WARP] = warp_width,
+                                   [KIND_LANES] = 3,
+                                   [KIND_TILE] = 8,
+                                   [KIND_ACTIVE] = 3,
+                                   [KIND_SPAN] = 2 * warp_width};
+    *size = sizes[kind];
+    return (struct group_spec){.kind = kind,
+                               .first_warp = 1,
+                               .count = kind == KIND_TILE ? 8 : 2,
+                               .id = 11,
+                               .mask = 0x12 | (uint64_t)1 << (warp_width - 1)};
+}
+
+struct outcome *take_outcomes(const struct exercise *exercise, uint32_t threads)
+{
+    struct outcome *outcomes = download(exercise->outcomes, threads * sizeof *outcomes);
+    OK(gpusync_memory_zero(context, exercise->outcomes, threads * sizeof *outcomes));
+    return outcomes;
+}
+
+void expect_outcomes(const struct exercise *exercise, uint32_t threads, uint32_t members,
+                     gpusync_status status, uint32_t passed, int line)
+{
+    struct outcome *outcomes = take_outcomes(exercise, threads);
+    uint32_t ran = 0;
+    for (uint32_t i = 0; i < threads; i++) {
+        const struct outcome *one = &outcomes[i];
+        ran += one->ran != 0;
+        /* Check records every assertion that passes, which would be slow for each thread. */
+        if (one->ran && (one->status != status || one->passed != passed || one->stale))
+            ck_abort_msg("line %d: thread %u of %u (group kind %u, mode %u) ended with %s after %u "
+                         "successes and %u stale words; wanted %s after %u\n%s",
+                         line, i, threads, exercise->group.kind, exercise->mode,
+                         gpusync_status_name(one->status), one->passed, one->stale,
+                         gpusync_status_name(status), passed, report(0));
+    }
+    ck_assert_msg(ran == members, "line %d: %u threads took part, not %u (group kind %u)", line,
+                  ran, members, exercise->group.kind);
+    OK(gpusync_memory_free(context, outcomes));
+}
+
+const char *report(uint32_t flags)
+{
+    static char text[3000];
+    gpusync_report_format(context, flags, text, sizeof text);
+    return text;
+}
+
+void sleep_ms(uint64_t ms)
+{
+    const struct timespec time = {.tv_sec = (time_t)(ms / 1000), .tv_nsec = (long)(ms % 1000 * MS)};
+    nanosleep(&time, NULL);
+}
+
+const char *await_report(const char *words)
+{
+    const char *text = report(0);
+    for (int tries = 0; tries < 3000 && !strstr(text, words); tries++) {
+        sleep_ms(5);
+        text = report(0);
+    }
+    CONTAINS(text, words);
+    return text;
+}
+
+#define COMBINE(op, a, b) \
+    ((op) == GPUSYNC_OP_MIN ? ((b) < (a) ? (b) : (a)) : ((b) > (a) ? (b) : (a)))
+
+static uint64_t combine_bits(gpusync_op op, uint64_t a, uint64_t b, uint64_t ordered)
+{
+    if (op == GPUSYNC_OP_SUM)
+        return a + b;
+    if (op == GPUSYNC_OP_AND || op == GPUSYNC_OP_OR)
+        return op == GPUSYNC_OP_AND ? a & b : a | b;
+    return ordered;
+}
+
+static void combine_numbers(struct numbers *all, const struct numbers *one, uint32_t round)
+{
+    const gpusync_op op = integer_op(round);
+    const gpusync_op real_op = float_op(round);
+    all->i32 = (int32_t)combine_bits(op, (uint64_t)all->i32, (uint64_t)one->i32,
+                                     (uint64_t)COMBINE(op, all->i32, one->i32));
+    all->u32 = (uint32_t)combine_bits(op, all->u32, one->u32, COMBINE(op, all->u32, one->u32));
+    all->i64 = (int64_t)combine_bits(op, (uint64_t)all->i64, (uint64_t)one->i64,
+                                     (uint64_t)COMBINE(op, all->i64, one->i64));
+    all->u64 = combine_bits(op, all->u64, one->u64, COMBINE(op, all->u64, one->u64));
+    all->f32 =
+        real_op == GPUSYNC_OP_SUM ? all->f32 + one->f32 : COMBINE(real_op, all->f32, one->f32);
+    all->f64 =
+        real_op == GPUSYNC_OP_SUM ? all->f64 + one->f64 : COMBINE(real_op, all->f64, one->f64);
+    all->inexact += one->inexact;
+}
+
+void expect_numbers(const struct numbers *got, uint32_t round, const uint32_t *writers,
+                    uint32_t count, uint32_t each)
+{
+    struct numbers want = numbers_of(round, writers[0]);
+    int any = 0;
+    int all = 1;
+    for (uint32_t i = 0; i < count * each; i++) {
+        const struct numbers one = numbers_of(round, writers[i / each] + i % each);
+        any |= one.any != 0;
+        all &= one.all != 0;
+        if (i != 0 && i % each == 0)
+            combine_numbers(&want, &one, round);
+    }
+    const bool same[] = {
+        got->status == GPUSYNC_OK, got->i32 == want.i32,
+        got->u32 == want.u32,      got->i64 == want.i64,
+        got->u64 == want.u64,      got->f32 == want.f32,
+        got->f64 == want.f64,      fabsf(got->inexact - want.inexact) <= 1e-4F * want.inexact,
+        got->any == any,           got->all == all};
+    for (size_t i = 0; i < COUNT_OF(same); i++)
+        if (!same[i])
+            ck_abort_msg("round %u over %u inputs from %u on: result %zu is wrong", round, count,
+                         writers[0], i);
+}

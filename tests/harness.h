@@ -1,0 +1,109 @@
+/* What the suites share. One test source serves every back end: GPUSYNC_BACKEND picks it. */
+#ifndef TESTS_HARNESS_H
+#define TESTS_HARNESS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <check.h>
+
+#include <gpusync/gpusync.h>
+
+#include "arguments.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MS ((uint64_t)1000000)
+#define PATIENT_NS (20000 * MS) /* a deadline that no healthy test meets */
+#define BRIEF_NS (300 * MS)     /* one that a test waits out */
+
+#define OK(call) expect_status(call, GPUSYNC_OK, "", #call, __FILE__, __LINE__)
+/* Also checks that the message contains @p words. */
+#define FAILS(call, status, words) expect_status(call, status, words, #call, __FILE__, __LINE__)
+#define CONTAINS(text, words) ck_assert_msg(strstr(text, words), "no \"%s\" in:\n%s", words, text)
+#define OPTIONS(...) (&(gpusync_options){.size = sizeof(gpusync_options), __VA_ARGS__})
+
+void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,
+                   const char *file, int line);
+
+/* Each test program defines these: the image that it loads, and its suite. */
+extern const char image_name[];
+Suite *make_suite(void);
+
+/* Adds a case whose tests find the context open, or one whose tests open it themselves. */
+TCase *add_case(Suite *suite, const char *name);
+TCase *add_bare_case(Suite *suite, const char *name);
+
+extern gpusync_context *context;
+extern gpusync_program *program;
+extern uint32_t warp_width;
+void open_device(gpusync_context_options options);
+void close_device(void);
+void load_image(gpusync_program **loaded);
+
+/* Known before any context is open. */
+bool on_cpu(void);
+/* Rounds or sizes: @p gpu on a GPU, @p cpu on the CPU. */
+uint32_t scaled(uint32_t gpu, uint32_t cpu);
+/* ThreadSanitizer needs memory and time for each GPU thread, so it gets only the small shapes. */
+bool affordable(uint32_t blocks, uint32_t threads);
+
+/* Zeroed memory that lasts as long as the context. */
+void *zeros(gpusync_memory_kind kind, size_t size);
+void *upload(const void *data, size_t size);
+/* A host copy that lasts as long as the context. */
+void *download(const void *memory, size_t size);
+
+struct shape {
+    uint32_t grid[3];
+    uint32_t block[3];
+    void *stream;
+    bool unchecked;
+};
+
+#define SHAPE(blocks, threads) ((struct shape){.grid = {blocks, 1, 1}, .block = {threads, 1, 1}})
+uint32_t threads_in(struct shape shape);
+
+gpusync_kernel *kernel_named(const char *name);
+uint32_t capacity_of(const char *name, uint32_t threads);
+void launch_bytes(const char *name, struct shape shape, const void *argument, size_t size);
+#define LAUNCH(name, shape, argument) launch_bytes(name, shape, &(argument), sizeof(argument))
+#define RUN(name, shape, argument) (LAUNCH(name, shape, argument), finish((shape).stream))
+void finish(void *stream);
+
+/* Launches on the returned stream go into a graph. The CPU has none, so there they are recorded,
+ * with their arguments frozen in the same way. */
+void *begin_capture(void);
+void end_capture(void);
+void replay(uint32_t times);
+
+/* Rounds for up to @p threads in all, in which a participant is late now and then. */
+struct exercise make_exercise(uint32_t threads, uint32_t rounds);
+void change_salt_on(void *stream, const struct exercise *exercise);
+
+/* A group of each kind that fits a block of GROUP_BLOCK threads, and its size. */
+#define GROUP_BLOCK (3 * warp_width)
+struct group_spec group_of_kind(uint32_t kind, uint32_t *size);
+
+/* Reads and clears the outcomes of the first @p threads. */
+struct outcome *take_outcomes(const struct exercise *exercise, uint32_t threads);
+
+/* Checks that @p members of them ran, each with this status and this many successes, and that
+ * none read a stale word. */
+#define EXPECT(exercise, threads, members, status, passed) \
+    expect_outcomes(exercise, threads, members, status, passed, __LINE__)
+void expect_outcomes(const struct exercise *exercise, uint32_t threads, uint32_t members,
+                     gpusync_status status, uint32_t passed, int line);
+
+const char *report(uint32_t flags);
+/* Waits until the report contains @p words, and returns it. */
+const char *await_report(const char *words);
+void sleep_ms(uint64_t ms);
+
+/* Checks one thread's collectives against those of @p count inputs. Each stands for @p each threads
+ * of which only the first gives numbers, as a group does in a grid. */
+void expect_numbers(const struct numbers *got, uint32_t round, const uint32_t *writers,
+                    uint32_t count, uint32_t each);
+
+#endif

@@ -1,0 +1,164 @@
+/* The notifier, up to agent scope. */
+#include <gpusync/private/state.h>
+
+#include "grids.h"
+
+const char image_name[] = "notifier";
+
+static gpusync_notifier *notifier;
+
+static struct notifier_arguments make_notifier(uint32_t blocks, uint32_t threads, uint32_t rounds,
+                                               gpusync_scope scope)
+{
+    struct notifier_arguments arguments = {
+        .exercise = make_exercise(blocks * threads, rounds), .scope = scope, .ranks = 1};
+    OK(gpusync_notifier_create(context, blocks, OPTIONS(.name = "news", .timeout_ns = PATIENT_NS),
+                               &notifier));
+    OK(gpusync_notifier_get_view(notifier, 0, &arguments.view));
+    return arguments;
+}
+
+static const struct {
+    const char *kernel;
+    uint32_t blocks;
+    uint32_t threads;
+} references[] = {
+#define BLOCK "notifier_reference_block"
+#define AGENT "notifier_reference_agent"
+    {BLOCK, 1, 1},    {BLOCK, 1, 2},    {BLOCK, 1, 64},    {BLOCK, 1, 128},  {BLOCK, 1, 256},
+    {BLOCK, 1, 512},  {BLOCK, 1, 1024}, {AGENT, 1, 1},     {AGENT, 1, 2},    {AGENT, 1, 64},
+    {AGENT, 1, 128},  {AGENT, 1, 256},  {AGENT, 1, 512},   {AGENT, 1, 1024}, {AGENT, 2, 1},
+    {AGENT, 4, 1},    {AGENT, 8, 1},    {AGENT, 32, 1},    {AGENT, 38, 1},   {AGENT, 2, 1024},
+    {AGENT, 4, 1024}, {AGENT, 8, 1024}, {AGENT, 32, 1024}, {AGENT, 38, 1024}};
+
+START_TEST(reference_offset_reaches_every_thread)
+{
+    const uint32_t threads = references[_i].blocks * references[_i].threads;
+    const size_t size = REFERENCE_OFFSET + threads + 4096;
+    struct notifier_arguments arguments =
+        make_notifier(references[_i].blocks, references[_i].threads, 1, GPUSYNC_SCOPE_AGENT);
+    arguments.buffer = zeros(GPUSYNC_MEMORY_DEVICE, size);
+    RUN(references[_i].kernel, SHAPE(references[_i].blocks, references[_i].threads), arguments);
+    EXPECT(&arguments.exercise, threads, threads, GPUSYNC_OK, 1);
+    const unsigned char *buffer = download(arguments.buffer, size);
+    for (size_t i = 0; i < size; i++)
+        if (buffer[i] != (i - REFERENCE_OFFSET < threads ? REFERENCE_BYTE : 0))
+            ck_abort_msg("byte %#zx is %#x", i, buffer[i]);
+    gpusync_notifier_destroy(notifier);
+}
+END_TEST
+
+START_TEST(broadcasts_repeat_back_to_back_from_any_root)
+{
+    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const uint32_t threads = scaled(70, _i == 0 ? 70 : 3);
+    struct notifier_arguments arguments =
+        make_notifier(blocks, threads, scaled(100000, 200), GPUSYNC_SCOPE_AGENT);
+    for (uint32_t mode = NOTIFIER_BROADCAST + 1; mode-- > 0; arguments.exercise.rounds /= 10) {
+        arguments.exercise.mode = mode;
+        change_salt_on(NULL, &arguments.exercise);
+        RUN("notifier_rounds", SHAPE(blocks, threads), arguments);
+        EXPECT(&arguments.exercise, blocks * threads, blocks * threads, GPUSYNC_OK,
+               arguments.exercise.rounds);
+    }
+    OK(gpusync_notifier_status(notifier));
+    gpusync_notifier_destroy(notifier);
+}
+END_TEST
+
+START_TEST(every_scope_takes_every_group_that_fits_it)
+{
+    const gpusync_scope narrowest[KINDS] = {[KIND_BLOCK] = GPUSYNC_SCOPE_BLOCK,
+                                            [KIND_SPAN] = GPUSYNC_SCOPE_BLOCK,
+                                            [KIND_WARP] = GPUSYNC_SCOPE_WARP,
+                                            [KIND_LANES] = GPUSYNC_SCOPE_WARP,
+                                            [KIND_TILE] = GPUSYNC_SCOPE_WARP};
+    struct notifier_arguments arguments =
+        make_notifier(2, GROUP_BLOCK, scaled(200, 8), GPUSYNC_SCOPE_THREAD);
+    for (uint32_t i = 0; i < KINDS * (GPUSYNC_SCOPE_SYSTEM + 1); i++) {
+        uint32_t size = 0;
+        arguments.scope = i / KINDS;
+        arguments.exercise.group = group_of_kind(i % KINDS, &size);
+        const uint32_t blocks = arguments.scope < GPUSYNC_SCOPE_AGENT ? 1 : 2;
+        const bool fits =
+            arguments.scope >= narrowest[i % KINDS] && arguments.scope != GPUSYNC_SCOPE_SYSTEM;
+        if (i % KINDS == KIND_ACTIVE)
+            continue;
+        change_salt_on(NULL, &arguments.exercise);
+        RUN("notifier_rounds", SHAPE(blocks, GROUP_BLOCK), arguments);
+        EXPECT(&arguments.exercise, blocks * GROUP_BLOCK, blocks * size,
+               fits ? GPUSYNC_OK : GPUSYNC_MISUSE, fits ? arguments.exercise.rounds : 0);
+    }
+    gpusync_notifier_destroy(notifier);
+}
+END_TEST
+
+START_TEST(notifiers_live_in_shared_or_zeroed_memory)
+{
+    struct notifier_arguments arguments = {
+        .view.grid = {.state = zeros(GPUSYNC_MEMORY_DEVICE, gpusync_grid_state_size(3)),
+                      .max_blocks = 3},
+        .exercise = make_exercise(3 * 70, 20),
+        .scope = _i ? GPUSYNC_SCOPE_AGENT : GPUSYNC_SCOPE_BLOCK,
+        .ranks = 1};
+    arguments.exercise.mode = _i ? NOTIFIER_BARE_STATE : NOTIFIER_SHARED;
+    arguments.exercise.timeout_ns = PATIENT_NS;
+    RUN("notifier_rounds", SHAPE(3, 70), arguments);
+    ck_assert_uint_eq(
+        ((struct outcome *)download(arguments.exercise.outcomes, 70 * sizeof(struct outcome)))[69]
+            .note,
+        0);
+    EXPECT(&arguments.exercise, 3 * 70, 3 * 70, GPUSYNC_OK, 20);
+}
+END_TEST
+
+START_TEST(mail_survives_wraparound)
+{
+    struct notifier_arguments arguments = make_notifier(3, 5, 12, GPUSYNC_SCOPE_AGENT);
+    const uint64_t epoch = (_i ? 0xFFFFFFF8U : 0x7FFFFFF8U) * GPUSYNC_PRIV_EPOCH;
+    gpusync_priv_grid_line *lines = download(arguments.view.grid.state, GPUSYNC_GRID_STATE_SIZE(0));
+    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES; i++)
+        lines[i].counter[0] = lines[i].mail[0][0] = lines[i].mail[0][1] = epoch;
+    OK(gpusync_memory_copy(context, arguments.view.grid.state, lines, GPUSYNC_GRID_STATE_SIZE(0)));
+    arguments.exercise.late_every = 1;
+    RUN("notifier_rounds", SHAPE(3, 5), arguments);
+    EXPECT(&arguments.exercise, 15, 15, GPUSYNC_OK, 12);
+    gpusync_notifier_destroy(notifier);
+}
+END_TEST
+
+START_TEST(broadcast_without_a_root_fails)
+{
+    struct notifier_arguments arguments = make_notifier(3, 5, 2, GPUSYNC_SCOPE_BLOCK);
+    arguments.exercise.mode = NOTIFIER_NO_ROOT;
+    RUN("notifier_rounds", SHAPE(1, 5), arguments);
+    EXPECT(&arguments.exercise, 5, 5, GPUSYNC_MISUSE, 0);
+
+    arguments.scope = GPUSYNC_SCOPE_AGENT;
+    gpusync_notifier_set_timeout(notifier, BRIEF_NS);
+    RUN("notifier_rounds", SHAPE(3, 5), arguments);
+    EXPECT(&arguments.exercise, 15, 15, GPUSYNC_TIMEOUT, 0);
+    FAILS(gpusync_notifier_status(notifier), GPUSYNC_TIMEOUT, "no thread was the root");
+
+    OK(gpusync_notifier_reset(notifier));
+    arguments.exercise.mode = NOTIFIER_STORE;
+    RUN("notifier_rounds", SHAPE(3, 5), arguments);
+    EXPECT(&arguments.exercise, 15, 15, GPUSYNC_OK, 2);
+    gpusync_notifier_destroy(notifier);
+}
+END_TEST
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("notifier");
+    TCase *tests = add_case(suite, "notifier");
+    for (int i = 0; i < (int)COUNT_OF(references); i++)
+        if (affordable(references[i].blocks, references[i].threads))
+            tcase_add_loop_test(tests, reference_offset_reaches_every_thread, i, i + 1);
+    tcase_add_loop_test(tests, broadcasts_repeat_back_to_back_from_any_root, 0, 3);
+    tcase_add_test(tests, every_scope_takes_every_group_that_fits_it);
+    tcase_add_loop_test(tests, notifiers_live_in_shared_or_zeroed_memory, 0, 2);
+    tcase_add_loop_test(tests, mail_survives_wraparound, 0, 2);
+    tcase_add_test(tests, broadcast_without_a_root_fails);
+    return suite;
+}

@@ -143,5 +143,15 @@ GPUSYNC_KERNEL(coop_deadlock, struct program_arguments, arguments)
     gpusync_group warp;
     gpusync_group_block(&block, scratch);
     gpusync_group_warp(&warp);
-    *arguments.results = gpusync_group_sync(gpusync_thread_rank() == 3 ? &warp : &block);
+    if (gpusync_group_sync(gpusync_thread_rank() == 3 ? &warp : &block) == GPUSYNC_OK)
+        *arguments.results = 1;
+}
+
+/* Races on purpose, on one host thread: the result tells the order in which the threads ran. */
+GPUSYNC_KERNEL(coop_schedule, struct program_arguments, arguments)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        *arguments.results = *arguments.results * 31 + flat_thread();
+        gpusync_sleep(2000);
+    }
 }

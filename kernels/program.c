@@ -10,8 +10,6 @@ GPUSYNC_GLOBAL __attribute__((
 
 /* In HIP and CUDA these would be the host's. */
 #ifndef __cplusplus
-GPUSYNC_GLOBAL uint32_t has_constructors = 1;
-
 __attribute__((constructor(1000))) static void construct_second(void)
 {
     constructed = constructed * 10 + 2;

@@ -9,6 +9,7 @@
 gpusync_context *context;
 gpusync_program *program;
 uint32_t warp_width;
+static const char *image = image_name;
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,
                    const char *file, int line)
@@ -19,12 +20,25 @@ void expect_status(gpusync_status got, gpusync_status wanted, const char *words,
                   gpusync_error_message());
 }
 
+const char *image_path(void)
+{
+    static char path[4096];
+    const char *folder = getenv("GPUSYNC_TEST_IMAGES");
+    snprintf(path, sizeof path, "%s/%s.%s", folder ? folder : KERNEL_DIR, image,
+             gpusync_backend_name(gpusync_context_device(context)->backend));
+    return path;
+}
+
 void load_image(gpusync_program **loaded)
 {
-    char path[4096];
-    const char *folder = getenv("GPUSYNC_TEST_IMAGES");
-    snprintf(path, sizeof path, "%s/%s", folder ? folder : KERNEL_DIR, image_name);
-    OK(gpusync_program_load_file(context, path, loaded));
+    OK(gpusync_program_load_file(context, image_path(), loaded));
+}
+
+void use_image(const char *name)
+{
+    gpusync_program_destroy(program);
+    image = name;
+    load_image(&program);
 }
 
 void open_device(gpusync_context_options options)

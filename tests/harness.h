@@ -40,7 +40,10 @@ extern gpusync_program *program;
 extern uint32_t warp_width;
 void open_device(gpusync_context_options options);
 void close_device(void);
+const char *image_path(void);
 void load_image(gpusync_program **loaded);
+/* Replaces the program with another suite's. */
+void use_image(const char *name);
 
 /* Known before any context is open. */
 bool on_cpu(void);

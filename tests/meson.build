@@ -8,6 +8,7 @@ endforeach
 test_args = [
   '-DKERNEL_DIR="@0@"'.format(kernel_dir),
   '-DFIXTURE_DIR="@0@"'.format(meson.current_source_dir() / 'fixtures'),
+  '-DTRACE_COMMAND="@0@"'.format(gpusync_trace.full_path()),
   '-DUNBUILDABLE_BACKENDS="@0@"'.format(' '.join(unbuildable)),
   '-DUNDER_TSAN=@0@'.format(under_tsan.to_int()),
   cc.get_supported_arguments('-Wno-gnu-zero-variadic-macro-arguments'),
@@ -36,20 +37,30 @@ programs = {
   'alloc': 'alloc',
   'barrier': 'barrier',
   'coop': 'coop',
+  'executor': 'program',
+  'lsa': 'lsa',
+  'lsa_processes': 'lsa',
   'notifier': 'notifier',
+  'program': 'program',
+  'signal': 'signal',
+  'trace': 'trace',
+  'trace_file': 'trace',
 }
 
 test_programs = {}
 foreach name, suite : programs
   test_programs += {name: executable('test-' + name, name + '.c', 'main.c', dependencies: harness)}
   foreach device, env : devices
+    if name == 'executor' and env['GPUSYNC_BACKEND'] != 'cpu'
+      continue
+    endif
     # Each uses the whole device, be it a GPU or the CPU, and some wait out short deadlines.
     test(
       name + '-' + device,
       test_programs[name],
       env: env + sanitizer_env,
       suite: [suite, env['GPUSYNC_BACKEND']],
-      depends: kernel_images,
+      depends: [kernel_images, gpusync_trace],
       is_parallel: false,
       timeout: 600,
     )

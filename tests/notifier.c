@@ -1,7 +1,8 @@
-/* The notifier, up to agent scope. */
+/* The notifier. */
 #include <gpusync/private/state.h>
 
 #include "grids.h"
+#include "ranks.h"
 
 const char image_name[] = "notifier";
 
@@ -148,6 +149,43 @@ START_TEST(broadcast_without_a_root_fails)
 }
 END_TEST
 
+struct system_notifiers {
+    gpusync_domain *domains[3];
+    gpusync_notifier *notifiers[3];
+    struct exercise shared;
+};
+
+static void run_system_rank(int32_t rank, void *user)
+{
+    struct system_notifiers *all = user;
+    struct notifier_arguments arguments = {
+        .exercise = all->shared, .scope = GPUSYNC_SCOPE_SYSTEM, .rank = (uint32_t)rank, .ranks = 3};
+    struct shape shape = SHAPE(2, 33);
+    arguments.exercise.outcomes += (size_t)rank * 66;
+    OK(gpusync_stream_create(context, &shape.stream));
+    OK(gpusync_notifier_create_system(all->domains[rank], 2, OPTIONS(.timeout_ns = PATIENT_NS),
+                                      &all->notifiers[rank]));
+    OK(gpusync_notifier_get_view(all->notifiers[rank], 0, &arguments.view));
+    OK(gpusync_notifier_reset(all->notifiers[rank]));
+    RUN("notifier_rounds", shape, arguments);
+    gpusync_stream_destroy(context, shape.stream);
+}
+
+START_TEST(system_scope_spans_every_ranks_grid)
+{
+    gpusync_context *contexts[] = {context, context, context};
+    struct system_notifiers all = {.shared = make_exercise(3 * 66, scaled(1000, 16))};
+    kernel_named("notifier_rounds");
+    OK(gpusync_domain_create_local(contexts, 3, all.domains));
+    on_threads(3, run_system_rank, &all);
+    EXPECT(&all.shared, 3 * 66, 3 * 66, GPUSYNC_OK, all.shared.rounds);
+    for (int rank = 0; rank < 3; rank++) {
+        gpusync_notifier_destroy(all.notifiers[rank]);
+        gpusync_domain_destroy(all.domains[rank]);
+    }
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("notifier");
@@ -160,5 +198,6 @@ Suite *make_suite(void)
     tcase_add_loop_test(tests, notifiers_live_in_shared_or_zeroed_memory, 0, 2);
     tcase_add_loop_test(tests, mail_survives_wraparound, 0, 2);
     tcase_add_test(tests, broadcast_without_a_root_fails);
+    tcase_add_test(tests, system_scope_spans_every_ranks_grid);
     return suite;
 }

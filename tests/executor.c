@@ -1,0 +1,54 @@
+/* The CPU back end's own promises. */
+#include "grids.h"
+
+const char image_name[] = "coop";
+
+START_TEST(deadlock_ends_in_a_report)
+{
+    const struct program_arguments arguments = {zeros(GPUSYNC_MEMORY_DEVICE, 4)};
+    LAUNCH("coop_deadlock", SHAPE(1, 8), arguments);
+    FAILS(gpusync_stream_wait(context, NULL), GPUSYNC_DEADLOCK,
+          "block (0,0,0) is deadlocked: 7 threads wait at the block barrier and 1 for other lanes, "
+          "the first being thread 3 with mask 0xff");
+    RUN("change_salt", SHAPE(1, 1), arguments);
+}
+END_TEST
+
+/* The order in which threads took their turns, as a number. */
+static uint64_t schedule_of(uint64_t seed)
+{
+    open_device((gpusync_context_options){.cpu_seed = seed});
+    const struct program_arguments arguments = {zeros(GPUSYNC_MEMORY_DEVICE, 4)};
+    RUN("coop_schedule", SHAPE(3, 20), arguments);
+    const uint64_t order = *(uint32_t *)download(arguments.results, 4);
+    close_device();
+    return order;
+}
+
+START_TEST(seed_replays_its_schedule)
+{
+    ck_assert_uint_eq(schedule_of(1), schedule_of(1));
+    ck_assert_uint_eq(schedule_of(77), schedule_of(77));
+    ck_assert_uint_ne(schedule_of(1), schedule_of(77));
+}
+END_TEST
+
+START_TEST(wrong_argument_size_is_refused)
+{
+    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {1}, .block = {1}};
+    FAILS(gpusync_launch(kernel_named("change_salt"), &launch, &launch, sizeof launch),
+          GPUSYNC_MISUSE, "takes 8 bytes");
+}
+END_TEST
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("executor");
+    TCase *tests = add_case(suite, "executor");
+    tcase_add_test(tests, deadlock_ends_in_a_report);
+    tcase_add_test(tests, wrong_argument_size_is_refused);
+    TCase *bare = add_bare_case(suite, "own context");
+    if (!UNDER_TSAN) /* its kernel races on purpose */
+        tcase_add_test(bare, seed_replays_its_schedule);
+    return suite;
+}

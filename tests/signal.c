@@ -1,0 +1,301 @@
+/* Signals. */
+#include <time.h>
+
+#include "ranks.h"
+
+const char image_name[] = "signal";
+
+static gpusync_signal *signals;
+
+static struct signal_arguments make_signals(uint32_t count, uint32_t flags, uint32_t threads,
+                                            uint32_t rounds)
+{
+    struct signal_arguments arguments = {.exercise = make_exercise(threads, rounds)};
+    OK(gpusync_signal_create(context, count,
+                             OPTIONS(.name = "work", .flags = flags, .timeout_ns = PATIENT_NS),
+                             &signals));
+    OK(gpusync_signal_get_view(signals, &arguments.view));
+    return arguments;
+}
+
+#define TOP ((uint64_t)1 << 63)
+
+/* For ==, !=, <, <=, >, >= and "has reached", in that order. */
+static const struct {
+    uint64_t value;
+    uint64_t target;
+    const char *holds;
+} boundaries[] = {{4, 5, "0111000"},
+                  {5, 5, "1001011"},
+                  {6, 5, "0100111"},
+                  {0, 0, "1001011"},
+                  {UINT64_MAX, UINT64_MAX, "1001011"},
+                  {0, UINT64_MAX, "0111001"},
+                  {UINT64_MAX, 0, "0100110"},
+                  {TOP, TOP - 1, "0100111"},
+                  {TOP - 1, TOP, "0111000"},
+                  {TOP + 4, 5, "0100111"},
+                  {TOP + 5, 5, "0100110"},
+                  {0x100000005, 5, "0100111"}};
+
+START_TEST(comparisons_hold_exactly_at_their_boundaries)
+{
+    struct signal_probe probes[7 * COUNT_OF(boundaries)];
+    struct signal_arguments arguments = make_signals(2, GPUSYNC_FLAG_HOST, 1, COUNT_OF(probes));
+    for (uint32_t i = 0; i < COUNT_OF(probes); i++)
+        probes[i] = (struct signal_probe){.value = boundaries[i / 7].value,
+                                          .target = boundaries[i / 7].target,
+                                          .compare = i % 7,
+                                          .holds = -1,
+                                          .seen = 99};
+    arguments.probes = upload(probes, sizeof probes);
+    arguments.index = 1;
+    RUN("signal_compare", SHAPE(1, 33), arguments);
+    const struct signal_probe *got = download(arguments.probes, sizeof probes);
+    for (uint32_t i = 0; i < COUNT_OF(probes); i++) {
+        const int want = boundaries[i / 7].holds[i % 7] == '1';
+        int on_host = -1;
+        OK(gpusync_signal_host_set(signals, 0, probes[i].value));
+        OK(gpusync_signal_host_test(signals, 0, i % 7, probes[i].target, &on_host));
+        ck_assert_msg(on_host == want && got[i].holds == want &&
+                          got[i].status == (want ? GPUSYNC_OK : GPUSYNC_TIMEOUT) &&
+                          got[i].seen == (want ? probes[i].value : 99),
+                      "boundary %u, comparison %u", i / 7, i % 7);
+    }
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(data_follows_the_signal_between_blocks)
+{
+    struct signal_arguments arguments =
+        make_signals(2, _i == 3 ? GPUSYNC_FLAG_HOST : 0, 2 * GROUP_BLOCK, scaled(5000, 24));
+    const uint32_t modes[] = {SIGNAL_SET, SIGNAL_ADD, SIGNAL_BARE_STATE, SIGNAL_SET};
+    arguments.exercise.mode = modes[_i];
+    arguments.exercise.timeout_ns = PATIENT_NS;
+    for (uint32_t kind = 0; kind < KINDS; kind++) {
+        uint32_t size = 0;
+        arguments.exercise.group = group_of_kind(kind, &size);
+        if (kind == KIND_ACTIVE)
+            continue;
+        OK(gpusync_signal_reset(signals));
+        change_salt_on(NULL, &arguments.exercise);
+        RUN("signal_ping_pong", SHAPE(2, GROUP_BLOCK), arguments);
+        EXPECT(&arguments.exercise, 2 * GROUP_BLOCK, 2 * size, GPUSYNC_OK,
+               arguments.exercise.rounds);
+    }
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(data_follows_the_signal_between_spans)
+{
+    struct signal_arguments arguments = {.exercise =
+                                             make_exercise(4 * warp_width, scaled(5000, 40))};
+    arguments.exercise.mode = SIGNAL_SHARED;
+    arguments.exercise.timeout_ns = PATIENT_NS;
+    RUN("signal_ping_pong", SHAPE(1, 4 * warp_width), arguments);
+    EXPECT(&arguments.exercise, 4 * warp_width, 4 * warp_width, GPUSYNC_OK,
+           arguments.exercise.rounds);
+}
+END_TEST
+
+static void play_rank(struct peer *peer)
+{
+    gpusync_domain *domain = NULL;
+    gpusync_window *window = NULL;
+    open_device((gpusync_context_options){0});
+    OK(join_peers(peer, &domain));
+    OK(gpusync_window_create(domain, 4096, &window));
+    FAILS(gpusync_signal_create_in(window, 4088, 2, NULL, &signals), GPUSYNC_MISUSE,
+          "outside the window");
+    for (uint32_t mode = SIGNAL_PEER; mode <= SIGNAL_PEER_ADD; mode++) {
+        struct signal_arguments arguments = {.exercise = make_exercise(40, 24)};
+        arguments.exercise.mode = mode;
+        OK(gpusync_signal_create_in(
+            window, 16 * (size_t)(mode - SIGNAL_PEER), 2,
+            OPTIONS(.timeout_ns = PATIENT_NS,
+                    .flags = mode == SIGNAL_PEER_ADD ? GPUSYNC_FLAG_ADD : 0),
+            &signals));
+        OK(gpusync_signal_get_view(signals, &arguments.view));
+        OK(gpusync_window_get_view(window, &arguments.window));
+        RUN("signal_ping_pong", SHAPE(1, 40), arguments);
+        EXPECT(&arguments.exercise, 40, 40, GPUSYNC_OK, 24);
+        gpusync_signal_destroy(signals);
+        meet_peers(peer);
+    }
+    gpusync_window_destroy(window);
+    gpusync_domain_destroy(domain);
+    close_device();
+}
+
+START_TEST(data_follows_the_signal_into_a_peers_window)
+{
+    on_processes(2, play_rank, -1);
+}
+END_TEST
+
+START_TEST(waits_for_any_and_for_all)
+{
+    const struct signal_arguments arguments = make_signals(6, 0, 6 * 33, scaled(2000, 40));
+    RUN("signal_fan_in", SHAPE(6, 33), arguments);
+    EXPECT(&arguments.exercise, 6 * 33, 6 * 33, GPUSYNC_OK, arguments.exercise.rounds);
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(timeout_is_followed_by_a_successful_retry)
+{
+    struct signal_arguments arguments = make_signals(3, GPUSYNC_FLAG_HOST, 40, 1000);
+    uint64_t seen = 1;
+    arguments.index = 2;
+    arguments.exercise.timeout_ns = 20 * MS;
+    LAUNCH("signal_retry", SHAPE(1, 40), arguments);
+    await_report("timed out");
+    FAILS(gpusync_signal_host_wait(signals, 2, GPUSYNC_EQ, 7, 5 * MS, &seen), GPUSYNC_TIMEOUT,
+          "its target is 7, and it holds 0");
+    OK(gpusync_signal_host_set(signals, 2, 7));
+    finish(NULL);
+    ck_assert_uint_ge(
+        ((struct outcome *)download(arguments.exercise.outcomes, sizeof(struct outcome)))->note, 1);
+    EXPECT(&arguments.exercise, 40, 40, GPUSYNC_OK, 0);
+    ck_assert_uint_eq(seen, 1);
+    OK(gpusync_signal_host_wait(signals, 2, GPUSYNC_EQ, 7, 5 * MS, &seen));
+    ck_assert_uint_eq(seen, 7);
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+static gpusync_notifier *notifier;
+
+static struct signal_arguments start_server(uint32_t blocks, uint32_t threads, uint32_t rounds,
+                                            uint64_t usual_ns)
+{
+    struct signal_arguments arguments =
+        make_signals(2, GPUSYNC_FLAG_HOST, blocks * threads, rounds);
+    OK(gpusync_notifier_create(
+        context, blocks, OPTIONS(.flags = GPUSYNC_FLAG_HOST, .timeout_ns = usual_ns), &notifier));
+    OK(gpusync_notifier_get_view(notifier, 0, &arguments.notifier));
+    gpusync_signal_set_timeout(signals, usual_ns);
+    arguments.exercise.payload = zeros(GPUSYNC_MEMORY_PINNED, 8);
+    arguments.exercise.timeout_ns =
+        usual_ns == PATIENT_NS ? GPUSYNC_TIMEOUT_DEFAULT : GPUSYNC_TIMEOUT_IDLE;
+    LAUNCH("signal_server", SHAPE(blocks, threads), arguments);
+    return arguments;
+}
+
+static void ask_server(const struct signal_arguments *arguments, uint32_t round)
+{
+    uint64_t answer = 0;
+    arguments->exercise.payload[0] = word_of(round, 1);
+    if (gpusync_notifier_host_store(notifier, 0, value_of(round, 0)) ||
+        gpusync_signal_host_set(signals, 0, round) ||
+        gpusync_signal_host_wait(signals, 1, GPUSYNC_REACHED, round, PATIENT_NS, NULL) ||
+        gpusync_notifier_host_load(notifier, 0, &answer))
+        ck_abort_msg("round %u: %s", round, gpusync_error_message());
+    if (answer != ~value_of(round, 0) ||
+        arguments->exercise.payload[1] != word_of(round, 1) + round)
+        ck_abort_msg("round %u came back with stale data", round);
+}
+
+START_TEST(host_and_grid_make_round_trips_with_changing_data)
+{
+    const uint32_t rounds = UNDER_TSAN ? 1000 : 100000;
+    const uint32_t blocks = scaled(4, 1);
+    const uint32_t threads = scaled(64, 1);
+    const struct signal_arguments arguments = start_server(blocks, threads, rounds, PATIENT_NS);
+    for (uint32_t round = 1; round <= rounds; round++)
+        ask_server(&arguments, round);
+    finish(NULL);
+    EXPECT(&arguments.exercise, blocks * threads, blocks * threads, GPUSYNC_OK, rounds);
+    gpusync_notifier_destroy(notifier);
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(idle_server_outlives_its_deadline_and_can_be_aborted)
+{
+    const struct signal_arguments arguments = start_server(4, 33, 9, 20 * MS);
+    ask_server(&arguments, 1);
+    await_report("broadcast 2: 3 of 4 blocks idle");
+    sleep_ms(200);
+    ck_assert(!gpusync_context_failed(context));
+    ask_server(&arguments, 2);
+    await_report("broadcast 3");
+    gpusync_context_abort(context);
+    finish(NULL);
+    EXPECT(&arguments.exercise, 4 * 33, 4 * 33, GPUSYNC_ABORTED, 2);
+    FAILS(gpusync_signal_host_wait(signals, 1, GPUSYNC_EQ, 9, GPUSYNC_TIMEOUT_IDLE, NULL),
+          GPUSYNC_ABORTED, "was aborted");
+    gpusync_notifier_destroy(notifier);
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(long_host_wait_sleeps)
+{
+    struct timespec before;
+    struct timespec after;
+    make_signals(1, GPUSYNC_FLAG_HOST, 1, 1);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+    FAILS(gpusync_signal_host_wait(signals, 0, GPUSYNC_NE, 0, 500 * MS, NULL), GPUSYNC_TIMEOUT,
+          "timed out after 0.5");
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
+    ck_assert_int_lt(
+        (after.tv_sec - before.tv_sec) * 1000 + (after.tv_nsec - before.tv_nsec) / 1000000, 250);
+    FAILS(gpusync_signal_status(signals), GPUSYNC_TIMEOUT, "the host timed out");
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(misuse_is_a_status_with_a_reason)
+{
+    struct signal_arguments arguments = make_signals(2, GPUSYNC_FLAG_HOST, 8, 1);
+    arguments.exercise.mode = SIGNAL_ADD;
+    RUN("signal_ping_pong", SHAPE(1, 8), arguments);
+    EXPECT(&arguments.exercise, 8, 8, GPUSYNC_MISUSE, 1);
+    FAILS(gpusync_signal_status(signals), GPUSYNC_MISUSE, "without GPUSYNC_FLAG_ADD");
+    OK(gpusync_signal_reset(signals));
+    arguments.index = 2;
+    RUN("signal_retry", SHAPE(1, 8), arguments);
+    EXPECT(&arguments.exercise, 8, 8, GPUSYNC_MISUSE, 0);
+    FAILS(gpusync_signal_status(signals), GPUSYNC_MISUSE, "2 is out of range");
+    FAILS(gpusync_signal_host_set(signals, 2, 0), GPUSYNC_MISUSE, "index 2");
+    gpusync_signal_destroy(signals);
+
+    arguments = make_signals(1, 0, 8, 1);
+    FAILS(gpusync_signal_host_set(signals, 0, 0), GPUSYNC_MISUSE, "without GPUSYNC_FLAG_HOST");
+    gpusync_signal_destroy(signals);
+
+    /* Whether the link has atomics depends on the machine. If it does, they must work. */
+    const gpusync_status status = gpusync_signal_create(
+        context, 2, OPTIONS(.flags = GPUSYNC_FLAG_HOST | GPUSYNC_FLAG_ADD), &signals);
+    if (status && !on_cpu()) {
+        FAILS(status, GPUSYNC_UNSUPPORTED, "has no atomics");
+        return;
+    }
+    OK(gpusync_signal_get_view(signals, &arguments.view));
+    arguments.exercise.mode = SIGNAL_ADD;
+    RUN("signal_ping_pong", SHAPE(1, 8), arguments);
+    OK(gpusync_signal_host_wait(signals, 1, GPUSYNC_EQ, 1, 1, NULL));
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("signal");
+    TCase *tests = add_case(suite, "signal");
+    tcase_add_test(tests, comparisons_hold_exactly_at_their_boundaries);
+    tcase_add_loop_test(tests, data_follows_the_signal_between_blocks, 0, 4);
+    tcase_add_test(tests, data_follows_the_signal_between_spans);
+    tcase_add_test(tests, waits_for_any_and_for_all);
+    tcase_add_test(tests, timeout_is_followed_by_a_successful_retry);
+    tcase_add_test(tests, host_and_grid_make_round_trips_with_changing_data);
+    tcase_add_test(tests, idle_server_outlives_its_deadline_and_can_be_aborted);
+    tcase_add_test(tests, long_host_wait_sleeps);
+    tcase_add_test(tests, misuse_is_a_status_with_a_reason);
+    TCase *bare = add_bare_case(suite, "own context");
+    tcase_add_test(bare, data_follows_the_signal_into_a_peers_window);
+    return suite;
+}

@@ -42,6 +42,9 @@ endif
 
 subdir('lib')
 subdir('tools')
+if get_option('benchmark')
+  subdir('bench')
+endif
 if top_level
   check = dependency('check', required: get_option('tests'))
   if check.found()

@@ -13,7 +13,7 @@ test_args = [
   '-DUNDER_TSAN=@0@'.format(under_tsan.to_int()),
   cc.get_supported_arguments('-Wno-gnu-zero-variadic-macro-arguments'),
 ]
-harness = declare_dependency(compile_args: test_args, include_directories: kernel_include, dependencies: [gpusync_dep, check, libm, libdl])
+harness = declare_dependency(compile_args: test_args, include_directories: kernel_include, dependencies: [gpusync_dep, check, libm, vendor_graph])
 harness = declare_dependency(
   dependencies: harness,
   link_with: static_library('harness', 'graph.c', 'harness.c', 'ranks.c', dependencies: harness),

@@ -60,6 +60,8 @@ GPUSYNC_API gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel,
 
 /** Launch even if the blocks do not all fit at once. */
 #define GPUSYNC_LAUNCH_UNCHECKED 1U
+/** Use the vendor's cooperative launch, which its own grid sync needs and ours does not. */
+#define GPUSYNC_LAUNCH_COOPERATIVE 2U
 
 typedef struct gpusync_launch_options {
     size_t size;       /**< sizeof this struct. */

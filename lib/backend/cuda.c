@@ -229,6 +229,10 @@ static gpusync_status cuda_launch(const struct device *device, void *function,
     void *buffer[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)argument, CU_LAUNCH_PARAM_BUFFER_SIZE,
                       &size, CU_LAUNCH_PARAM_END};
     TRY(allow_shared(function, launch->shared_bytes));
+    if (launch->flags & GPUSYNC_LAUNCH_COOPERATIVE)
+        return CU(cuLaunchCooperativeKernel, function, launch->grid[0], launch->grid[1],
+                  launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
+                  (unsigned)launch->shared_bytes, launch->stream, (void **)&argument);
     return CU(cuLaunchKernel, function, launch->grid[0], launch->grid[1], launch->grid[2],
               launch->block[0], launch->block[1], launch->block[2], (unsigned)launch->shared_bytes,
               launch->stream, NULL, size ? buffer : NULL);

@@ -18,7 +18,8 @@
     X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemcpyAsync) X(cuModuleGetFunction) \
     X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttribute) X(cuStreamCreate) \
-    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
+    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode) \
+    X(cuLaunchCooperativeKernel)
 // clang-format on
 
 extern struct cuda_driver {

@@ -37,6 +37,10 @@ _Static_assert(sizeof(hipIpcMemHandle_t) == sizeof(struct ipc_handle), "IPC hand
 
 static struct {
     HIP_FUNCTIONS(SYMBOL_MEMBER)
+    /* NULL in the oldest runtimes. */
+    hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned, unsigned, unsigned,
+                                                   unsigned, unsigned, unsigned, unsigned,
+                                                   hipStream_t, void **);
 } hip;
 static int runtime_version;
 static gpusync_status load_status;
@@ -94,6 +98,8 @@ static void load_runtime(void)
             HIP_VERSION_MAJOR, HIP_VERSION_MINOR);
     } else {
         load_status = GPUSYNC_OK;
+        *(void **)&hip.hipModuleLaunchCooperativeKernel =
+            dlsym(library, "hipModuleLaunchCooperativeKernel");
     }
 }
 
@@ -317,6 +323,13 @@ static gpusync_status hip_launch(const struct device *device, void *function,
     for (int axis = 0; axis < 3; axis++)
         if ((uint64_t)launch->grid[axis] * launch->block[axis] > UINT32_MAX)
             return FAIL(GPUSYNC_MISUSE, "HIP allows fewer than 2^32 threads along axis %d", axis);
+    if ((launch->flags & GPUSYNC_LAUNCH_COOPERATIVE) && !hip.hipModuleLaunchCooperativeKernel)
+        return FAIL(GPUSYNC_UNSUPPORTED,
+                    "this HIP runtime cannot launch a module's kernel cooperatively");
+    if (launch->flags & GPUSYNC_LAUNCH_COOPERATIVE)
+        return HIP(hipModuleLaunchCooperativeKernel, function, launch->grid[0], launch->grid[1],
+                   launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
+                   (unsigned)launch->shared_bytes, launch->stream, (void **)&argument);
     return HIP(hipModuleLaunchKernel, function, launch->grid[0], launch->grid[1], launch->grid[2],
                launch->block[0], launch->block[1], launch->block[2], (unsigned)launch->shared_bytes,
                launch->stream, NULL, buffer);

@@ -1,0 +1,119 @@
+/* Opening a device for the benchmark, and launching on it. */
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "images_built.h"
+
+/* The images are part of the program, so that it needs no files. */
+#define EMBED(name, file)                                                                 \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" IMAGE_DIR "/" file "\"\n" #name \
+            "_end:\n.popsection");                                                        \
+    extern const char name[], name##_end[] /* NOLINT(bugprone-macro-parentheses) */
+
+EMBED(ours_cpu, "kernels.cpu");
+#ifdef WITH_CUDA
+EMBED(ours_cuda, "kernels.cuda");
+EMBED(peers_cuda, "peers.cuda");
+#endif
+#ifdef WITH_HIP
+EMBED(ours_hip, "kernels.hip");
+EMBED(peers_hip, "peers.hip");
+#endif
+
+static const struct {
+    const char *start;
+    const char *end;
+} images[GPUSYNC_BACKEND_HIP + 1][2] = {
+    [GPUSYNC_BACKEND_CPU] = {{ours_cpu, ours_cpu_end}},
+#ifdef WITH_CUDA
+    [GPUSYNC_BACKEND_CUDA] = {{ours_cuda, ours_cuda_end}, {peers_cuda, peers_cuda_end}},
+#endif
+#ifdef WITH_HIP
+    [GPUSYNC_BACKEND_HIP] = {{ours_hip, ours_hip_end}, {peers_hip, peers_hip_end}},
+#endif
+};
+
+void must(gpusync_status status)
+{
+    if (status) {
+        fprintf(stderr, "gpusync-bench: %s\n", gpusync_error_message());
+        exit(1);
+    }
+}
+
+void check_payload(const struct trial *trial)
+{
+    const struct device *device = trial->device;
+    uint32_t failed = 0;
+    must(gpusync_memory_copy(device->context, &failed, device->arguments.work.failed,
+                             sizeof failed));
+    if (failed || gpusync_context_failed(device->context)) {
+        fprintf(stderr, "gpusync-bench: kernel %s at %ux%u %s\n", trial->contender->kernel,
+                trial->shape.blocks, trial->shape.threads,
+                failed ? "read a wrong payload" : "failed:");
+        gpusync_report_write(device->context, 0, fileno(stderr));
+        exit(1);
+    }
+}
+
+void *zeros(const struct device *device, gpusync_memory_kind kind, size_t size)
+{
+    void *memory = NULL;
+    must(gpusync_memory_alloc(device->context, kind, size, &memory));
+    must(gpusync_memory_zero(device->context, memory, size));
+    return memory;
+}
+
+void open_device(struct device *device, gpusync_context_options options)
+{
+    *device = (struct device){0};
+    options.size = sizeof options;
+    must(gpusync_context_create(&options, &device->context));
+
+    gpusync_context *context = device->context;
+    const __typeof__(**images) *image = images[gpusync_context_device(context)->backend];
+    must(gpusync_program_load(context, image[0].start, (size_t)(image[0].end - image[0].start),
+                              &device->ours));
+    if (image[1].start)
+        must(gpusync_program_load(context, image[1].start, (size_t)(image[1].end - image[1].start),
+                                  &device->peers));
+
+    struct arguments *arguments = &device->arguments;
+    must(gpusync_stream_create(context, &device->stream));
+    must(gpusync_grid_create(context, MOST_BLOCKS, NULL, &device->grid));
+    must(gpusync_grid_get_view(device->grid, 0, &arguments->grid));
+    must(gpusync_notifier_create(context, MOST_BLOCKS, NULL, &device->notifier));
+    must(gpusync_notifier_get_view(device->notifier, 0, &arguments->notifier));
+    must(gpusync_signal_create(context, TO_HOST + 1, OPTIONS(.flags = GPUSYNC_FLAG_HOST),
+                               &device->signals));
+    must(gpusync_signal_get_view(device->signals, &arguments->signals));
+    arguments->work.payload =
+        zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * 1024 * 1024);
+    arguments->work.failed = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t));
+    arguments->mailbox = zeros(device, GPUSYNC_MEMORY_PINNED, sizeof(uint64_t) * MAILBOX_WORDS);
+    arguments->state = zeros(device, GPUSYNC_MEMORY_DEVICE, PEER_STATE_SIZE);
+}
+
+void close_device(struct device *device)
+{
+    gpusync_signal_destroy(device->signals);
+    gpusync_notifier_destroy(device->notifier);
+    gpusync_grid_destroy(device->grid);
+    gpusync_stream_destroy(device->context, device->stream);
+    gpusync_program_destroy(device->peers);
+    gpusync_program_destroy(device->ours);
+    must(gpusync_context_destroy(device->context));
+}
+
+gpusync_status launch(const struct trial *trial, const gpusync_kernel *kernel, size_t argument_size)
+{
+    const gpusync_launch_options options = {
+        .size = sizeof options,
+        .grid = {trial->shape.blocks},
+        .block = {trial->shape.threads},
+        .stream = trial->device->stream,
+        .flags = trial->contender->flags & COOPERATIVE ? GPUSYNC_LAUNCH_COOPERATIVE : 0};
+    return gpusync_launch(kernel, &options, &trial->arguments, argument_size);
+}

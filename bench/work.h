@@ -1,0 +1,82 @@
+/* The work around each primitive, which is the same for our kernels and the peers'. Grids and
+ * blocks are one-dimensional. */
+#ifndef BENCH_WORK_H
+#define BENCH_WORK_H
+
+#include "arguments.h"
+
+#include <gpusync/device/thread.h>
+
+GPUSYNC_DEVICE uint32_t stamp_of(const struct work *work, uint32_t round)
+{
+    return work->salt + round;
+}
+
+/* Rounds alternate between two halves, so one sync a round keeps readers and writers apart. */
+GPUSYNC_DEVICE uint32_t *word_of(const struct work *work, uint32_t round, uint32_t block)
+{
+    return work->payload + ((round % 2 * gpusync_grid_dim(0) + block) * gpusync_block_dim(0) +
+                            gpusync_thread_id(0));
+}
+
+GPUSYNC_DEVICE uint32_t next_block(uint32_t block)
+{
+    return block + 1 == gpusync_grid_dim(0) ? 0 : block + 1;
+}
+
+GPUSYNC_DEVICE void write_word(const struct work *work, uint32_t round)
+{
+    *word_of(work, round, gpusync_block_id(0)) = stamp_of(work, round);
+}
+
+GPUSYNC_DEVICE void expect(const struct work *work, int holds)
+{
+    if (!holds)
+        *work->failed = 1;
+}
+
+GPUSYNC_DEVICE void check_word(const struct work *work, uint32_t round)
+{
+    expect(work, *word_of(work, round, next_block(gpusync_block_id(0))) == stamp_of(work, round));
+}
+
+/* Keeps the block busy for 0 to 255 dependent steps, drawn anew each round. */
+GPUSYNC_DEVICE void skew(const struct work *work, uint32_t round)
+{
+    uint32_t random = (round * 4099 + gpusync_block_id(0) + 1) * 2654435761U;
+    random = (random ^ random >> 15) * 2246822519U;
+    uint32_t odd = 1;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t steps = random >> 24; steps > 0; steps--)
+        odd = odd * odd + 2 * random;
+    expect(work, odd != 0);
+}
+
+/* The sum of stamp + i over @p count participants. */
+GPUSYNC_DEVICE uint32_t sum_of(uint32_t stamp, uint32_t count)
+{
+    return stamp * count + count * (count - 1) / 2;
+}
+
+/* Rounds of a group's sync, with words in @p shared, which has two for each thread. */
+#define GROUP_SYNC_ROUNDS(work, shared, sync)                                               \
+    for (uint32_t round = 0; round < (work)->rounds; round++) {                             \
+        (shared)[round % 2 * GROUP_THREADS + gpusync_thread_id(0)] = stamp_of(work, round); \
+        sync;                                                                               \
+        expect(work, (shared)[round % 2 * GROUP_THREADS + (gpusync_thread_id(0) ^ 7)] ==    \
+                         stamp_of(work, round));                                            \
+    }
+
+/* Rounds of a @p collective that replaces value, among @p size threads. Each depends on the last.
+ */
+#define GROUP_VALUE_ROUNDS(work, size, collective, expected)            \
+    uint32_t wrong = 0;                                                 \
+    for (uint32_t round = 0; round < (work)->rounds; round++) {         \
+        const uint32_t stamp = stamp_of(work, round);                   \
+        uint32_t value = stamp + gpusync_thread_id(0) % (size) + wrong; \
+        collective;                                                     \
+        wrong |= value ^ (expected);                                    \
+    }                                                                   \
+    expect(work, !wrong)
+
+#endif

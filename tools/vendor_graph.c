@@ -1,0 +1,57 @@
+#include "vendor_graph.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_cuda(const gpusync_context *context)
+{
+    return gpusync_context_device(context)->backend == GPUSYNC_BACKEND_CUDA;
+}
+
+/* Replaces part of a library's name with its path. */
+static int find_loaded(struct dl_phdr_info *info, size_t size, void *name)
+{
+    (void)size;
+    if (!strstr(info->dlpi_name, *(const char **)name))
+        return 0;
+    *(const char **)name = info->dlpi_name;
+    return 1;
+}
+
+int vendor_call(const gpusync_context *context, const char *name, void *a, void *b)
+{
+    const char *path = is_cuda(context) ? "libcuda.so" : "libamdhip64";
+    void *library =
+        dl_iterate_phdr(find_loaded, (void *)&path) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    char symbol[64];
+    int (*function)(void *, void *, void *) = NULL;
+    snprintf(symbol, sizeof symbol, "%s%s", is_cuda(context) ? "cu" : "hip", name);
+    *(void **)&function = library ? dlsym(library, symbol) : NULL;
+    return function ? function(a, b, NULL) : -1;
+}
+
+int vendor_graph_begin(const gpusync_context *context, void *stream)
+{
+    if (!is_cuda(context))
+        return vendor_call(context, "StreamBeginCapture", stream, NULL);
+
+    /* The driver needs a current context, which the library never leaves behind. */
+    void *primary = NULL;
+    int error = vendor_call(context, "DevicePrimaryCtxRetain", (void *)&primary,
+                            (void *)(intptr_t)gpusync_context_device(context)->device);
+    if (!error)
+        error = vendor_call(context, "CtxSetCurrent", primary, NULL);
+    return error ? error : vendor_call(context, "StreamBeginCapture_v2", stream, NULL);
+}
+
+int vendor_graph_end(const gpusync_context *context, void *stream, void **executable)
+{
+    void *captured = NULL;
+    int error = vendor_call(context, "StreamEndCapture", stream, (void *)&captured);
+    if (!error)
+        error = vendor_call(context, "GraphInstantiateWithFlags", (void *)executable, captured);
+    return error ? error : vendor_call(context, "GraphDestroy", captured, NULL);
+}

@@ -1,0 +1,14 @@
+/* Graphs are not part of the library, so these go to the vendor's runtime, as a user would. The
+ * calls have the same shape in CUDA and HIP. Each returns the vendor's error, or 0. */
+#ifndef TOOLS_VENDOR_GRAPH_H
+#define TOOLS_VENDOR_GRAPH_H
+
+#include <gpusync/context.h>
+
+/* Calls cuNAME or hipNAME, with a third argument of 0. */
+int vendor_call(const gpusync_context *context, const char *name, void *a, void *b);
+/* Captures in the global mode, which is the strictest. */
+int vendor_graph_begin(const gpusync_context *context, void *stream);
+int vendor_graph_end(const gpusync_context *context, void *stream, void **executable);
+
+#endif

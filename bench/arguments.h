@@ -6,6 +6,7 @@
 
 #define GROUP_THREADS 256U
 #define MOST_RANKS 8
+#define PAYLOAD_HALF ((size_t)1 << 18)
 /* NCCL needs its ranks' state this far apart. */
 #define NCCL_SPACING ((uint64_t)1 << 32)
 

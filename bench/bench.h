@@ -13,6 +13,9 @@
 #define MOST_BLOCKS 4096U
 #define MOST_CONTENDERS 3
 #define PEER_STATE_SIZE 1024
+/* A word's address moves a round's time by up to a tenth, so each repeat has its own state. */
+#define REPEATS 7
+#define PEER_STATE_SPACING GPUSYNC_GRID_STATE_SIZE(MOST_BLOCKS)
 
 /* A context, with what every case needs on it. */
 struct device {

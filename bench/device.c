@@ -82,18 +82,19 @@ void open_device(struct device *device, gpusync_context_options options)
 
     struct arguments *arguments = &device->arguments;
     must(gpusync_stream_create(context, &device->stream));
-    must(gpusync_grid_create(context, MOST_BLOCKS, NULL, &device->grid));
+    must(gpusync_grid_create(context, MOST_BLOCKS, OPTIONS(.count = REPEATS), &device->grid));
     must(gpusync_grid_get_view(device->grid, 0, &arguments->grid));
-    must(gpusync_notifier_create(context, MOST_BLOCKS, NULL, &device->notifier));
-    must(gpusync_notifier_get_view(device->notifier, 0, &arguments->notifier));
+    must(gpusync_notifier_create(context, MOST_BLOCKS, OPTIONS(.count = REPEATS),
+                                 &device->notifier));
+
     must(gpusync_signal_create(context, TO_HOST + 1, OPTIONS(.flags = GPUSYNC_FLAG_HOST),
                                &device->signals));
     must(gpusync_signal_get_view(device->signals, &arguments->signals));
     arguments->work.payload =
-        zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * 1024 * 1024);
+        zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * PAYLOAD_HALF);
     arguments->work.failed = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t));
     arguments->mailbox = zeros(device, GPUSYNC_MEMORY_PINNED, sizeof(uint64_t) * MAILBOX_WORDS);
-    arguments->state = zeros(device, GPUSYNC_MEMORY_DEVICE, PEER_STATE_SIZE);
+    arguments->state = zeros(device, GPUSYNC_MEMORY_DEVICE, REPEATS * PEER_STATE_SPACING);
 }
 
 void close_device(struct device *device)

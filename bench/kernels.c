@@ -12,14 +12,16 @@ GPUSYNC_PRIV_INLINE void grid_rounds(const struct arguments *arguments, int skew
 {
     OPEN_BLOCK(block);
     gpusync_grid_session grid;
-    gpusync_grid_open(&grid, &arguments->grid, &block);
+    if (gpusync_grid_open(&grid, &arguments->grid, &block) != GPUSYNC_OK)
+        return;
+    const struct words words = words_of(&arguments->work);
     for (uint32_t round = 0; round < arguments->work.rounds; round++) {
         if (skewed)
             skew(&arguments->work, round);
-        write_word(&arguments->work, round);
+        write_word(&arguments->work, words, round);
         if (gpusync_grid_sync(&grid) != GPUSYNC_OK)
             return;
-        check_word(&arguments->work, round);
+        check_word(&arguments->work, words, round);
     }
 }
 
@@ -38,7 +40,9 @@ GPUSYNC_KERNEL(broadcast, struct arguments, arguments)
     OPEN_BLOCK(block);
     const struct work *work = &arguments.work;
     gpusync_notifier_session notifier;
-    gpusync_notifier_open(&notifier, &arguments.notifier, &block, GPUSYNC_SCOPE_AGENT);
+    if (gpusync_notifier_open(&notifier, &arguments.notifier, &block, GPUSYNC_SCOPE_AGENT) !=
+        GPUSYNC_OK)
+        return;
     for (uint32_t round = 0, root = 0; round < work->rounds; round++, root = next_block(root)) {
         uint64_t value = stamp_of(work, round) + gpusync_block_id(0);
         if (gpusync_notifier_broadcast(&notifier, &value,
@@ -54,7 +58,8 @@ GPUSYNC_PRIV_INLINE void reduce_rounds(const struct arguments *arguments, gpusyn
     OPEN_BLOCK(block);
     const struct work *work = &arguments->work;
     gpusync_grid_session grid;
-    gpusync_grid_open(&grid, &arguments->grid, &block);
+    if (gpusync_grid_open(&grid, &arguments->grid, &block) != GPUSYNC_OK)
+        return;
     for (uint32_t round = 0; round < work->rounds; round++) {
         uint32_t value = stamp_of(work, round) + gpusync_block_id(0);
         if (gpusync_grid_reduce_u32(&grid, GPUSYNC_OP_SUM, &value, order) != GPUSYNC_OK)
@@ -81,14 +86,16 @@ GPUSYNC_PRIV_INLINE void lsa_rounds(const struct work *work, const gpusync_lsa_v
     gpusync_team team;
     gpusync_lsa_session lsa;
     gpusync_team_lsa(&team, &view->window);
-    gpusync_lsa_open(&lsa, view, &block, &team, 0);
+    if (gpusync_lsa_open(&lsa, view, &block, &team, 0) != GPUSYNC_OK)
+        return;
+    const struct words words = words_of(work);
     for (uint32_t round = 0; round < work->rounds; round++) {
         if (order != GPUSYNC_ORDER_RELAXED)
-            write_word(work, round);
+            write_word(work, words, round);
         if (gpusync_lsa_sync(&lsa, order) != GPUSYNC_OK)
             return;
         if (order != GPUSYNC_ORDER_RELAXED)
-            check_word(work, round);
+            check_word(work, words, round);
     }
 }
 
@@ -110,14 +117,17 @@ GPUSYNC_KERNEL(lsa_devices, struct arguments, arguments)
     gpusync_team team;
     gpusync_lsa_session lsa;
     gpusync_team_lsa(&team, &arguments.window);
-    gpusync_lsa_open(&lsa, &arguments.ranks[0], &block, &team, 0);
+    if (gpusync_lsa_open(&lsa, &arguments.ranks[0], &block, &team, 0) != GPUSYNC_OK)
+        return;
     const uint32_t *theirs = (const uint32_t *)gpusync_window_peer(&arguments.window, 0, &team,
                                                                    (team.rank + 1) % team.size);
+    const struct words words = {work->payload + gpusync_thread_id(0),
+                                theirs + gpusync_thread_id(0)};
     for (uint32_t round = 0; round < work->rounds; round++) {
-        write_word(work, round);
+        write_word(work, words, round);
         if (gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL) != GPUSYNC_OK)
             return;
-        expect(work, theirs[word_of(work, round, 0) - work->payload] == stamp_of(work, round));
+        check_word(work, words, round);
     }
 }
 
@@ -175,7 +185,8 @@ GPUSYNC_KERNEL(round_trip, struct arguments, arguments)
     gpusync_group thread;
     gpusync_signal_session signals;
     gpusync_group_thread(&thread);
-    gpusync_signal_open(&signals, &arguments.signals, &thread);
+    if (gpusync_signal_open(&signals, &arguments.signals, &thread) != GPUSYNC_OK)
+        return;
     for (uint32_t round = 1; round <= arguments.work.rounds; round++) {
         if (gpusync_signal_wait(&signals, TO_DEVICE, GPUSYNC_EQ, round, GPUSYNC_TIMEOUT_DEFAULT,
                                 GPUSYNC_PRIV_NULL) != GPUSYNC_OK)

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define REPEATS 7
-
 /* Lists end with zeros. */
 static const struct shape grids[] = {{8, 256},   {32, 256},   {132, 256}, {132, 1024}, {264, 256},
                                      {528, 256}, {1056, 128}, {2112, 64}, {0}};
@@ -72,7 +70,7 @@ static bool on_cpu(void)
 
 /* Returns a negative number if the contender is not built, does not fit, or cannot run here. */
 static double run_trial(const struct bench_case *bench, const struct contender *contender,
-                        struct shape shape)
+                        struct shape shape, uint32_t repeat)
 {
     static uint32_t salt;
     if ((contender->flags & TRACED) && !traced.context)
@@ -92,8 +90,11 @@ static double run_trial(const struct bench_case *bench, const struct contender *
     trial.arguments.work.rounds =
         on_cpu() ? 20 + 2000 / (shape.blocks * shape.threads) : bench->rounds;
     trial.arguments.work.salt = salt += 1000003;
-    /* The two contexts' barriers take turns on one state, whose place in memory matters too. */
-    trial.arguments.grid.state = plain.arguments.grid.state;
+    must(gpusync_notifier_get_view(device->notifier, repeat, &trial.arguments.notifier));
+    must(gpusync_grid_get_view(plain.grid, repeat, &trial.arguments.grid));
+    trial.arguments.state = (char *)trial.arguments.state + repeat * PEER_STATE_SPACING;
+    /* The two contexts differ only in their controls. */
+    trial.arguments.grid.control = device->arguments.grid.control;
     trial.arguments.work.payload = plain.arguments.work.payload;
     return bench->timer(&trial);
 }
@@ -122,9 +123,9 @@ static void run_shape(const struct bench_case *bench, struct shape shape)
     while (count < MOST_CONTENDERS && bench->contenders[count].impl)
         count++;
     /* The first turn warms up, and is overwritten. */
-    for (int turn = 0; turn <= REPEATS; turn++)
+    for (uint32_t turn = 0; turn <= REPEATS; turn++)
         for (size_t i = 0; i < count; i++)
-            ns[i][turn % REPEATS] = run_trial(bench, &bench->contenders[i], shape);
+            ns[i][turn % REPEATS] = run_trial(bench, &bench->contenders[i], shape, turn % REPEATS);
 
     fprintf(table, "%-16s %4ux%-4u", bench->name, shape.blocks, shape.threads);
     for (size_t i = 0; i < count; i++) {

@@ -3,8 +3,7 @@ bench_images = [
 ]
 bench_args = ['-DIMAGE_DIR="@0@"'.format(meson.current_build_dir())]
 
-# A full H100 has 32 registers for each thread. Both sides get that limit.
-image_flags = {'cuda': ['-std=c++17', '--expt-relaxed-constexpr', '-maxrregcount=32'], 'hip': []}
+image_flags = {'cuda': ['-std=c++17', '--expt-relaxed-constexpr'], 'hip': []}
 foreach suffix, command : image_commands
   bench_args += '-DWITH_' + suffix.to_upper()
   foreach source : ['kernels.c', suffix == 'hip' ? 'peers.hip' : 'peers.cu']

@@ -96,13 +96,14 @@ template <bool ordered> __device__ void nccl_rounds(const work *work, void *stat
     comm.resourceWindow_inlined.stride4G = NCCL_SPACING >> 32;
     comm.lsaBarrier.nBarriers = 1;
     ncclLsaBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), comm, ncclTeamTagLsa(), 0);
+    const struct words words = words_of(work);
     for (uint32_t round = 0; round < work->rounds; round++) {
         if (ordered)
-            write_word(work, round);
+            write_word(work, words, round);
         barrier.sync(ncclCoopCta(),
                      ordered ? cuda::memory_order_acq_rel : cuda::memory_order_relaxed);
         if (ordered)
-            check_word(work, round);
+            check_word(work, words, round);
     }
 }
 

@@ -8,12 +8,13 @@ namespace cg = cooperative_groups;
 
 template <bool skewed, typename Sync> __device__ void grid_rounds(const work *work, Sync sync)
 {
+    const struct words words = words_of(work);
     for (uint32_t round = 0; round < work->rounds; round++) {
         if (skewed)
             skew(work, round);
-        write_word(work, round);
+        write_word(work, words, round);
         sync();
-        check_word(work, round);
+        check_word(work, words, round);
     }
 }
 

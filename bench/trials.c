@@ -22,7 +22,7 @@ static double finish(const struct trial *trial, uint64_t start, uint32_t rounds)
 double time_kernel(struct trial *trial)
 {
     const struct device *device = trial->device;
-    must(gpusync_memory_zero(device->context, device->arguments.state, PEER_STATE_SIZE));
+    must(gpusync_memory_zero(device->context, trial->arguments.state, PEER_STATE_SIZE));
     if (trial->contender->setup) {
         gpusync_kernel *setup = NULL;
         must(gpusync_program_find_kernel(device->peers, trial->contender->setup, &setup));
@@ -82,7 +82,7 @@ static void *equip(void *argument)
 {
     struct rank *rank = argument;
     must(gpusync_lsa_create(rank->domain, 1, NULL, &rank->lsa));
-    must(gpusync_window_create(rank->domain, sizeof(uint32_t) * 2 * 1024, &rank->window));
+    must(gpusync_window_create(rank->domain, sizeof(uint32_t) * 2 * PAYLOAD_HALF, &rank->window));
     return NULL;
 }
 

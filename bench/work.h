@@ -12,21 +12,30 @@ GPUSYNC_DEVICE uint32_t stamp_of(const struct work *work, uint32_t round)
     return work->salt + round;
 }
 
-/* Rounds alternate between two halves, so one sync a round keeps readers and writers apart. */
-GPUSYNC_DEVICE uint32_t *word_of(const struct work *work, uint32_t round, uint32_t block)
-{
-    return work->payload + ((round % 2 * gpusync_grid_dim(0) + block) * gpusync_block_dim(0) +
-                            gpusync_thread_id(0));
-}
-
 GPUSYNC_DEVICE uint32_t next_block(uint32_t block)
 {
     return block + 1 == gpusync_grid_dim(0) ? 0 : block + 1;
 }
 
-GPUSYNC_DEVICE void write_word(const struct work *work, uint32_t round)
+/* A thread's word and its neighbour's in the next block. Rounds alternate between two halves, so
+ * one sync a round keeps readers and writers apart. */
+struct words {
+    uint32_t *own;
+    const uint32_t *theirs;
+};
+
+GPUSYNC_DEVICE struct words words_of(const struct work *work)
 {
-    *word_of(work, round, gpusync_block_id(0)) = stamp_of(work, round);
+    uint32_t *column = work->payload + gpusync_thread_id(0);
+    const struct words words = {column + (size_t)gpusync_block_id(0) * gpusync_block_dim(0),
+                                column +
+                                    (size_t)next_block(gpusync_block_id(0)) * gpusync_block_dim(0)};
+    return words;
+}
+
+GPUSYNC_DEVICE void write_word(const struct work *work, struct words words, uint32_t round)
+{
+    words.own[round % 2 * PAYLOAD_HALF] = stamp_of(work, round);
 }
 
 GPUSYNC_DEVICE void expect(const struct work *work, int holds)
@@ -35,9 +44,9 @@ GPUSYNC_DEVICE void expect(const struct work *work, int holds)
         *work->failed = 1;
 }
 
-GPUSYNC_DEVICE void check_word(const struct work *work, uint32_t round)
+GPUSYNC_DEVICE void check_word(const struct work *work, struct words words, uint32_t round)
 {
-    expect(work, *word_of(work, round, next_block(gpusync_block_id(0))) == stamp_of(work, round));
+    expect(work, words.theirs[round % 2 * PAYLOAD_HALF] == stamp_of(work, round));
 }
 
 /* Keeps the block busy for 0 to 255 dependent steps, drawn anew each round. */

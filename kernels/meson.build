@@ -2,6 +2,8 @@ kernel_include = include_directories('.')
 kernel_names = ['barrier', 'coop', 'lsa', 'notifier', 'program', 'signal']
 
 kernel_images = []
+# A kernel that takes every kind of group must still fit a block of 1,024 threads.
+image_flags = {'cuda': ['-maxrregcount=64'], 'hip': []}
 foreach name : kernel_names
   kernel_images += shared_module(
     name,
@@ -16,7 +18,7 @@ foreach name : kernel_names
       input: name + '.c',
       output: name + '.' + suffix,
       depfile: name + '.' + suffix + '.d',
-      command: command,
+      command: [command, image_flags[suffix]],
       build_by_default: true,
     )
   endforeach

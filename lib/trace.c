@@ -11,6 +11,10 @@
 
 #define RECORD_WORDS (sizeof(gpusync_priv_record) / sizeof(uint64_t))
 
+_Static_assert(offsetof(gpusync_priv_record, last_epoch) ==
+                   GPUSYNC_PRIV_WORD_LAST_EPOCH * sizeof(uint64_t),
+               "the words' places");
+
 static gpusync_status map_trace(gpusync_context *context)
 {
     struct trace *trace = &context->trace;

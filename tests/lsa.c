@@ -190,13 +190,15 @@ END_TEST
 START_TEST(epoch_survives_wraparound)
 {
     struct lsa_arguments arguments = open_for(3, 1, 5, 12);
-    uint64_t words[6];
+    uint64_t words[32] = {0};
+    const uint32_t to_sent = gpusync_priv_lsa_to_sent(3);
     arguments.exercise.late_every = 1;
     for (int rank = 0; rank < 3; rank++) {
-        for (int i = 0; i < 6; i++)
-            words[i] = i % 3 == rank ? 0 : (_i ? 0xFFFFFFFAU : 0x7FFFFFFAU) * GPUSYNC_PRIV_EPOCH;
+        for (uint32_t i = 0; i < 3; i++)
+            words[i] = words[to_sent + i] =
+                (int)i == rank ? 0 : (_i ? 0xFFFFFFFAU : 0x7FFFFFFAU) * GPUSYNC_PRIV_EPOCH;
         OK(gpusync_memory_copy(context, gpusync_priv_lsa_inboxes(ranks.views[rank].lsa.priv_local),
-                               words, sizeof words));
+                               words, (to_sent + 3) * sizeof *words));
     }
     run_healthy(&arguments, 5, 5);
     close_ranks(&ranks);
@@ -291,7 +293,7 @@ static struct lsa_arguments adopt_heap(bool broken, gpusync_window **states)
         OK(gpusync_window_adopt(ranks.domains[rank], bases, 4096, &states[rank]));
         OK(gpusync_window_adopt_flat(ranks.domains[rank], heap + 4096, 8192, 4096,
                                      &ranks.windows[rank]));
-        FAILS(gpusync_lsa_create_in(states[rank], 33, NULL, &ranks.barriers[rank]), GPUSYNC_MISUSE,
+        FAILS(gpusync_lsa_create_in(states[rank], 17, NULL, &ranks.barriers[rank]), GPUSYNC_MISUSE,
               "has 4096 bytes");
         OK(gpusync_lsa_create_in(states[rank], 1, OPTIONS(.name = "heap"), &ranks.barriers[rank]));
         OK(gpusync_lsa_get_view(ranks.barriers[rank], &ranks.views[rank].lsa));

@@ -119,7 +119,8 @@ START_TEST(mail_survives_wraparound)
     const uint64_t epoch = (_i ? 0xFFFFFFF8U : 0x7FFFFFF8U) * GPUSYNC_PRIV_EPOCH;
     gpusync_priv_grid_line *lines = download(arguments.view.grid.state, GPUSYNC_GRID_STATE_SIZE(0));
     for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES; i++)
-        lines[i].counter[0] = lines[i].mail[0][0] = lines[i].mail[0][1] = epoch;
+        for (uint32_t word = 0; word < 4; word++)
+            lines[i].counter[0] = lines[i].mail[word / 2][word % 2][0] = epoch;
     OK(gpusync_memory_copy(context, arguments.view.grid.state, lines, GPUSYNC_GRID_STATE_SIZE(0)));
     arguments.exercise.late_every = 1;
     RUN("notifier_rounds", SHAPE(3, 5), arguments);

@@ -6,7 +6,9 @@
 
 /* Passing a pointer to a real call would need scratch memory, which can lower residency. */
 #define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_INLINE
+#define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_OUT_OF_LINE
 #define GPUSYNC_ARCH_FAST_POLLS 256U
+#define GPUSYNC_ARCH_POLLING_LANES(needed) (needed)
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 0
 #define GPUSYNC_ARCH_HAS_NAMED_SYNC 0
 #define GPUSYNC_ARCH_HAS_LANES_REDUCE 0
@@ -22,7 +24,6 @@
 #define GPUSYNC_ARCH_GRID_SMALL 32U
 #define GPUSYNC_ARCH_GRID_MEDIUM 256U
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) ((blocks) <= GPUSYNC_ARCH_GRID_SMALL ? 0U : 512U)
-#define GPUSYNC_ARCH_GRID_SUM_DELAY(blocks, ordered) 0U
 
 #if defined(__GFX12__)
 #define GPUSYNC_PRIV_AMD_DRAIN "s_wait_storecnt 0x0"
@@ -175,6 +176,11 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)
 GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
 {
     GPUSYNC_PRIV_AMD_FENCE(scope, __ATOMIC_ACQUIRE);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
+{
+    (void)word;
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_poll(const uint64_t *word, gpusync_scope scope)

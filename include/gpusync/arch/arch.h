@@ -9,6 +9,7 @@
  *   lanes_sync, block_sync                     barriers that order memory among their threads
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
+ *   prefetch                                   a hint that a block-scope load will follow
  *   fence_release, fence_acquire
  *   poll, poll_done                            a load in a wait loop, and the acquire after the
  *                                              last; a target puts the cost in the cheaper one
@@ -19,8 +20,10 @@
  * and, with the prefix GPUSYNC_ARCH_:
  *
  *   COLD             how a slow path that takes a local's address is declared
+ *   COLD_CALLER      the same for a function that takes only values and calls such a path
  *   NS_PER_TICK      of the clock, for waits that have no control to tell them
  *   FAST_POLLS       polls before a wait counts as slow
+ *   POLLING_LANES    how many of a first warp run a healthy wait that needs this many
  *   GRID_*           the grid barrier's size classes; see device/grid.h
  *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE
  *                    whether block_count, named_sync and lanes_reduce exist

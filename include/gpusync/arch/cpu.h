@@ -5,8 +5,10 @@
 #include <gpusync/private/cpu_executor.h>
 
 #define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_OUT_OF_LINE
+#define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_OUT_OF_LINE
 #define GPUSYNC_ARCH_NS_PER_TICK 1U
 #define GPUSYNC_ARCH_FAST_POLLS 16U
+#define GPUSYNC_ARCH_POLLING_LANES(needed) (needed)
 
 /* The CPU takes the same portable paths as AMD, so that they are run somewhere. */
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 0
@@ -17,7 +19,6 @@
 #define GPUSYNC_ARCH_GRID_SMALL 8U
 #define GPUSYNC_ARCH_GRID_MEDIUM 32U
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) 0U
-#define GPUSYNC_ARCH_GRID_SUM_DELAY(blocks, ordered) 0U
 
 #if defined(__SANITIZE_THREAD__)
 #define GPUSYNC_PRIV_CPU_TSAN 1
@@ -193,6 +194,11 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
     (void)scope;
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
 #endif
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
+{
+    (void)word;
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_poll(const uint64_t *word, gpusync_scope scope)

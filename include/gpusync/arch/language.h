@@ -144,12 +144,6 @@ typedef unsigned long long uint64_t;
 #define GPUSYNC_PRIV_NO_UNROLL
 #endif
 
-#if defined(__clang__) || defined(__CUDA_ARCH__)
-#define GPUSYNC_PRIV_ASSUME(condition) __builtin_assume(condition)
-#else
-#define GPUSYNC_PRIV_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
-#endif
-
 #define GPUSYNC_PRIV_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define GPUSYNC_PRIV_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

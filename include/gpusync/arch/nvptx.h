@@ -11,8 +11,11 @@
 #endif
 
 #define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_OUT_OF_LINE
+#define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_INLINE
 #define GPUSYNC_ARCH_NS_PER_TICK 1U
 #define GPUSYNC_ARCH_FAST_POLLS 256U
+/* A warp that has diverged takes 20 ns to come together again. */
+#define GPUSYNC_ARCH_POLLING_LANES(needed) 32U
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 1
 #define GPUSYNC_ARCH_HAS_NAMED_SYNC 1
 
@@ -35,17 +38,15 @@
 #endif
 
 /* Measured on an H100; the delays are in cycles. */
-#ifndef GPUSYNC_ARCH_GRID_SMALL
 #define GPUSYNC_ARCH_GRID_SMALL 160U
 #define GPUSYNC_ARCH_GRID_MEDIUM 640U
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) \
     ((blocks) <= 16     ? 0U            \
-     : (blocks) <= 48   ? 150U          \
-     : (blocks) <= 160  ? 300U          \
+     : (blocks) <= 160  ? 150U          \
+     : (blocks) <= 300  ? 200U          \
+     : (blocks) <= 640  ? 400U          \
      : (blocks) <= 1200 ? 500U          \
                         : 800U)
-#define GPUSYNC_ARCH_GRID_SUM_DELAY(blocks, ordered) GPUSYNC_ARCH_GRID_DELAY(blocks)
-#endif
 
 /* PTX spells the scope inside the instruction. Wider scopes name the global space, since a
  * generic atomic also carries code for shared memory. */
@@ -237,6 +238,11 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected,
     GPUSYNC_PRIV_PTX(scope, "atom.relaxed", ".cas.b64 %0, [%1], %2, %3;", : "=l"(old) : "l"(word),
                      "l"(expected), "l"(value));
     return old;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
+{
+    __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(word));
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)

@@ -17,14 +17,19 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_broadcast(const gpusync_gr
                                                                 int is_64, uint64_t *value,
                                                                 uint32_t root)
 {
-    if (GPUSYNC_PRIV_UNLIKELY(root >= group->size))
-        return GPUSYNC_MISUSE;
-    if (!gpusync_priv_group_is_wide(group)) {
+    const gpusync_status refused = root < group->size ? GPUSYNC_OK : GPUSYNC_MISUSE;
+    if (!gpusync_priv_group_is_wide(group) && (gpusync_priv_group_fills_warp(group) || !refused)) {
+        /* A warp that is refused picks its own values, which is cheaper than a branch around the
+         * shuffle. */
+        const uint32_t from = refused ? group->rank : root;
         const uint64_t high =
-            is_64 ? gpusync_priv_lanes_pick(group, (uint32_t)(*value >> 32), root) : 0;
-        *value = high << 32 | gpusync_priv_lanes_pick(group, (uint32_t)*value, root);
-        return GPUSYNC_OK;
+            is_64 ? gpusync_priv_lanes_pick(group, (uint32_t)(*value >> 32), from) : 0;
+        *value = high << 32 | gpusync_priv_lanes_pick(group, (uint32_t)*value, from);
+        return refused;
     }
+    if (GPUSYNC_PRIV_UNLIKELY(refused))
+        return refused;
+
     uint64_t *slot = &group->scratch->priv_partial[group->first_warp + root / gpusync_warp_width()];
     if (group->rank == root)
         *slot = *value;
@@ -103,10 +108,8 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lanes_reduce(const gpusync_group *grou
     const uint64_t mask = group->mask;
 #if GPUSYNC_ARCH_HAS_LANES_REDUCE
     if (type == GPUSYNC_PRIV_I32 || type == GPUSYNC_PRIV_U32)
-        return mask == whole_warp
-                   ? gpusync_arch_lanes_reduce(whole_warp, op, type == GPUSYNC_PRIV_I32,
-                                               (uint32_t)value)
-                   : gpusync_arch_lanes_reduce(mask, op, type == GPUSYNC_PRIV_I32, (uint32_t)value);
+        return gpusync_arch_lanes_reduce(gpusync_priv_group_meeting(group), op,
+                                         type == GPUSYNC_PRIV_I32, (uint32_t)value);
 #endif
     if (GPUSYNC_PRIV_LIKELY(mask == whole_warp))
         return gpusync_priv_butterfly(whole_warp, gpusync_warp_width(), type, op, value);

@@ -35,80 +35,100 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_recover(gpusync_grid_session *ses
     }
 }
 
-/* The leader's part in a fused sum. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_meet(gpusync_grid_session *session,
-                                                              int ordered, uint32_t *value)
+/* The uses that a sum's word shows when @p round is complete. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_sum_complete(uint32_t round)
 {
-    if (!session->sum_known)
-        gpusync_priv_grid_sum_recover(session);
-    const uint32_t round = session->sum_round++;
-    const uint32_t complete = (round / 2 + 1) * GPUSYNC_PRIV_SUM_USE;
-    gpusync_priv_grid_line *line = &session->lines[round % 2];
+    return (round / 2 + 1) * GPUSYNC_PRIV_SUM_USE;
+}
 
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_sum_stamp(uint32_t round)
+{
+    return round << GPUSYNC_PRIV_STAMP_BITS | GPUSYNC_PRIV_STAMP_SUM;
+}
+
+/* The leader's arrival at a fused sum. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_arrive(const gpusync_grid_session *session,
+                                                      int ordered, uint32_t value)
+{
+    const uint32_t round = session->sum_round;
     /* Participant 0 takes the word's last value back out. Additions commute, so that needs none of
      * the ordering that clearing it would. */
-    uint64_t arrival = GPUSYNC_PRIV_GRID_ARRIVAL;
-    if (session->rank == 0)
-        arrival =
-            complete - session->last_sum[0] - (session->count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
-    /* Pairs with the acquire below, in the other blocks. */
+    const uint64_t first = gpusync_priv_sum_complete(round) - session->last_sum[0] -
+                           (session->count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
+    const uint64_t arrival =
+        (session->rank == 0 ? first : GPUSYNC_PRIV_GRID_ARRIVAL) + ((uint64_t)value << 32);
+    /* Pairs with the acquire in gpusync_priv_grid_sum_attempt(). */
     if (ordered)
         gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
-    gpusync_arch_add(&line->sum, arrival + ((uint64_t)*value << 32), GPUSYNC_SCOPE_AGENT);
-    const uint64_t stamp =
-        gpusync_priv_grid_stamp(session, GPUSYNC_PRIV_STAMP_SUM) | round << GPUSYNC_PRIV_STAMP_BITS;
-    gpusync_arch_store(&gpusync_priv_grid_slots(session->lines)[session->rank].stamp, stamp,
-                       GPUSYNC_SCOPE_AGENT);
-    gpusync_arch_delay(GPUSYNC_ARCH_GRID_SUM_DELAY(session->count, ordered));
+    gpusync_arch_add(&session->lines[round % 2].sum, arrival, GPUSYNC_SCOPE_AGENT);
+    gpusync_priv_grid_stamp(session, gpusync_priv_sum_stamp(round));
+}
 
-    gpusync_priv_wait wait =
-        gpusync_priv_wait_for(&line->sum, GPUSYNC_EQ, complete, GPUSYNC_SCOPE_AGENT);
-    wait.ignored = ~(uint64_t)GPUSYNC_PRIV_SUM_USES;
-    wait.fail_mask = GPUSYNC_PRIV_FAILED;
-    gpusync_priv_grid_watch(session, &wait, GPUSYNC_PRIV_WAIT_GRID_SUM, stamp);
-    wait.index = round + 1;
-    const gpusync_status status = gpusync_priv_wait_run(&wait);
-    if (status)
-        return status;
-    /* Pairs with the release above. Without it the block could read stale data from its cache. */
-    if (ordered)
-        gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
-
-    session->last_sum[0] = session->last_sum[1];
-    session->last_sum[1] = wait.seen;
-    if (session->rank == 0)
-        line->last_sum = wait.seen;
-    *value = (uint32_t)(wait.seen >> 32);
-    return GPUSYNC_OK;
+/* Returns whether the sum is complete. The leader's @p seen then holds its word. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_grid_sum_attempt(gpusync_grid_session *session, int ordered,
+                                                      int hurried, uint64_t *seen)
+{
+    const gpusync_group *group = &session->group;
+    const uint32_t round = session->sum_round;
+    uint64_t ticket;
+    if (gpusync_priv_vote_begin(group, &ticket))
+        return 0;
+    int passed = 0;
+    const uint32_t pollers = hurried ? GPUSYNC_ARCH_POLLING_LANES(1) : 1;
+    if (session->plan.member < pollers) {
+        gpusync_priv_wait wait =
+            gpusync_priv_wait_for(&session->lines[round % 2].sum, GPUSYNC_EQ,
+                                  gpusync_priv_sum_complete(round), GPUSYNC_SCOPE_AGENT);
+        wait.hurried = (uint32_t)hurried;
+        wait.ignored = ~(uint64_t)GPUSYNC_PRIV_SUM_USES;
+        wait.fail_mask = GPUSYNC_PRIV_FAILED;
+        wait.index = round + 1;
+        if (hurried)
+            gpusync_arch_delay(session->plan.delay);
+        passed = gpusync_priv_grid_run(session, &wait, GPUSYNC_PRIV_WAIT_GRID_SUM,
+                                       gpusync_priv_sum_stamp(round)) == GPUSYNC_OK;
+        /* Pairs with the release in gpusync_priv_grid_sum_arrive(). Without it the block could read
+         * stale data from its cache. */
+        if (ordered)
+            gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
+        *seen = wait.seen;
+        if (session->plan.member == 0)
+            gpusync_priv_post(group, 0, (uint32_t)(wait.seen >> 32));
+    }
+    return gpusync_priv_verdict(group, ticket, gpusync_priv_min(group->size, pollers), passed);
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *session, int ordered,
                                                          uint64_t *value)
 {
     const gpusync_group *group = &session->group;
-    uint64_t ticket = 0;
     /* Pairs with the member acquire below, in the other blocks. */
     if (ordered)
         gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
-    gpusync_status status = gpusync_group_sync(group);
-    if (!status)
-        status = gpusync_priv_vote_begin(group, &ticket);
+    const gpusync_status status = gpusync_group_sync(group);
     if (status)
         return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-
-    uint32_t sum = (uint32_t)*value;
-    int passed = 0;
-    if (group->rank == 0) {
-        passed = gpusync_priv_grid_sum_meet(session, ordered, &sum) == GPUSYNC_OK;
-        gpusync_priv_post(group, 0, sum);
+    if (session->plan.member == 0) {
+        if (GPUSYNC_PRIV_UNLIKELY(!session->sum_known))
+            gpusync_priv_grid_sum_recover(session);
+        gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value);
     }
-    session->sum_known = 1;
-    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_verdict(group, ticket, 1, passed)))
-        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
+
+    uint64_t seen = 0;
+    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_sum_attempt(session, ordered, 1, &seen)) &&
+        !gpusync_priv_grid_sum_attempt(session, ordered, 0, &seen))
+        return gpusync_priv_grid_give_up(session);
     if (ordered)
         gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
-    session->fresh = 0;
-    *value = gpusync_priv_collect(group, 0, sum, 0);
+    *value = gpusync_priv_collect(group, 0, (uint32_t)(seen >> 32), 0);
+
+    if ((session->rank | session->plan.member) == 0)
+        session->lines[session->sum_round % 2].last_sum = seen;
+    session->last_sum[0] = session->last_sum[1];
+    session->last_sum[1] = seen;
+    session->sum_round++;
+    session->sum_known = 1;
+    session->plan.fresh = 0;
     return GPUSYNC_OK;
 }
 
@@ -122,7 +142,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session
 {
     const gpusync_group *group = &session->group;
     gpusync_priv_grid_slot *slots = gpusync_priv_grid_slots(session->lines);
-    const uint32_t turn = session->epoch % 2;
+    const uint32_t turn = session->plan.epoch % 2;
     if (group->rank == 0)
         slots[session->rank].partial[turn] = *value;
     gpusync_status status = gpusync_grid_sync(session);
@@ -146,7 +166,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
         return session->status;
     if (!gpusync_priv_op_is_valid(type, op) || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
         return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ARGUMENT);
-    if (op == GPUSYNC_OP_SUM && type <= GPUSYNC_PRIV_U32 && session->size_class == 0)
+    if (op == GPUSYNC_OP_SUM && type <= GPUSYNC_PRIV_U32 &&
+        GPUSYNC_PRIV_LIKELY(session->count <= GPUSYNC_ARCH_GRID_SMALL))
         return gpusync_priv_grid_sum(session, order != GPUSYNC_ORDER_RELAXED, value);
 
     uint64_t result = *value;

@@ -206,6 +206,16 @@ GPUSYNC_DEVICE_API void gpusync_group_fail(const gpusync_group *group, gpusync_s
                          gpusync_priv_min(status, GPUSYNC_MISUSE), GPUSYNC_SCOPE_BLOCK);
 }
 
+/* Why the group cannot sync, or GPUSYNC_OK if it can. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_failure(const gpusync_group *group)
+{
+    if (group->status || group->kind != GPUSYNC_PRIV_SPAN)
+        return group->status;
+    return (gpusync_status)(gpusync_arch_load(&group->scratch->priv_counter[group->id],
+                                              GPUSYNC_SCOPE_BLOCK) &
+                            GPUSYNC_PRIV_FAILED);
+}
+
 /* Puts a wait under the group's deadline and control, and a block-scope one under its alarm. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_group_watch(const gpusync_group *group,
                                                   gpusync_priv_wait *wait, uint32_t kind)
@@ -261,11 +271,26 @@ GPUSYNC_PRIV_OUT_OF_LINE gpusync_status gpusync_priv_span_meet(gpusync_scratch *
     return GPUSYNC_OK;
 }
 
+/* Whether the group has all the lanes that its warps were launched with. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_group_fills_warp(const gpusync_group *group)
+{
+    return gpusync_priv_group_is_wide(group) ||
+           (group->kind == GPUSYNC_PRIV_TILE && group->id == gpusync_warp_width());
+}
+
+/* The lanes that meet in a warp operation. Those that do not exist are not waited for, and a
+ * constant saves the check that the warp has converged on its mask. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_group_meeting(const gpusync_group *group)
+{
+    return gpusync_priv_group_fills_warp(group) ? gpusync_priv_low_bits(gpusync_warp_width())
+                                                : group->mask;
+}
+
 /* @p watched is 0 where every member is known to be on its way, so that no deadline applies. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_sync(const gpusync_group *span, int watched)
 {
     uint32_t status = GPUSYNC_OK;
-    gpusync_arch_lanes_sync(span->mask);
+    gpusync_arch_lanes_sync(gpusync_priv_group_meeting(span));
     if (span->rank % gpusync_warp_width() == 0) {
         const uint32_t others = (span->size - 1) / gpusync_warp_width();
         const uint64_t arrival = span->rank == 0
@@ -276,14 +301,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_sync(const gpusync_group *s
         if (status)
             gpusync_group_fail(span, (gpusync_status)status);
     }
-    gpusync_arch_lanes_sync(span->mask);
-    return (gpusync_status)gpusync_arch_shuffle(span->mask, status, 0);
-}
-
-/* A constant mask saves the check that the warp has converged on it. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_group_fills_warp(const gpusync_group *group)
-{
-    return group->mask == gpusync_priv_low_bits(gpusync_warp_width());
+    gpusync_arch_lanes_sync(gpusync_priv_group_meeting(span));
+    return (gpusync_status)gpusync_arch_shuffle(gpusync_priv_group_meeting(span), status, 0);
 }
 
 /**
@@ -302,10 +321,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
         return gpusync_priv_span_sync(group, 1);
     if (group->kind == GPUSYNC_PRIV_BLOCK)
         gpusync_arch_block_sync();
-    else if (gpusync_priv_group_fills_warp(group))
-        gpusync_arch_lanes_sync(gpusync_priv_low_bits(gpusync_warp_width()));
     else
-        gpusync_arch_lanes_sync(group->mask);
+        gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
     return GPUSYNC_OK;
 }
 

@@ -11,13 +11,6 @@
 #include <gpusync/device/window.h>
 
 GPUSYNC_PRIV_BEGIN
-
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
-                                                    uint32_t peer)
-{
-    return gpusync_priv_lsa_inboxes(session->row) + session->window.lsa_size + peer;
-}
-
 GPUSYNC_PRIV_INLINE gpusync_priv_lsa_head *
 gpusync_priv_lsa_row_of(const gpusync_lsa_session *session, uint32_t peer)
 {
@@ -26,36 +19,37 @@ gpusync_priv_lsa_row_of(const gpusync_lsa_session *session, uint32_t peer)
                                          gpusync_priv_lsa_row_size(session->window.lsa_size));
 }
 
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_inbox_on(const gpusync_lsa_session *session,
-                                                        uint32_t peer)
+/* The words that this rank shares with another. */
+typedef struct gpusync_priv_lsa_pair {
+    uint64_t *outbox;
+    uint64_t *inbox;
+} gpusync_priv_lsa_pair;
+
+/* That of the team's @p nth member, not counting the caller. */
+GPUSYNC_PRIV_INLINE gpusync_priv_lsa_pair
+gpusync_priv_lsa_pair_of(const gpusync_lsa_session *session, uint32_t nth)
 {
-    return gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) +
-           session->window.lsa_rank;
+    const uint32_t peer = (uint32_t)gpusync_priv_lsa_rank(
+        &session->window, &session->team, (int32_t)nth + ((int32_t)nth >= session->team.rank));
+    const gpusync_priv_lsa_pair pair = {
+        gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) + session->window.lsa_rank,
+        gpusync_priv_lsa_inboxes(session->row) + peer};
+    return pair;
 }
 
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_others(const gpusync_lsa_session *session)
+/* The last value sent to the peer of @p inbox. Sessions do not cache it, since another team's may
+ * share the pair. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
+                                                   const uint64_t *inbox)
 {
-    return (uint32_t)session->team.size - 1;
+    return gpusync_arch_load(inbox + session->plan.to_sent, GPUSYNC_SCOPE_BLOCK);
 }
 
-/* The LSA rank of the team's @p nth member, not counting the caller. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_other(const gpusync_lsa_session *session,
-                                                    uint32_t nth)
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session,
+                                               gpusync_priv_lsa_pair pair, uint64_t value)
 {
-    return (uint32_t)gpusync_priv_lsa_rank(&session->window, &session->team,
-                                           (int32_t)nth + ((int32_t)nth >= session->team.rank));
-}
-
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_pollers(const gpusync_lsa_session *session)
-{
-    return gpusync_priv_pollers(&session->group, gpusync_priv_lsa_others(session));
-}
-
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session, uint32_t peer,
-                                               uint64_t *inbox, uint64_t value)
-{
-    gpusync_arch_store(inbox, value, GPUSYNC_SCOPE_SYSTEM);
-    gpusync_arch_store(gpusync_priv_lsa_sent(session, peer), value, GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_store(pair.outbox, value, GPUSYNC_SCOPE_SYSTEM);
+    gpusync_arch_store(pair.inbox + session->plan.to_sent, value, GPUSYNC_SCOPE_BLOCK);
 }
 
 /* Ends the session, and marks the failure in the words that the peers poll and in those that a
@@ -67,22 +61,19 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
     gpusync_priv_fail(group->control, GPUSYNC_PRIV_NULL, status, why, 0, 0);
     if (!gpusync_priv_group_is_wide(group) ? group->rank == 0 : gpusync_lane_id() == 0) {
         GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = 0; nth < gpusync_priv_lsa_others(session); nth++) {
-            const uint32_t peer = gpusync_priv_lsa_other(session, nth);
-            const uint64_t sent =
-                gpusync_arch_load(gpusync_priv_lsa_sent(session, peer), GPUSYNC_SCOPE_BLOCK);
-            gpusync_priv_lsa_send(session, peer, gpusync_priv_lsa_inbox_on(session, peer),
-                                  sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
+        for (uint32_t nth = 0; nth < session->plan.others; nth++) {
+            const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
+            const uint64_t sent = gpusync_priv_lsa_sent(session, pair.inbox);
+            gpusync_priv_lsa_send(session, pair, sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
         }
     }
     /* A session that is opened next must find the marks. A failed span cannot arrive anyway. */
     if (group->kind != GPUSYNC_PRIV_SPAN)
         gpusync_group_sync(group);
     gpusync_group_fail(group, status);
-    GPUSYNC_PRIV_ASSUME(status != GPUSYNC_OK);
     session->arrived = 0;
-    session->status = status;
-    return status;
+    session->status = gpusync_priv_failure(status);
+    return session->status;
 }
 
 /**
@@ -118,9 +109,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     session->row =
         (gpusync_priv_lsa_head *)(void *)((char *)view->priv_local +
                                           index * gpusync_priv_lsa_row_size(view->window.lsa_size));
-    if (group->rank < gpusync_priv_lsa_pollers(session))
-        session->first_inbox =
-            gpusync_priv_lsa_inbox_on(session, gpusync_priv_lsa_other(session, group->rank));
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    plan->member = group->rank;
+    plan->others = (uint32_t)team->size - 1;
+    plan->pollers =
+        gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
+    plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
+    if (plan->member < plan->pollers) {
+        const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, plan->member);
+        plan->outbox = pair.outbox;
+        plan->inbox = pair.inbox;
+    }
     return GPUSYNC_OK;
 }
 
@@ -138,6 +137,53 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent)
     return sent & GPUSYNC_PRIV_FAILED ? sent : sent + GPUSYNC_PRIV_EPOCH;
 }
 
+/* The session's status, after checking the order, and that arrivals and waits alternate. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_expect(gpusync_lsa_session *session,
+                                                           uint32_t arrived, gpusync_order order)
+{
+    if (!session->status &&
+        (session->arrived != arrived || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL))
+        gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE,
+                              session->arrived != arrived ? GPUSYNC_PRIV_WHY_ORDER
+                                                          : GPUSYNC_PRIV_WHY_ARGUMENT);
+    return session->status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *session,
+                                                           gpusync_order order)
+{
+    const gpusync_group *group = &session->group;
+
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    if (plan->member < plan->pollers)
+        plan->sent = gpusync_priv_lsa_sent(session, plan->inbox);
+
+    /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
+    if (order & GPUSYNC_ORDER_RELEASE)
+        gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
+    const gpusync_status status = gpusync_group_sync(group);
+    if (status)
+        return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+
+    if (plan->member < plan->pollers) {
+        /* Pairs with the acquire in gpusync_priv_lsa_poll(). Without it the arrival could
+         * overtake the group's writes. */
+        if (order & GPUSYNC_ORDER_RELEASE)
+            gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+        const gpusync_priv_lsa_pair first = {plan->outbox, plan->inbox};
+        plan->sent = gpusync_priv_lsa_next(plan->sent);
+        gpusync_priv_lsa_send(session, first, plan->sent);
+        GPUSYNC_PRIV_NO_UNROLL
+        for (uint32_t nth = plan->member + plan->pollers; GPUSYNC_PRIV_UNLIKELY(nth < plan->others);
+             nth += plan->pollers) {
+            const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
+            gpusync_priv_lsa_send(
+                session, pair, gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox)));
+        }
+    }
+    return GPUSYNC_OK;
+}
+
 /**
  * Arrives without waiting for the other ranks. One gpusync_lsa_wait() must follow before the group
  * arrives at this index again.
@@ -149,45 +195,9 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent)
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
                                                      gpusync_order order)
 {
-    const gpusync_group *group = &session->group;
-    if (session->status)
-        return session->status;
-    if (session->arrived || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
-        return gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE,
-                                     session->arrived ? GPUSYNC_PRIV_WHY_ORDER
-                                                      : GPUSYNC_PRIV_WHY_ARGUMENT);
-    const uint32_t pollers = gpusync_priv_lsa_pollers(session);
-    const uint32_t first = gpusync_priv_lsa_other(session, group->rank);
-    /* Not cached across rounds, as another team's session may share the pair. Loading here hides
-     * the cost behind the barrier and the fence. */
-    uint64_t sent = 0;
-    if (group->rank < pollers)
-        sent = gpusync_arch_load(gpusync_priv_lsa_sent(session, first), GPUSYNC_SCOPE_BLOCK);
-
-    /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
-    if (order & GPUSYNC_ORDER_RELEASE)
-        gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
-    const gpusync_status status = gpusync_group_sync(group);
-    if (status)
-        return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-    session->arrived = 1;
-    if (group->rank < pollers) {
-        /* Pairs with the acquire in gpusync_priv_lsa_poll(). Without it the arrival could
-         * overtake the group's writes. */
-        if (order & GPUSYNC_ORDER_RELEASE)
-            gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-        session->first_sent = gpusync_priv_lsa_next(sent);
-        gpusync_priv_lsa_send(session, first, session->first_inbox, session->first_sent);
-        GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = group->rank + pollers; nth < gpusync_priv_lsa_others(session);
-             nth += pollers) {
-            const uint32_t peer = gpusync_priv_lsa_other(session, nth);
-            sent = gpusync_arch_load(gpusync_priv_lsa_sent(session, peer), GPUSYNC_SCOPE_BLOCK);
-            gpusync_priv_lsa_send(session, peer, gpusync_priv_lsa_inbox_on(session, peer),
-                                  gpusync_priv_lsa_next(sent));
-        }
-    }
-    return GPUSYNC_OK;
+    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order))
+        session->arrived = 1;
+    return session->status;
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_watch(const gpusync_lsa_session *session,
@@ -196,74 +206,81 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_watch(const gpusync_lsa_session *sessi
     gpusync_priv_group_watch(&session->group, wait, kind);
     wait->index = session->index;
     wait->row = session->row;
-    wait->ranks = (uint32_t)session->window.lsa_size;
+    wait->lsa_plan = session->plan;
     wait->participants = (uint32_t)session->team.size;
     wait->first = (uint32_t)gpusync_priv_lsa_rank(&session->window, &session->team, 0);
     wait->step = session->team.stride;
 }
 
-/* One poller's share of a wait. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(const gpusync_lsa_session *session,
-                                                         uint32_t kind, gpusync_order order)
+/* One poller's share of a wait. A hurried one is for its first peer only. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *session,
+                                                         uint32_t kind, gpusync_order order,
+                                                         int hurried)
 {
-    uint32_t nth = session->group.rank;
-    uint64_t sent = session->first_sent;
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    const uint64_t *inbox = plan->inbox;
+    uint64_t sent = plan->sent;
+    gpusync_status status = GPUSYNC_OK;
     GPUSYNC_PRIV_NO_UNROLL
-    for (;;) {
-        if (GPUSYNC_PRIV_UNLIKELY(sent & GPUSYNC_PRIV_FAILED))
-            return (gpusync_status)(sent & GPUSYNC_PRIV_FAILED);
-        const uint32_t peer = gpusync_priv_lsa_other(session, nth);
+    for (uint32_t nth = plan->member;;) {
         gpusync_priv_wait wait =
-            gpusync_priv_wait_for(gpusync_priv_lsa_inboxes(session->row) + peer, GPUSYNC_REACHED,
-                                  sent, GPUSYNC_SCOPE_SYSTEM);
+            gpusync_priv_wait_for(inbox, GPUSYNC_REACHED, sent, GPUSYNC_SCOPE_SYSTEM);
         gpusync_priv_lsa_watch(session, &wait, kind);
+        wait.hurried = (uint32_t)hurried;
+
         wait.fail_mask = GPUSYNC_PRIV_FAILED;
-        wait.peer = peer;
-        const gpusync_status status = gpusync_priv_wait_run(&wait);
-        if (status)
-            return status;
-        nth += gpusync_priv_lsa_pollers(session);
-        if (GPUSYNC_PRIV_LIKELY(nth >= gpusync_priv_lsa_others(session)))
+        wait.peer = (uint32_t)(inbox - gpusync_priv_lsa_inboxes(session->row));
+        status = (gpusync_status)(sent & GPUSYNC_PRIV_FAILED);
+        if (GPUSYNC_PRIV_LIKELY(!status))
+            status = gpusync_priv_wait_run(&wait);
+        *plan = wait.lsa_plan;
+        nth += plan->pollers;
+        if (hurried || status || nth >= plan->others)
             break;
-        sent =
-            gpusync_arch_load(gpusync_priv_lsa_sent(session, gpusync_priv_lsa_other(session, nth)),
-                              GPUSYNC_SCOPE_BLOCK);
+        inbox = gpusync_priv_lsa_pair_of(session, nth).inbox;
+        sent = gpusync_priv_lsa_sent(session, inbox);
     }
-    /* Pairs with the release in gpusync_lsa_arrive(). Without it the group could read stale data
-     * from its own caches. */
+
+    /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read stale
+     * data from its own caches. */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
-    return GPUSYNC_OK;
+    /* The acquire has emptied the cache, and the next arrival starts with this word. */
+    gpusync_arch_prefetch(plan->inbox + plan->to_sent);
+    return status;
+}
+
+/* Returns whether the round is complete. If not, @p own may hold this thread's reason. A group with
+ * fewer pollers than peers cannot hurry. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_attempt(gpusync_lsa_session *session, uint32_t kind,
+                                                 gpusync_order order, int hurried,
+                                                 gpusync_status *own)
+{
+    const gpusync_priv_lsa_plan *plan = &session->plan;
+    uint64_t ticket;
+    *own = gpusync_priv_vote_begin(&session->group, &ticket);
+    if (*own)
+        return 0;
+    int passed = 0;
+    if (plan->member < plan->pollers) {
+        *own = gpusync_priv_lsa_poll(session, kind, order, hurried);
+        passed = *own == GPUSYNC_OK;
+    }
+    return gpusync_priv_verdict(&session->group, ticket, hurried ? plan->others : plan->pollers,
+                                passed);
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
-    const gpusync_group *group = &session->group;
-    if (session->status)
-        return session->status;
-    if (!session->arrived || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
-        return gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE,
-                                     session->arrived ? GPUSYNC_PRIV_WHY_ARGUMENT
-                                                      : GPUSYNC_PRIV_WHY_ORDER);
-    session->arrived = 0;
-    const uint32_t pollers = gpusync_priv_lsa_pollers(session);
-    uint64_t ticket;
-    gpusync_status status = gpusync_priv_vote_begin(group, &ticket);
-    if (status)
-        return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-    if (pollers == 0)
-        return GPUSYNC_OK;
-    if (group->rank < pollers)
-        status = gpusync_priv_lsa_poll(session, kind, order);
-    if (GPUSYNC_PRIV_UNLIKELY(
-            !gpusync_priv_verdict(group, ticket, pollers, group->rank < pollers && !status))) {
-        status = gpusync_priv_verdict_status(group, status);
-        return status
-                   ? gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_NONE)
-                   : gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
+    gpusync_status status = GPUSYNC_OK;
+    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_lsa_attempt(session, kind, order, 1, &status)) &&
+        session->plan.others != 0 && !gpusync_priv_lsa_attempt(session, kind, order, 0, &status)) {
+        status = gpusync_priv_verdict_status(&session->group, status);
+        return gpusync_priv_lsa_fail(session, status ? status : GPUSYNC_MISUSE,
+                                     status ? GPUSYNC_PRIV_WHY_NONE : GPUSYNC_PRIV_WHY_LEADER_LEFT);
     }
-    /* Pairs with the member release in gpusync_lsa_arrive(). */
+    /* Pairs with the member release in gpusync_priv_lsa_arrive(). */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
     return GPUSYNC_OK;
@@ -280,16 +297,26 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
                                                    gpusync_order order)
 {
+    if (gpusync_priv_lsa_expect(session, 1, order))
+        return session->status;
+    session->arrived = 0;
     return gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order);
+}
+
+/* A whole round, whose wait is reported as @p kind. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *session,
+                                                         uint32_t kind, gpusync_order order)
+{
+    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order))
+        return session->status;
+    return gpusync_priv_lsa_wait(session, kind, order);
 }
 
 /** gpusync_lsa_arrive(), then gpusync_lsa_wait(). */
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync(gpusync_lsa_session *session,
                                                    gpusync_order order)
 {
-    if (gpusync_lsa_arrive(session, order))
-        return session->status;
-    return gpusync_lsa_wait(session, order);
+    return gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LSA, order);
 }
 
 /**
@@ -303,11 +330,11 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
                                                           uint64_t timeout_ns, int32_t *unseen)
 {
     *unseen = -1;
-    if (gpusync_lsa_arrive(session, GPUSYNC_ORDER_RELAXED))
+    if (session->status)
         return session->status;
     const uint64_t usual_ns = session->group.timeout_ns;
     session->group.timeout_ns = timeout_ns;
-    if (gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LINK_CHECK, GPUSYNC_ORDER_RELAXED)) {
+    if (gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LINK_CHECK, GPUSYNC_ORDER_RELAXED)) {
         gpusync_priv_wait roster = GPUSYNC_PRIV_ZERO;
         gpusync_priv_lsa_watch(session, &roster, GPUSYNC_PRIV_WAIT_LINK_CHECK);
         for (uint32_t i = roster.participants; i-- > 0;)

@@ -136,12 +136,16 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_round(gpusync_grid_sess
 {
     if (grid->status || gpusync_priv_grid_arrive(grid))
         return grid->status;
-    if (is_root) {
-        const uint64_t mail = value ? *value : 0;
-        gpusync_arch_store(gpusync_priv_grid_mail(grid, 0),
-                           grid->epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)mail, GPUSYNC_SCOPE_AGENT);
-        gpusync_arch_store(gpusync_priv_grid_mail(grid, 1),
-                           grid->epoch * GPUSYNC_PRIV_EPOCH | mail >> 32, GPUSYNC_SCOPE_AGENT);
+    const gpusync_priv_grid_plan *plan = &grid->plan;
+    const uint64_t mail = value ? *value : 0;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t replica = 0; is_root && replica < plan->replicas; replica++) {
+        const uint32_t row = replica * GPUSYNC_PRIV_GRID_ROW + plan->row % GPUSYNC_PRIV_GRID_ROW;
+        for (uint32_t half = 0; half < 2; half++)
+            gpusync_arch_store(
+                gpusync_priv_grid_word(grid, row + gpusync_priv_grid_mail(plan, half)),
+                plan->epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)(mail >> 32 * half),
+                GPUSYNC_SCOPE_AGENT);
     }
     return gpusync_priv_grid_wait(
         grid, value ? GPUSYNC_PRIV_WAIT_BROADCAST : GPUSYNC_PRIV_WAIT_GRID, 1, value);

@@ -4,6 +4,7 @@
 #define GPUSYNC_DEVICE_RECORD_H
 
 #include <gpusync/device/thread.h>
+#include <gpusync/device/types.h>
 #include <gpusync/private/state.h>
 
 GPUSYNC_PRIV_BEGIN
@@ -18,6 +19,7 @@ typedef struct gpusync_priv_wait {
     gpusync_compare compare;
     uint64_t ignored; /* bits that the comparison leaves out */
     uint64_t target;
+    uint32_t hurried;   /* it gives up after the fast polls, with no effect */
     uint32_t fail_mask; /* bits of a polled word that hold another participant's failure */
     uint32_t which;     /* out: the word last polled */
     uint64_t seen;      /* out: its value */
@@ -34,13 +36,15 @@ typedef struct gpusync_priv_wait {
     uint32_t participants;
     uint32_t first;
     int32_t step;
-    uint32_t ranks;
-    gpusync_priv_lsa_head *row;    /* those of an LSA barrier with this many ranks, or */
+    gpusync_priv_lsa_head *row;    /* those of an LSA barrier, or */
     gpusync_priv_grid_line *lines; /* those of a grid barrier, which fails with this wait */
-    uint32_t epoch;
-    uint32_t stamp;     /* the low half of the stamp of those who have arrived */
-    uint32_t fresh;     /* some may not have opened the barrier */
-    uint32_t is_subset; /* they are not simply the blocks */
+    uint32_t stamp;                /* the low half of the stamp of those who have arrived */
+    uint32_t is_subset;            /* they are not simply the blocks */
+
+    /* The caller's plan, which it takes back afterwards. A value that passes through here needs no
+     * register while the slow path runs, and nothing derived from it is hoisted into one. */
+    gpusync_priv_grid_plan grid_plan;
+    gpusync_priv_lsa_plan lsa_plan;
 
     /* The slow path's variables. In here, they cost the kernel no registers. */
     uint64_t start;
@@ -49,6 +53,14 @@ typedef struct gpusync_priv_wait {
     uint32_t slot;
     uint32_t state;
     gpusync_status status;
+    gpusync_priv_record *record;
+    uint32_t is_fault;
+    uint32_t cursor;
+    uint32_t run_first;
+    uint32_t run_state;
+    uint32_t runs;
+    uint32_t missing;
+    uint32_t unstarted;
 } gpusync_priv_wait;
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_host_load(const uint64_t *word)
@@ -77,7 +89,8 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_roster_check(const gpusync_priv_wait *
 {
     if (wait->row) {
         const uint64_t *inbox = gpusync_priv_lsa_inboxes(wait->row) + member;
-        const uint64_t sent = gpusync_arch_load(inbox + wait->ranks, GPUSYNC_SCOPE_BLOCK);
+        const uint64_t sent =
+            gpusync_arch_load(inbox + wait->lsa_plan.to_sent, GPUSYNC_SCOPE_BLOCK);
         return gpusync_priv_holds(gpusync_arch_load(inbox, GPUSYNC_SCOPE_SYSTEM), GPUSYNC_REACHED,
                                   sent & ~(uint64_t)GPUSYNC_PRIV_FAILED)
                    ? GPUSYNC_PRIV_PRESENT
@@ -85,13 +98,13 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_roster_check(const gpusync_priv_wait *
     }
     const uint64_t stamp =
         gpusync_arch_load(&gpusync_priv_grid_slots(wait->lines)[member].stamp, GPUSYNC_SCOPE_AGENT);
-    if (stamp == (wait->epoch * GPUSYNC_PRIV_EPOCH | wait->stamp))
+    if (stamp == (wait->grid_plan.epoch * GPUSYNC_PRIV_EPOCH | wait->stamp))
         return GPUSYNC_PRIV_PRESENT;
     /* Arriving at a sum does not advance the epoch. */
-    const uint32_t opened_at = wait->epoch - (wait->kind != GPUSYNC_PRIV_WAIT_GRID_SUM);
+    const uint32_t opened_at = wait->grid_plan.epoch - (wait->kind != GPUSYNC_PRIV_WAIT_GRID_SUM);
     const uint64_t opened = opened_at * GPUSYNC_PRIV_EPOCH |
                             (wait->stamp & GPUSYNC_PRIV_STAMP_CLASS) | GPUSYNC_PRIV_STAMP_OPENED;
-    return wait->fresh && stamp != opened ? GPUSYNC_PRIV_UNSTARTED : GPUSYNC_PRIV_ABSENT;
+    return wait->grid_plan.fresh && stamp != opened ? GPUSYNC_PRIV_UNSTARTED : GPUSYNC_PRIV_ABSENT;
 }
 
 /* The word that elects one waiter to speak for the others, if there are others. */
@@ -102,76 +115,108 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_wait_reporter(const gpusync_priv_wait
     return wait->lines ? &wait->lines->reporter : GPUSYNC_PRIV_NULL;
 }
 
-/* The marks are in device memory, which the host cannot read during a hang or after a crash. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_roster(gpusync_priv_record *record,
-                                                    const gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_missing(gpusync_priv_wait *wait)
 {
-    uint32_t missing = 0;
-    uint32_t unstarted = 0;
-    uint32_t ranges = 0;
-    uint32_t first = 0;
-    uint32_t previous = GPUSYNC_PRIV_PRESENT;
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = 0; i < wait->participants; i++) {
-        const uint32_t member = gpusync_priv_roster_member(wait, i);
-        const uint32_t now = gpusync_priv_roster_check(wait, member);
-        if (now != GPUSYNC_PRIV_PRESENT) {
-            if (missing++ == 0 && wait->row)
-                gpusync_priv_host_store(
-                    &record->last_epoch,
-                    gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + member,
-                                      GPUSYNC_SCOPE_SYSTEM) /
-                        GPUSYNC_PRIV_EPOCH);
-            unstarted += now == GPUSYNC_PRIV_UNSTARTED;
-            if (now != previous || wait->step != 1) {
-                first = member;
-                ranges++;
-            }
-            if (ranges <= GPUSYNC_PRIV_RANGES)
-                gpusync_priv_host_store(
-                    &record->ranges[ranges - 1],
-                    first | (uint64_t)member << 32 |
-                        (now == GPUSYNC_PRIV_UNSTARTED ? GPUSYNC_PRIV_RANGE_UNSTARTED : 0));
-        }
-        previous = now;
-    }
-    gpusync_priv_host_store(&record->participants, wait->participants);
-    gpusync_priv_host_store(&record->missing, missing);
-    gpusync_priv_host_store(&record->unstarted, unstarted);
-    gpusync_priv_host_store(&record->range_count, ranges);
+    const uint32_t member = gpusync_priv_roster_member(wait, wait->cursor);
+    if (wait->missing++ == 0 && wait->row)
+        gpusync_priv_host_store(
+            &wait->record->last_epoch,
+            gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + member, GPUSYNC_SCOPE_SYSTEM) /
+                GPUSYNC_PRIV_EPOCH);
+    wait->unstarted += wait->run_state == GPUSYNC_PRIV_UNSTARTED;
+    if (wait->runs <= GPUSYNC_PRIV_RANGES)
+        gpusync_priv_host_store(
+            &wait->record->ranges[wait->runs - 1],
+            wait->run_first | (uint64_t)member << 32 |
+                (wait->run_state == GPUSYNC_PRIV_UNSTARTED ? GPUSYNC_PRIV_RANGE_UNSTARTED : 0));
 }
 
-GPUSYNC_ARCH_COLD void gpusync_priv_record_write(gpusync_priv_record *record,
-                                                 const gpusync_priv_wait *wait)
+/* The marks are in device memory, which the host cannot read during a hang or after a crash. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_roster(gpusync_priv_wait *wait)
 {
-    gpusync_priv_host_store(&record->sequence, gpusync_priv_host_load(&record->sequence) + 1);
+    wait->missing = wait->unstarted = wait->runs = 0;
+    wait->run_state = GPUSYNC_PRIV_PRESENT;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (wait->cursor = 0; wait->cursor < wait->participants; wait->cursor++) {
+        const uint32_t now =
+            gpusync_priv_roster_check(wait, gpusync_priv_roster_member(wait, wait->cursor));
+        if (now != GPUSYNC_PRIV_PRESENT && (now != wait->run_state || wait->step != 1)) {
+            wait->run_first = gpusync_priv_roster_member(wait, wait->cursor);
+            wait->runs++;
+        }
+        wait->run_state = now;
+        if (now != GPUSYNC_PRIV_PRESENT)
+            gpusync_priv_record_missing(wait);
+    }
+}
+
+/* A word of the record, from its state to its address. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_record_word(const gpusync_priv_wait *wait, uint32_t word)
+{
+    switch (word) {
+    case GPUSYNC_PRIV_WORD_STATE:
+        return wait->state;
+    case GPUSYNC_PRIV_WORD_STATUS:
+        return (uint32_t)wait->status;
+    case GPUSYNC_PRIV_WORD_WAITED_NS:
+        return wait->waited_ns;
+    case GPUSYNC_PRIV_WORD_OBJECT:
+        return wait->control->id;
+    case GPUSYNC_PRIV_WORD_KIND:
+        return wait->kind;
+    case GPUSYNC_PRIV_WORD_DETAIL:
+        return wait->status == GPUSYNC_MISUSE ? wait->why : (uint32_t)wait->compare;
+    case GPUSYNC_PRIV_WORD_INDEX:
+        return wait->index;
+    case GPUSYNC_PRIV_WORD_BLOCK:
+        return gpusync_block_rank();
+    case GPUSYNC_PRIV_WORD_GRID:
+        return wait->is_subset
+                   ? 0
+                   : gpusync_grid_dim(0) |
+                         (uint64_t)(gpusync_grid_dim(1) | gpusync_grid_dim(2) << 16) << 32;
+    case GPUSYNC_PRIV_WORD_PEER:
+        return wait->peer + wait->which;
+    case GPUSYNC_PRIV_WORD_EXPECTED:
+        return wait->target;
+    case GPUSYNC_PRIV_WORD_SEEN:
+        return wait->seen;
+    case GPUSYNC_PRIV_WORD_PARTICIPANTS:
+        return wait->participants;
+    case GPUSYNC_PRIV_WORD_MISSING:
+        return wait->missing;
+    case GPUSYNC_PRIV_WORD_UNSTARTED:
+        return wait->unstarted;
+    case GPUSYNC_PRIV_WORD_RANGE_COUNT:
+        return wait->runs;
+    default:
+        return (uint64_t)wait->lines;
+    }
+}
+
+/* One word at a time: a compiler that overlapped the stores would need registers for them all. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
+{
+    gpusync_priv_host_store(&wait->record->sequence,
+                            gpusync_priv_host_load(&wait->record->sequence) + 1);
     /* Both releases pair with the acquires in the host's gpusync_trace_read_record(). Without
      * them it could take a half-written record for a whole one. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-    gpusync_priv_host_store(&record->state, wait->state);
-    gpusync_priv_host_store(&record->status, wait->status);
-    gpusync_priv_host_store(&record->waited_ns, wait->waited_ns);
+
     /* A finished wait keeps the account of who was late. */
-    if (wait->state != GPUSYNC_PRIV_RECORD_DONE) {
-        gpusync_priv_host_store(&record->object, wait->control->id);
-        gpusync_priv_host_store(&record->kind, wait->kind);
-        gpusync_priv_host_store(
-            &record->detail, wait->status == GPUSYNC_MISUSE ? wait->why : (uint32_t)wait->compare);
-        gpusync_priv_host_store(&record->index, wait->index);
-        gpusync_priv_host_store(&record->block, gpusync_block_rank());
-        gpusync_priv_host_store(&record->grid, wait->is_subset
-                                                   ? 0
-                                                   : gpusync_grid_dim(0) |
-                                                         (uint64_t)gpusync_grid_dim(1) << 32 |
-                                                         (uint64_t)gpusync_grid_dim(2) << 48);
-        gpusync_priv_host_store(&record->peer, wait->peer + wait->which);
-        gpusync_priv_host_store(&record->expected, wait->target);
-        gpusync_priv_host_store(&record->seen, wait->seen);
-        gpusync_priv_host_store(&record->address, (uint64_t)wait->lines);
-        gpusync_priv_record_roster(record, wait);
-    }
+    if (wait->state != GPUSYNC_PRIV_RECORD_DONE)
+        gpusync_priv_record_roster(wait);
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t word = GPUSYNC_PRIV_WORD_STATE;
+         word < (wait->state == GPUSYNC_PRIV_RECORD_DONE ? GPUSYNC_PRIV_WORD_OBJECT
+                                                         : GPUSYNC_PRIV_WORD_LAST_EPOCH);
+         word++)
+        gpusync_priv_host_store((uint64_t *)(void *)wait->record + word,
+                                gpusync_priv_record_word(wait, word));
+
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-    gpusync_priv_host_store(&record->sequence, gpusync_priv_host_load(&record->sequence) + 1);
+    gpusync_priv_host_store(&wait->record->sequence,
+                            gpusync_priv_host_load(&wait->record->sequence) + 1);
 }
 
 #define GPUSYNC_PRIV_NO_RECORD GPUSYNC_PRIV_DEVICE_RECORDS
@@ -239,54 +284,40 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_poison(gpusync_priv_grid_line *li
         return earlier;
     /* The arrivals of a failed round stay counted, so the failure must show in the counters. */
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES; i++) {
-        for (uint32_t size_class = 0; size_class < GPUSYNC_PRIV_GRID_CLASSES; size_class++)
-            gpusync_arch_or(&lines[i].counter[size_class], status, GPUSYNC_SCOPE_AGENT);
-        gpusync_arch_or(&lines[i].sum, status, GPUSYNC_SCOPE_AGENT);
-    }
+    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_POLLED; i++)
+        gpusync_arch_or((uint64_t *)(void *)&lines[i / GPUSYNC_PRIV_GRID_POLLED] +
+                            i % GPUSYNC_PRIV_GRID_POLLED,
+                        status, GPUSYNC_SCOPE_AGENT);
     return 0;
 }
 
-/* Fails the wait's object and records its first fault. A grid barrier is poisoned before its
- * roster is read: blocks that start later see that and leave no stamp. If it had failed before,
- * the wait takes that status. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_fault(gpusync_priv_wait *wait)
+/* Fails the wait's object, and says whether this is its first fault. A grid barrier is poisoned
+ * before its roster is read: blocks that start later see that and leave no stamp. If it had failed
+ * before, the wait takes that status. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_claim_fault(gpusync_priv_wait *wait)
 {
     const uint64_t earlier = wait->lines ? gpusync_priv_grid_poison(wait->lines, wait->status) : 0;
     wait->state = GPUSYNC_PRIV_RECORD_FAILED;
-    if (earlier) {
+    if (earlier)
         wait->status = (gpusync_status)earlier;
-    } else if (wait->control &&
-               gpusync_arch_cas(wait->control->fault_claim, 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
-        gpusync_priv_record_write(&wait->control->fault, wait);
+    return !earlier && wait->control &&
+           gpusync_arch_cas(wait->control->fault_claim, 0, 1, GPUSYNC_SCOPE_AGENT) == 0;
+}
+
+/* Writes the object's first fault, if this is it, and then the wait's own record, if it has one. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_record_update(gpusync_priv_wait *wait)
+{
+    wait->is_fault = wait->status && gpusync_priv_claim_fault(wait);
+    GPUSYNC_PRIV_NO_UNROLL
+    while (wait->is_fault || wait->slot < GPUSYNC_PRIV_DEVICE_RECORDS) {
+        wait->record =
+            wait->is_fault ? &wait->control->fault : &wait->control->trace->records[wait->slot];
+        gpusync_priv_record_write(wait);
+        if (!wait->is_fault)
+            return;
         gpusync_priv_tell_host(wait->control, wait->status);
+        wait->is_fault = 0;
     }
-}
-
-/* A failure that no wait of the caller's found. @p lines is the grid barrier to fail, if any.
- * Returns the status that stands. */
-GPUSYNC_PRIV_OUT_OF_LINE gpusync_status gpusync_priv_fail(gpusync_control *control,
-                                                          gpusync_priv_grid_line *lines,
-                                                          gpusync_status status, uint32_t why,
-                                                          uint32_t seen, uint32_t expected)
-{
-    gpusync_priv_wait wait = GPUSYNC_PRIV_ZERO;
-    wait.control = control;
-    wait.lines = lines;
-    wait.why = why;
-    wait.seen = seen;
-    wait.target = expected;
-    wait.status = status;
-    gpusync_priv_record_fault(&wait);
-    return wait.status;
-}
-
-/* Reports a call that was refused before it touched the object's state. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_misuse(gpusync_control *control, uint32_t why,
-                                                       uint32_t seen, uint32_t expected)
-{
-    gpusync_priv_fail(control, GPUSYNC_PRIV_NULL, GPUSYNC_MISUSE, why, seen, expected);
-    return GPUSYNC_MISUSE;
 }
 
 /* Whether a view comes from a library with this header's layout. If not, tells that library. */

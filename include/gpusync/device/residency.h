@@ -35,7 +35,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_roll_call(gpusync_grid_session *s
     const gpusync_priv_grid_slot *slots = gpusync_priv_grid_slots(session->lines);
     for (uint32_t i = session->group.rank; i < session->count; i += session->group.size)
         *present += gpusync_arch_load(&slots[i].stamp, GPUSYNC_SCOPE_AGENT) ==
-                    gpusync_priv_grid_stamp(session, GPUSYNC_PRIV_STAMP_ARRIVED);
+                    (session->plan.epoch * GPUSYNC_PRIV_EPOCH | session->plan.stamp);
     if (gpusync_group_reduce_u32(&session->group, GPUSYNC_OP_SUM, present))
         *present = 0;
     return status;
@@ -47,7 +47,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_roll_call(gpusync_grid_session *s
 /* The leader's part in discovery. Blocks take tickets until one of them closes the door. Those
  * with a ticket have all started, and none can end before the door has closed, so they are
  * resident together. Returns count << 32 | rank, where a count of 0 turns the block away. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_apply(const gpusync_grid_session *session,
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_apply(gpusync_grid_session *session,
                                                      uint32_t max_blocks)
 {
     const uint64_t closed = (uint64_t)1 << 32;
@@ -64,9 +64,11 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_apply(const gpusync_grid_session 
                                GPUSYNC_SCOPE_AGENT);
         gpusync_priv_wait wait =
             gpusync_priv_wait_for(&state->residents, GPUSYNC_NE, 0, GPUSYNC_SCOPE_AGENT);
-        gpusync_priv_grid_watch(session, &wait, GPUSYNC_PRIV_WAIT_DISCOVERY, 0);
+
         /* After a failed wait any count will do: the barrier is poisoned, and open says so. */
-        answer = gpusync_priv_wait_run(&wait) ? closed : wait.seen << 32 | ticket;
+        answer = gpusync_priv_grid_run(session, &wait, GPUSYNC_PRIV_WAIT_DISCOVERY, 0)
+                     ? closed
+                     : wait.seen << 32 | ticket;
     }
 
     /* The last block to get its answer reopens the door for the next launch. This release pairs

@@ -12,11 +12,11 @@
 /** Sizes of the types below, for languages that cannot read this header. They never change. */
 #define GPUSYNC_SCRATCH_SIZE 1024
 #define GPUSYNC_GROUP_SIZE 96
-#define GPUSYNC_GRID_SESSION_SIZE 192
+#define GPUSYNC_GRID_SESSION_SIZE 256
 #define GPUSYNC_LSA_SESSION_SIZE 256
 #define GPUSYNC_SIGNAL_SESSION_SIZE 144
-#define GPUSYNC_SYSTEM_SESSION_SIZE 480
-#define GPUSYNC_NOTIFIER_SESSION_SIZE 528
+#define GPUSYNC_SYSTEM_SESSION_SIZE 544
+#define GPUSYNC_NOTIFIER_SESSION_SIZE 592
 #define GPUSYNC_WORLD_SESSION_SIZE 304
 /** The alignment of them all. */
 #define GPUSYNC_SESSION_ALIGN 8
@@ -63,38 +63,61 @@ typedef struct gpusync_group {
     uint64_t spare[4];
 } gpusync_group;
 
+/* A plan is what one thread needs in a healthy round, worked out at open. Offsets are in bytes,
+ * from the start of the state. */
+typedef struct gpusync_priv_grid_plan {
+    uint64_t arrival; /* what the group adds */
+    uint32_t epoch;   /* of the last round that the group arrived at */
+    uint32_t member;  /* the thread's rank in the group */
+    uint32_t column;  /* the offset of the group's shard in replica 0 */
+    uint32_t row;     /* that of shard 0 in the group's replica */
+    uint32_t slot;    /* that of the group's stamp */
+    uint32_t stamp;   /* the low half of its stamp when it has arrived */
+    uint32_t shards;
+    uint32_t replicas;
+    uint32_t delay;
+    uint32_t fresh; /* no round has completed since open */
+} gpusync_priv_grid_plan;
+
+/* These are for the first peer that the thread serves, which is usually the only one. */
+typedef struct gpusync_priv_lsa_plan {
+    uint64_t *outbox; /* our inbox on the peer */
+    uint64_t *inbox;  /* the peer's here */
+    uint64_t sent;
+    uint32_t member;
+    uint32_t others; /* in the team */
+    uint32_t pollers;
+    uint32_t to_sent; /* words from an inbox to its sent word */
+} gpusync_priv_lsa_plan;
+
 /** One group's part in a grid barrier. */
 typedef struct gpusync_grid_session {
     gpusync_group group;
+    gpusync_priv_grid_plan plan;
     struct gpusync_priv_grid_line *lines;
     uint32_t rank;
     uint32_t count;
-    uint32_t size_class;
-    uint32_t epoch; /* of the last round that this group arrived at */
     gpusync_status status;
     uint32_t arrived;
-    uint32_t fresh;     /* no round has completed since open */
     uint32_t is_subset; /* ranks are not block ids */
     uint32_t sum_known;
     uint32_t sum_round;
-    uint64_t last_sum[2];    /* the older round's first */
-    uint64_t *first_counter; /* that this thread adds to, if any */
-    uint64_t arrival;        /* what it adds */
-    uint64_t spare[2];
+    uint32_t spare_half;
+    uint64_t last_sum[2]; /* the older round's first */
+    uint64_t spare[7];
 } gpusync_grid_session;
 
 /** One group's part in an LSA barrier. */
 typedef struct gpusync_lsa_session {
     gpusync_group group;
+    gpusync_priv_lsa_plan plan;
     gpusync_window_view window;
     gpusync_team team;
     uint32_t index;
     struct gpusync_priv_lsa_head *row;
-    uint64_t *first_inbox; /* ours, on the first peer that this thread serves */
-    uint64_t first_sent;
     gpusync_status status;
     uint32_t arrived;
-    uint64_t spare[6];
+    uint64_t spare[3];
 } gpusync_lsa_session;
 
 /** One group's access to an array of signals. */

@@ -1,7 +1,10 @@
 /* How a group comes to one result when only its first few members have waited. It is not API.
  *
  * Success needs each poller's positive word: block barriers ignore threads that have returned, so
- * the absence of a complaint proves nothing. */
+ * the absence of a complaint proves nothing.
+ *
+ * Barriers vote on a hurried wait first, and wait in earnest only if that fails. All their slow
+ * code is then behind one branch, which saves a healthy round several others. */
 #ifndef GPUSYNC_DEVICE_VERDICT_H
 #define GPUSYNC_DEVICE_VERDICT_H
 
@@ -34,8 +37,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_vote_end(const gpusync_group *group, uint64
     if (group->kind == GPUSYNC_PRIV_THREAD)
         return predicate != 0;
     if (!gpusync_priv_group_is_wide(group)) {
-        gpusync_arch_lanes_sync(group->mask);
-        return gpusync_arch_ballot(group->mask, predicate) != 0;
+        gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
+        return gpusync_arch_ballot(gpusync_priv_group_meeting(group), predicate) != 0;
     }
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
     if (group->kind == GPUSYNC_PRIV_BLOCK)
@@ -50,14 +53,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_vote_end(const gpusync_group *group, uint64
     return gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK) != ticket;
 }
 
-/* How many members share @p items of polling. They are all in the group's first warp. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_pollers(const gpusync_group *group, uint32_t items)
-{
-    return gpusync_priv_min(items, gpusync_priv_min(group->size, gpusync_warp_width()));
-}
-
-/* Ends a vote on whether @p passed holds in each of the first @p pollers members, of whom there is
- * at least one. It must not hold in the others. */
+/* Ends a vote on whether @p passed holds in @p pollers members. It can hold only in the first warp,
+ * and in no more than that many. For 0 the answer is unspecified. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_verdict(const gpusync_group *group, uint64_t ticket,
                                              uint32_t pollers, int passed)
 {
@@ -66,7 +63,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_verdict(const gpusync_group *group, uint64_
         return gpusync_arch_block_count(passed) == pollers;
 #endif
     if (pollers > 1 && group->rank < gpusync_warp_width())
-        passed = gpusync_arch_count_bits(gpusync_arch_ballot(group->mask, passed)) == pollers;
+        passed = gpusync_arch_count_bits(
+                     gpusync_arch_ballot(gpusync_priv_group_meeting(group), passed)) == pollers;
     return gpusync_priv_vote_end(group, ticket, passed);
 }
 

@@ -81,8 +81,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_world_sync(gpusync_world_session *sess
         return lsa->status;
     if (lsa->team.rank == 0)
         gpusync_priv_world_cross(session);
-    gpusync_lsa_arrive(lsa, GPUSYNC_ORDER_ACQ_REL);
-    return gpusync_priv_lsa_wait(lsa, GPUSYNC_PRIV_WAIT_WORLD, GPUSYNC_ORDER_ACQ_REL);
+    return gpusync_priv_lsa_sync(lsa, GPUSYNC_PRIV_WAIT_WORLD, GPUSYNC_ORDER_ACQ_REL);
 }
 
 GPUSYNC_PRIV_END

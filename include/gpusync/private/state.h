@@ -9,16 +9,19 @@
 #define GPUSYNC_PRIV_FAILED 3U
 
 #define GPUSYNC_PRIV_GRID_CLASSES 3U
+#define GPUSYNC_PRIV_GRID_COLUMNS 16U
 #define GPUSYNC_PRIV_GRID_LINES 128U
+/* The words at the start of a line that carry a status: the counters and the sum. */
+#define GPUSYNC_PRIV_GRID_POLLED (GPUSYNC_PRIV_GRID_CLASSES + 1)
 #define GPUSYNC_PRIV_GRID_MAX_BLOCKS (1U << 24)
 
 /* Words that are hot at the same time are on different lines, and lines are 256 bytes apart:
  * at 128, large grids were a quarter slower on an H100. */
 typedef struct gpusync_priv_grid_line {
     uint64_t counter[GPUSYNC_PRIV_GRID_CLASSES];
-    uint64_t sum;                                /* lines 0 and 1, by round parity */
-    uint64_t mail[GPUSYNC_PRIV_GRID_CLASSES][2]; /* the last two lines, by round parity */
-    uint64_t spare_hot[6];
+    uint64_t sum; /* lines 0 and 1, by round parity */
+    uint64_t mail[2][2]
+                 [GPUSYNC_PRIV_GRID_CLASSES]; /* each replica's first line, by parity and half */
 
     uint64_t last_sum; /* lines 0 and 1 */
     /* The rest is used on line 0 only. */
@@ -70,10 +73,24 @@ GPUSYNC_PRIV_ANYWHERE uint64_t *gpusync_priv_lsa_inboxes(gpusync_priv_lsa_head *
     return (uint64_t *)(void *)(row + 1);
 }
 
+GPUSYNC_PRIV_ANYWHERE uint32_t gpusync_priv_whole_lines(uint32_t size)
+{
+    return (size + GPUSYNC_STATE_ALIGN - 1) / GPUSYNC_STATE_ALIGN * GPUSYNC_STATE_ALIGN;
+}
+
+/* Sent words start a line of their own, which polls and peers do not evict from the cache. */
+GPUSYNC_PRIV_ANYWHERE uint32_t gpusync_priv_lsa_to_sent(int32_t ranks)
+{
+    const uint32_t head = sizeof(gpusync_priv_lsa_head);
+    const uint32_t word = sizeof(uint64_t);
+    return (gpusync_priv_whole_lines(head + word * (uint32_t)ranks) - head) / word;
+}
+
 GPUSYNC_PRIV_ANYWHERE uint64_t gpusync_priv_lsa_row_size(int32_t ranks)
 {
-    const uint64_t size = sizeof(gpusync_priv_lsa_head) + 2 * sizeof(uint64_t) * (uint32_t)ranks;
-    return (size + GPUSYNC_STATE_ALIGN - 1) / GPUSYNC_STATE_ALIGN * GPUSYNC_STATE_ALIGN;
+    const uint32_t words = gpusync_priv_lsa_to_sent(ranks) + (uint32_t)ranks;
+    return gpusync_priv_whole_lines(
+        (uint32_t)(sizeof(gpusync_priv_lsa_head) + words * sizeof(uint64_t)));
 }
 
 /* The signals between a node's first rank and its proxy, a line apart. Both hold polled words. */
@@ -100,7 +117,7 @@ GPUSYNC_PRIV_ANYWHERE int gpusync_priv_holds(uint64_t value, gpusync_compare com
     case GPUSYNC_GE:
         return value >= target;
     default:
-        return (int64_t)(value - target) >= 0;
+        return (int32_t)((value - target) >> 32) >= 0;
     }
 }
 

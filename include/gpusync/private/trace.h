@@ -86,10 +86,11 @@ enum {
 typedef struct gpusync_priv_record {
     uint64_t sequence; /* odd while the record is being written */
     uint64_t ticket;   /* tells a record from the last one in its place */
-    uint64_t object;   /* the control's id */
-    uint64_t kind;
     uint64_t state;
     uint64_t status;
+    uint64_t waited_ns;
+    uint64_t object; /* the control's id */
+    uint64_t kind;
     uint64_t detail; /* a misuse: why. A signal: the comparison. A proxy: its stage. */
     uint64_t index;
     uint64_t block; /* the waiter's, flat */
@@ -97,15 +98,36 @@ typedef struct gpusync_priv_record {
     uint64_t peer;  /* the LSA rank or signal that the waiter was polling */
     uint64_t expected;
     uint64_t seen;
-    uint64_t waited_ns;
     uint64_t participants;
     uint64_t missing;
     uint64_t unstarted; /* of the missing */
     uint64_t range_count;
-    uint64_t last_epoch; /* of the first missing rank */
     uint64_t address;    /* of a grid barrier's state, to tell the elements of an array apart */
+    uint64_t last_epoch; /* of the first missing rank */
     uint64_t ranges[GPUSYNC_PRIV_RANGES]; /* the first of the missing */
 } gpusync_priv_record;
+
+/* The places of its words. NVRTC has no offsetof. */
+enum {
+    GPUSYNC_PRIV_WORD_STATE = 2,
+    GPUSYNC_PRIV_WORD_STATUS,
+    GPUSYNC_PRIV_WORD_WAITED_NS,
+    GPUSYNC_PRIV_WORD_OBJECT,
+    GPUSYNC_PRIV_WORD_KIND,
+    GPUSYNC_PRIV_WORD_DETAIL,
+    GPUSYNC_PRIV_WORD_INDEX,
+    GPUSYNC_PRIV_WORD_BLOCK,
+    GPUSYNC_PRIV_WORD_GRID,
+    GPUSYNC_PRIV_WORD_PEER,
+    GPUSYNC_PRIV_WORD_EXPECTED,
+    GPUSYNC_PRIV_WORD_SEEN,
+    GPUSYNC_PRIV_WORD_PARTICIPANTS,
+    GPUSYNC_PRIV_WORD_MISSING,
+    GPUSYNC_PRIV_WORD_UNSTARTED,
+    GPUSYNC_PRIV_WORD_RANGE_COUNT,
+    GPUSYNC_PRIV_WORD_ADDRESS,
+    GPUSYNC_PRIV_WORD_LAST_EPOCH
+};
 
 /* Device memory through which waiters claim records, since they cannot do so on the host. */
 typedef struct gpusync_priv_ledger {

@@ -73,7 +73,7 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
     const int goes = exercise->mode != LSA_FIRST_WARP_LEAVES || warp_id() == 0;
     gpusync_group group;
     gpusync_team team;
-    gpusync_lsa_session lsa;
+    gpusync_lsa_session sessions[2];
     if (!join(&group, scratch, exercise->group))
         return;
     struct outcome *outcome = begin(exercise);
@@ -82,19 +82,21 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
 
     for (uint32_t step = 1; step <= exercise->rounds && !(goes && leaves(exercise, rank, step));
          step++) {
-        /* In mixed mode everyone, the inner team and the outer team take turns on one index. Each
-         * has its own payload, since one team's sync says nothing of another's readers. */
+        /* In mixed mode everyone, the inner team and the outer team take turns on one index, and
+         * the first one's session stays open. Each has its own payload, since one team's sync says
+         * nothing of another's readers. */
         const uint32_t turn = exercise->mode == LSA_MIXED ? step % 3 : 0;
         const uint32_t round = exercise->mode == LSA_MIXED ? step / 3 : step;
-        if (step == 1 || exercise->mode == LSA_MIXED) {
-            choose_team(&team, &views->window, turn ? LSA_INNER + turn - 1 : exercise->mode,
-                        arguments.inner_size);
-            outcome->status = gpusync_lsa_open(&lsa, &views->lsa, &group, &team, index);
-            gpusync_lsa_override_timeout(&lsa, exercise->timeout_ns);
+        gpusync_lsa_session *lsa = &sessions[turn != 0];
+        choose_team(&team, &views->window, turn ? LSA_INNER + turn - 1 : exercise->mode,
+                    arguments.inner_size);
+        if (turn || step == (exercise->mode == LSA_MIXED ? 3 : 1)) {
+            outcome->status = gpusync_lsa_open(lsa, &views->lsa, &group, &team, index);
+            gpusync_lsa_override_timeout(lsa, exercise->timeout_ns);
         }
         if (step == 1 && exercise->mode == LSA_CHECK_LINKS) {
             int32_t unseen = 0;
-            outcome->status = gpusync_lsa_check_links(&lsa, exercise->timeout_ns, &unseen);
+            outcome->status = gpusync_lsa_check_links(lsa, exercise->timeout_ns, &unseen);
             outcome->note = (uint64_t)(unseen + 1);
         }
         if (outcome->status && exercise->mode != LSA_IGNORE_STATUS)
@@ -111,7 +113,7 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
         if (count_call(outcome,
                        exercise->mode == LSA_ONCE
                            ? gpusync_lsa_sync_once(&views->lsa, index, exercise->timeout_ns)
-                           : meet(&lsa, exercise, round)))
+                           : meet(lsa, exercise, round)))
             check_word(exercise, outcome, words_of(&views->window, &team, peer, 3 * index + turn),
                        round + 2000000 * peer_rank, last - member);
     }

@@ -166,7 +166,7 @@ static void put_ranks(const struct finding *finding, struct text *text)
     if (record->kind == GPUSYNC_PRIV_WAIT_LINK_CHECK)
         put(text, ", link check");
     else if (control->type != GPUSYNC_PRIV_TYPE_WORLD)
-        put(text, ", round %u", record->expected >> 32);
+        put(text, ", round %u", record->expected / GPUSYNC_PRIV_LSA_EPOCH);
     put(text, ": ");
     put_members(finding, text, true, false);
     put(text, " ");
@@ -315,8 +315,8 @@ void gpusync_finding_print_json(const struct finding *finding, struct text *text
         record->waited_ns, record->block, record->index, record->expected, record->seen,
         record->participants, record->missing, record->unstarted);
     if (among_ranks(record)) {
-        put(text, "\"epoch\": %u, \"last_epoch\": %u, \"waiting_ranks\": [", record->expected >> 32,
-            record->last_epoch);
+        put(text, "\"epoch\": %u, \"last_epoch\": %u, \"waiting_ranks\": [",
+            record->expected / GPUSYNC_PRIV_LSA_EPOCH, record->last_epoch);
         put_members(finding, text, true, true);
         put(text, "], \"indices\": [");
         put_members(finding, text, false, true);

@@ -36,7 +36,7 @@ if have_cuda
   lib_args += ['-DGPUSYNC_HAVE_CUDA', cuda_include]
 endif
 if have_hip
-  lib_sources += files('backend/hip.c')
+  lib_sources += files('backend/hip.c', 'backend/hip_runtime.c')
   lib_args += ['-DGPUSYNC_HAVE_HIP', hip_include]
 endif
 

@@ -15,6 +15,16 @@ static inline struct barrier_arguments make_barrier(gpusync_grid **grid, uint32_
     return arguments;
 }
 
+static inline void run_barrier(gpusync_grid *grid, struct shape shape,
+                               const struct barrier_arguments *arguments)
+{
+    change_salt_on(NULL, &arguments->exercise);
+    RUN("barrier_rounds", shape, *arguments);
+    EXPECT(&arguments->exercise, threads_in(shape), threads_in(shape), GPUSYNC_OK,
+           arguments->exercise.rounds);
+    OK(gpusync_grid_status(grid));
+}
+
 /* Block counts in the small, medium and large size class. Blocks of 32 threads fit any GPU's. */
 static inline uint32_t blocks_in_class(uint32_t size_class)
 {

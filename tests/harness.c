@@ -164,7 +164,7 @@ struct exercise make_exercise(uint32_t threads, uint32_t rounds)
         .payload = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * threads),
         .salt = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t)),
         .rounds = rounds,
-        .late_every = 1 + rounds / 8 % 500,
+        .late_every = 1 + rounds / (rounds < 4000 ? 8 : 100),
         .late_ns = 300000,
         .absent = NOBODY};
 }

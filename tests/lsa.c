@@ -190,13 +190,14 @@ END_TEST
 START_TEST(epoch_survives_wraparound)
 {
     struct lsa_arguments arguments = open_for(3, 1, 5, 12);
+    const uint64_t wraps[] = {1ULL << 31, 1ULL << 32, 1ULL << 60, 1ULL << 61};
     uint64_t words[32] = {0};
     const uint32_t to_sent = gpusync_priv_lsa_to_sent(3);
     arguments.exercise.late_every = 1;
     for (int rank = 0; rank < 3; rank++) {
         for (uint32_t i = 0; i < 3; i++)
             words[i] = words[to_sent + i] =
-                (int)i == rank ? 0 : (_i ? 0xFFFFFFFAU : 0x7FFFFFFAU) * GPUSYNC_PRIV_EPOCH;
+                (int)i == rank ? 0 : (wraps[_i] - 6) * GPUSYNC_PRIV_LSA_EPOCH;
         OK(gpusync_memory_copy(context, gpusync_priv_lsa_inboxes(ranks.views[rank].lsa.priv_local),
                                words, (to_sent + 3) * sizeof *words));
     }
@@ -372,7 +373,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, split_sub_team_and_one_call_forms_wait_too);
     tcase_add_test(tests, one_teams_failure_leaves_another_alone);
     tcase_add_test(tests, thousands_of_indices_are_independent);
-    tcase_add_loop_test(tests, epoch_survives_wraparound, 0, 2);
+    tcase_add_loop_test(tests, epoch_survives_wraparound, 0, 4);
     tcase_add_test(tests, graph_replays_with_varying_grid_sizes);
     tcase_add_test(tests, failure_reaches_the_peers_and_lasts_until_reset);
     tcase_add_test(tests, misuse_is_a_status_with_a_reason);

@@ -36,6 +36,7 @@ devices = {
 programs = {
   'alloc': 'alloc',
   'barrier': 'barrier',
+  'barrier_faults': 'barrier',
   'coop': 'coop',
   'executor': 'program',
   'lsa': 'lsa',

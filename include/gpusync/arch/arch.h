@@ -7,9 +7,9 @@
  *   count_bits, lowest_bit
  *   ballot, shuffle                            among the lanes of a mask; they order no memory
  *   lanes_sync, block_sync                     barriers that order memory among their threads
+ *   converge                                   keeps spare polling lanes from starving the others
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
- *   prefetch                                   a hint that a block-scope load will follow
  *   fence_release, fence_acquire
  *   poll, poll_done                            a load in a wait loop, and the acquire after the
  *                                              last; a target puts the cost in the cheaper one

@@ -48,10 +48,15 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_arrive(gpusync_grid_session
             gpusync_arch_add(
                 gpusync_priv_grid_word(session, plan->column + replica * GPUSYNC_PRIV_GRID_ROW),
                 plan->arrival, GPUSYNC_SCOPE_AGENT);
-        if (plan->member == 0)
-            gpusync_priv_grid_stamp(session, plan->stamp);
     }
     return GPUSYNC_OK;
+}
+
+/* Tells a report that this group has arrived. A sync puts that off until its wait turns slow. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp_arrival(const gpusync_grid_session *session)
+{
+    if (session->plan.member == 0)
+        gpusync_priv_grid_stamp(session, session->plan.stamp);
 }
 
 /**
@@ -63,9 +68,11 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_arrive(gpusync_grid_session
  */
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_arrive(gpusync_grid_session *session)
 {
-    if (!gpusync_priv_grid_expect(session, 0) && !gpusync_priv_grid_arrive(session))
-        session->arrived = 1;
-    return session->status;
+    if (gpusync_priv_grid_expect(session, 0) || gpusync_priv_grid_arrive(session))
+        return session->status;
+    gpusync_priv_grid_stamp_arrival(session);
+    session->arrived = 1;
+    return GPUSYNC_OK;
 }
 
 /* How far half of a broadcast value is from a replica's first counter. It goes under the epoch of
@@ -161,9 +168,11 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
 {
     const gpusync_group *group = &session->group;
     gpusync_priv_grid_round round = {kind, mail ? 2U : 0U, at_once ? session->plan.delay : 0, 0, 0};
-    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_attempt(session, &round, 1)) &&
-        !gpusync_priv_grid_attempt(session, &round, 0))
-        return gpusync_priv_grid_give_up(session);
+    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_attempt(session, &round, 1))) {
+        gpusync_priv_grid_stamp_arrival(session);
+        if (!gpusync_priv_grid_attempt(session, &round, 0))
+            return gpusync_priv_grid_give_up(session);
+    }
 
     /* Pairs with the member release in gpusync_priv_grid_arrive(). */
     gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);

@@ -113,6 +113,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *s
             gpusync_priv_grid_sum_recover(session);
         gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value);
     }
+    gpusync_priv_converge(group);
 
     uint64_t seen = 0;
     if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_sum_attempt(session, ordered, 1, &seen)) &&

@@ -37,8 +37,7 @@ gpusync_priv_lsa_pair_of(const gpusync_lsa_session *session, uint32_t nth)
     return pair;
 }
 
-/* The last value sent to the peer of @p inbox. Sessions do not cache it, since another team's may
- * share the pair. */
+/* The last value sent to the peer of @p inbox, by any session. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
                                                    const uint64_t *inbox)
 {
@@ -77,7 +76,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
 }
 
 /**
- * Opens a session on barrier @p index of a set, among @p team. It reads no barrier state.
+ * Opens a session on barrier @p index of a set, among @p team. It waits for nobody.
  *
  * Callers: every thread of one @p group on each rank of the team. On one rank, groups that run at
  *          the same time need different indices, unless their teams share no other rank.
@@ -115,10 +114,12 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     plan->pollers =
         gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
     plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
+    plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
     if (plan->member < plan->pollers) {
         const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, plan->member);
         plan->outbox = pair.outbox;
         plan->inbox = pair.inbox;
+        plan->sent = gpusync_priv_lsa_sent(session, pair.inbox);
     }
     return GPUSYNC_OK;
 }
@@ -132,9 +133,25 @@ GPUSYNC_DEVICE_API void gpusync_lsa_override_timeout(gpusync_lsa_session *sessio
 }
 
 /* A pair that has failed stays at its epoch. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent)
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_team)
 {
-    return sent & GPUSYNC_PRIV_FAILED ? sent : sent + GPUSYNC_PRIV_EPOCH;
+    return sent & GPUSYNC_PRIV_FAILED ? sent : (sent | (GPUSYNC_PRIV_LSA_EPOCH - 1)) + 1 + sub_team;
+}
+
+/* The arrival at a poller's first peer. The whole team's session sends from its own count at once,
+ * and reads the true one while that store travels. If another session has used the pair since, the
+ * guess was no later than a round that we have been at, or it lacks the bit that a sub-team's
+ * waiter needs: it frees nobody early, and is put right. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *session)
+{
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, 0);
+    if (!plan->sub_team)
+        gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
+    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->inbox), plan->sub_team);
+    if (plan->sub_team || plan->sent != guess)
+        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
+    gpusync_arch_store(plan->inbox + plan->to_sent, plan->sent, GPUSYNC_SCOPE_BLOCK);
 }
 
 /* The session's status, after checking the order, and that arrivals and waits alternate. */
@@ -155,8 +172,6 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
     const gpusync_group *group = &session->group;
 
     gpusync_priv_lsa_plan *plan = &session->plan;
-    if (plan->member < plan->pollers)
-        plan->sent = gpusync_priv_lsa_sent(session, plan->inbox);
 
     /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
     if (order & GPUSYNC_ORDER_RELEASE)
@@ -170,15 +185,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
          * overtake the group's writes. */
         if (order & GPUSYNC_ORDER_RELEASE)
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-        const gpusync_priv_lsa_pair first = {plan->outbox, plan->inbox};
-        plan->sent = gpusync_priv_lsa_next(plan->sent);
-        gpusync_priv_lsa_send(session, first, plan->sent);
+        gpusync_priv_lsa_send_first(session);
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t nth = plan->member + plan->pollers; GPUSYNC_PRIV_UNLIKELY(nth < plan->others);
              nth += plan->pollers) {
             const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
             gpusync_priv_lsa_send(
-                session, pair, gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox)));
+                session, pair,
+                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox), plan->sub_team));
         }
     }
     return GPUSYNC_OK;
@@ -245,8 +259,6 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *se
      * data from its own caches. */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
-    /* The acquire has emptied the cache, and the next arrival starts with this word. */
-    gpusync_arch_prefetch(plan->inbox + plan->to_sent);
     return status;
 }
 

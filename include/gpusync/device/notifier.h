@@ -147,6 +147,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_round(gpusync_grid_sess
                 plan->epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)(mail >> 32 * half),
                 GPUSYNC_SCOPE_AGENT);
     }
+    gpusync_priv_converge(&grid->group);
     return gpusync_priv_grid_wait(
         grid, value ? GPUSYNC_PRIV_WAIT_BROADCAST : GPUSYNC_PRIV_WAIT_GRID, 1, value);
 }

@@ -122,7 +122,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_missing(gpusync_priv_wait *wait)
         gpusync_priv_host_store(
             &wait->record->last_epoch,
             gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + member, GPUSYNC_SCOPE_SYSTEM) /
-                GPUSYNC_PRIV_EPOCH);
+                GPUSYNC_PRIV_LSA_EPOCH);
     wait->unstarted += wait->run_state == GPUSYNC_PRIV_UNSTARTED;
     if (wait->runs <= GPUSYNC_PRIV_RANGES)
         gpusync_priv_host_store(

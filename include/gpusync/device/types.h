@@ -87,7 +87,9 @@ typedef struct gpusync_priv_lsa_plan {
     uint32_t member;
     uint32_t others; /* in the team */
     uint32_t pollers;
-    uint32_t to_sent; /* words from an inbox to its sent word */
+    uint32_t to_sent;  /* words from an inbox to its sent word */
+    uint32_t sub_team; /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
+    uint32_t spare;
 } gpusync_priv_lsa_plan;
 
 /** One group's part in a grid barrier. */
@@ -117,7 +119,7 @@ typedef struct gpusync_lsa_session {
     struct gpusync_priv_lsa_head *row;
     gpusync_status status;
     uint32_t arrived;
-    uint64_t spare[3];
+    uint64_t spare[2];
 } gpusync_lsa_session;
 
 /** One group's access to an array of signals. */

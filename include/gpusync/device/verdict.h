@@ -17,6 +17,13 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_group_counts_in_hardware(const gpusync_grou
     return GPUSYNC_ARCH_HAS_BLOCK_COUNT && group->kind == GPUSYNC_PRIV_BLOCK;
 }
 
+/* After a branch in which a lane stores what its warp is about to poll. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_converge(const gpusync_group *group)
+{
+    if (group->kind != GPUSYNC_PRIV_THREAD)
+        gpusync_arch_converge(gpusync_priv_group_meeting(group));
+}
+
 /* The first half of a vote. A wide group votes by advancing a word, which therefore needs no
  * clearing; @p ticket is its value before. Once this returns, every member has made the call. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_begin(const gpusync_group *group,

@@ -4,7 +4,7 @@
 
 #include <gpusync/private/trace.h>
 
-/* A polled word has its epoch in the high half and a failure status in the lowest two bits. */
+/* A counter has its epoch in the high half and a failure status in the lowest two bits. */
 #define GPUSYNC_PRIV_EPOCH ((uint64_t)1 << 32)
 #define GPUSYNC_PRIV_FAILED 3U
 
@@ -93,7 +93,11 @@ GPUSYNC_PRIV_ANYWHERE uint64_t gpusync_priv_lsa_row_size(int32_t ranks)
         (uint32_t)(sizeof(gpusync_priv_lsa_head) + words * sizeof(uint64_t)));
 }
 
-/* The signals between a node's first rank and its proxy, a line apart. Both hold polled words. */
+/* Inboxes and sent words are epoch | whether the round is a sub-team's | status. */
+#define GPUSYNC_PRIV_LSA_SUB_TEAM 4U
+#define GPUSYNC_PRIV_LSA_EPOCH ((uint64_t)8)
+
+/* The signals between a node's first rank and its proxy, a line apart. Both hold LSA words. */
 enum {
     GPUSYNC_PRIV_WORLD_REQUEST = 0,
     GPUSYNC_PRIV_WORLD_RELEASE = 16,

@@ -1,0 +1,43 @@
+/* The HIP runtime, loaded at run time. We keep to calls whose ABI holds from ROCm 5.2 to 7, which
+ * rules out hipGetDeviceProperties and hipPointerGetAttributes. */
+#ifndef GPUSYNC_LIB_HIP_RUNTIME_H
+#define GPUSYNC_LIB_HIP_RUNTIME_H
+
+#include <hip/hip_runtime_api.h>
+
+#include "backend/backend.h"
+
+// clang-format off
+#define HIP_FUNCTIONS(X) \
+    X(hipDeviceCanAccessPeer) X(hipDeviceEnablePeerAccess) X(hipDeviceGetAttribute) \
+    X(hipDeviceGetByPCIBusId) X(hipDeviceGetName) X(hipDeviceGetP2PAttribute) \
+    X(hipDeviceGetPCIBusId) X(hipExtMallocWithFlags) X(hipFree) X(hipGetDevice) \
+    X(hipGetDeviceCount) X(hipGetErrorName) X(hipGetLastError) X(hipHostFree) \
+    X(hipHostGetDevicePointer) X(hipHostMalloc) X(hipHostRegister) X(hipHostUnregister) \
+    X(hipIpcCloseMemHandle) X(hipIpcGetMemHandle) X(hipIpcOpenMemHandle) X(hipMalloc) \
+    X(hipMallocManaged) X(hipMemGetAddressRange) X(hipMemcpyAsync) X(hipModuleGetFunction) \
+    X(hipModuleGetGlobal) X(hipModuleLaunchKernel) X(hipModuleLoadData) \
+    X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) X(hipModuleUnload) \
+    X(hipPointerGetAttribute) X(hipRuntimeGetVersion) X(hipSetDevice) X(hipStreamCreateWithFlags) \
+    X(hipStreamDestroy) X(hipStreamSynchronize) X(hipThreadExchangeStreamCaptureMode)
+// clang-format on
+
+#define VERSION(major, minor) ((major) * 10000000 + (minor) * 100000)
+
+extern struct hip_runtime {
+    HIP_FUNCTIONS(SYMBOL_MEMBER)
+    /* NULL in the oldest runtimes. */
+    hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned, unsigned, unsigned,
+                                                   unsigned, unsigned, unsigned, unsigned,
+                                                   hipStream_t, void **);
+    int version;
+} gpusync_hip;
+
+/* Loads the runtime and counts its devices. */
+gpusync_status gpusync_hip_count(int32_t *count);
+/* Every result goes through one of these two. */
+bool gpusync_hip_failed(hipError_t error);
+gpusync_status gpusync_hip_check(hipError_t error, const char *call);
+#define HIP(function, ...) gpusync_hip_check(gpusync_hip.function(__VA_ARGS__), #function)
+
+#endif

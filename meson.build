@@ -4,7 +4,13 @@ project(
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'],
+  default_options: [
+    'buildtype=debugoptimized',
+    'c_std=c11',
+    'default_library=both',
+    'pkgconfig.relocatable=true',
+    'warning_level=3',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -24,12 +30,15 @@ add_project_arguments('-D_GNU_SOURCE', cc.get_supported_arguments(strict_warning
 
 public_include = include_directories('include')
 include_flag = '-I' + meson.current_source_dir() / 'include'
+install_rpath = '$ORIGIN/..' / get_option('libdir')
 threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m', required: false)
 
 subdir('meson/cuda')
 subdir('meson/hip')
+subdir('meson/clang')
+subdir('meson/mpi')
 
 # How a C kernel becomes an image for each GPU back end, by the image's suffix.
 image_commands = {}
@@ -42,17 +51,20 @@ endif
 
 subdir('lib')
 subdir('tools')
-if get_option('benchmark')
-  subdir('bench')
-endif
+subdir('kernels/bitcode')
+subdir('meson/package')
 if top_level
+  bench_programs = []
+  if get_option('benchmark')
+    subdir('bench')
+  endif
+  if get_option('examples')
+    subdir('examples')
+  endif
   check = dependency('check', required: get_option('tests'))
   if check.found()
     subdir('kernels')
     subdir('tests')
-  endif
-  if get_option('examples')
-    subdir('examples')
   endif
 endif
 
@@ -61,7 +73,8 @@ summary(
     'CPU': true,
     'CUDA': have_cuda ? ' '.join(cuda_targets) : false,
     'HIP': have_hip ? ' '.join(hip_targets) : false,
+    'Bitcode': have_bitcode ? ' '.join(bitcode_targets) : false,
+    'MPI': mpi.found(),
   },
-  section: 'Back ends',
   bool_yn: true,
 )

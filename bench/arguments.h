@@ -37,4 +37,9 @@ struct arguments {
     void *state; /* a peer's own, zeroed */
 };
 
+struct world_arguments {
+    gpusync_world_view view;
+    uint32_t rounds;
+};
+
 #endif

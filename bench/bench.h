@@ -57,6 +57,10 @@ struct trial {
     struct arguments arguments;
 };
 
+/* images.c: @p peers may be NULL. */
+gpusync_status load_images(gpusync_context *context, gpusync_program **ours,
+                           gpusync_program **peers);
+
 /* device.c */
 /* Ends the program if a call, or a check of a payload, has failed. */
 void must(gpusync_status status);
@@ -66,6 +70,9 @@ void open_device(struct device *device, gpusync_context_options options);
 void close_device(struct device *device);
 gpusync_status launch(const struct trial *trial, const gpusync_kernel *kernel,
                       size_t argument_size);
+
+/* Sorts REPEATS times. */
+void sort_times(double *ns);
 
 /* trials.c: each returns the nanoseconds of one round, or a negative number if it cannot run here.
  */

@@ -4,37 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "images_built.h"
-
-/* The images are part of the program, so that it needs no files. */
-#define EMBED(name, file)                                                                 \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" IMAGE_DIR "/" file "\"\n" #name \
-            "_end:\n.popsection");                                                        \
-    extern const char name[], name##_end[] /* NOLINT(bugprone-macro-parentheses) */
-
-EMBED(ours_cpu, "kernels.cpu");
-#ifdef WITH_CUDA
-EMBED(ours_cuda, "kernels.cuda");
-EMBED(peers_cuda, "peers.cuda");
-#endif
-#ifdef WITH_HIP
-EMBED(ours_hip, "kernels.hip");
-EMBED(peers_hip, "peers.hip");
-#endif
-
-static const struct {
-    const char *start;
-    const char *end;
-} images[GPUSYNC_BACKEND_HIP + 1][2] = {
-    [GPUSYNC_BACKEND_CPU] = {{ours_cpu, ours_cpu_end}},
-#ifdef WITH_CUDA
-    [GPUSYNC_BACKEND_CUDA] = {{ours_cuda, ours_cuda_end}, {peers_cuda, peers_cuda_end}},
-#endif
-#ifdef WITH_HIP
-    [GPUSYNC_BACKEND_HIP] = {{ours_hip, ours_hip_end}, {peers_hip, peers_hip_end}},
-#endif
-};
-
 void must(gpusync_status status)
 {
     if (status) {
@@ -73,12 +42,7 @@ void open_device(struct device *device, gpusync_context_options options)
     must(gpusync_context_create(&options, &device->context));
 
     gpusync_context *context = device->context;
-    const __typeof__(**images) *image = images[gpusync_context_device(context)->backend];
-    must(gpusync_program_load(context, image[0].start, (size_t)(image[0].end - image[0].start),
-                              &device->ours));
-    if (image[1].start)
-        must(gpusync_program_load(context, image[1].start, (size_t)(image[1].end - image[1].start),
-                                  &device->peers));
+    must(load_images(context, &device->ours, &device->peers));
 
     struct arguments *arguments = &device->arguments;
     must(gpusync_stream_create(context, &device->stream));
@@ -117,4 +81,14 @@ gpusync_status launch(const struct trial *trial, const gpusync_kernel *kernel, s
         .stream = trial->device->stream,
         .flags = trial->contender->flags & COOPERATIVE ? GPUSYNC_LAUNCH_COOPERATIVE : 0};
     return gpusync_launch(kernel, &options, &trial->arguments, argument_size);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void sort_times(double *ns)
+{
+    qsort(ns, REPEATS, sizeof *ns, ascending);
 }

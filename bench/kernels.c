@@ -131,6 +131,17 @@ GPUSYNC_KERNEL(lsa_devices, struct arguments, arguments)
     }
 }
 
+/* Nodes share no memory, so there is no payload. */
+GPUSYNC_KERNEL(world, struct world_arguments, arguments)
+{
+    OPEN_BLOCK(block);
+    gpusync_world_session session;
+    gpusync_world_open(&session, &arguments.view, &block);
+    for (uint32_t round = 0; round < arguments.rounds; round++)
+        if (gpusync_world_sync(&session) != GPUSYNC_OK)
+            return;
+}
+
 GPUSYNC_KERNEL(warp_sync, struct arguments, arguments)
 {
     GPUSYNC_SHARED(uint32_t, words, 2 * GROUP_THREADS);

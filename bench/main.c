@@ -99,11 +99,6 @@ static double run_trial(const struct bench_case *bench, const struct contender *
     return bench->timer(&trial);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void print_json(const struct bench_case *bench, struct shape shape, const char *impl,
                        const double *ns)
 {
@@ -129,7 +124,7 @@ static void run_shape(const struct bench_case *bench, struct shape shape)
 
     fprintf(table, "%-16s %4ux%-4u", bench->name, shape.blocks, shape.threads);
     for (size_t i = 0; i < count; i++) {
-        qsort(ns[i], REPEATS, sizeof **ns, ascending);
+        sort_times(ns[i]);
         fprintf(table, "  %s ", bench->contenders[i].impl);
         if (ns[i][0] < 0) {
             fprintf(table, "not run");

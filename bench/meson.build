@@ -18,18 +18,25 @@ foreach suffix, command : image_commands
   endforeach
 endforeach
 
-# The compiler does not list embedded files as dependencies, so device.c includes this instead.
+# The compiler does not list embedded files as dependencies, so images.c includes this instead.
 images_built = custom_target(output: 'images_built.h', input: bench_images, command: ['touch', '@OUTPUT@'])
-
-gpusync_bench = executable(
-  'gpusync-bench',
-  'device.c',
-  'main.c',
-  'trials.c',
-  images_built,
-  c_args: bench_args,
-  include_directories: lib_include,
-  dependencies: [gpusync_dep, vendor_graph],
-  install: true,
-)
+bench_settings = {
+  'link_with': static_library('bench', 'device.c', 'images.c', images_built, c_args: bench_args, dependencies: gpusync_dep),
+  'include_directories': lib_include,
+  'install_rpath': install_rpath,
+  'install': true,
+}
+gpusync_bench = executable('gpusync-bench', 'main.c', 'trials.c', dependencies: [gpusync_dep, vendor_graph], kwargs: bench_settings)
+bench_programs += gpusync_bench
 benchmark('gpusync-bench', gpusync_bench, timeout: 300, verbose: true)
+
+if mpi.found() and mpirun.found()
+  bench_mpi = executable('gpusync-bench-mpi', 'world.c', dependencies: gpusync_mpi_dep, kwargs: bench_settings)
+  bench_programs += bench_mpi
+  cores = run_command('nproc', check: true).stdout().to_int()
+  foreach ranks : [2, 4, 8, 16]
+    if ranks <= cores
+      benchmark(f'world-@ranks@', mpirun, args: ['-n', f'@ranks@', bench_mpi], env: mpi_env, timeout: 600, verbose: true)
+    endif
+  endforeach
+endif

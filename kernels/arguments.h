@@ -43,6 +43,7 @@ struct exercise {
     uint32_t rounds;
     uint32_t late_every; /* in these rounds, one participant is held back */
     uint64_t late_ns;
+    uint32_t seed;       /* if set, participants are also late at random */
     uint64_t timeout_ns; /* overrides the deadline */
     uint32_t mode;
     uint32_t absent;       /* this participant returns */
@@ -57,6 +58,13 @@ GPUSYNC_PRIV_ANYWHERE uint32_t word_of(uint32_t round, uint32_t writer)
 GPUSYNC_PRIV_ANYWHERE uint64_t value_of(uint32_t round, uint32_t writer)
 {
     return (uint64_t)word_of(round + 7, writer) << 32 | word_of(round, writer);
+}
+
+GPUSYNC_PRIV_ANYWHERE uint32_t scramble(uint32_t value)
+{
+    value = (value ^ value >> 16) * 2246822519U;
+    value = (value ^ value >> 13) * 3266489917U;
+    return value ^ value >> 16;
 }
 
 /* barrier.c */
@@ -263,6 +271,15 @@ struct signal_arguments {
     struct exercise exercise;
     struct signal_probe *probes;
     uint32_t index;
+};
+
+/* soak.c */
+
+struct hammer_arguments {
+    gpusync_signal_view stop;
+    uint32_t *words;
+    uint32_t count;  /* a power of two */
+    uint32_t passes; /* at most */
 };
 
 /* program.c */

@@ -81,7 +81,8 @@ GPUSYNC_KERNEL(barrier_once, struct barrier_arguments, arguments)
         hold_back(exercise, round, gpusync_block_rank(), gpusync_block_count());
         if (!outcome->status)
             write_word(exercise, exercise->payload, round, flat_thread());
-        if (count_call(outcome, gpusync_grid_sync_once(arguments.view.state, exercise->timeout_ns)))
+        if (count_call(outcome, gpusync_grid_sync_once((uint64_t)arguments.view.state,
+                                                       exercise->timeout_ns)))
             check_word(exercise, outcome, exercise->payload, round,
                        partner(gpusync_block_rank(), gpusync_block_count(), round) *
                                gpusync_thread_count() +

@@ -110,10 +110,10 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
         if (!outcome->status)
             write_word(exercise, words_of(&views->window, &team, team.rank, 3 * index + turn),
                        round + 2000000 * rank, member);
-        if (count_call(outcome,
-                       exercise->mode == LSA_ONCE
-                           ? gpusync_lsa_sync_once(&views->lsa, index, exercise->timeout_ns)
-                           : meet(lsa, exercise, round)))
+        if (count_call(outcome, exercise->mode == LSA_ONCE
+                                    ? gpusync_lsa_sync_once((uint64_t)&views->lsa, index,
+                                                            exercise->timeout_ns)
+                                    : meet(lsa, exercise, round)))
             check_word(exercise, outcome, words_of(&views->window, &team, peer, 3 * index + turn),
                        round + 2000000 * peer_rank, last - member);
     }

@@ -88,6 +88,9 @@ GPUSYNC_DEVICE void hold_back(const struct exercise *exercise, uint32_t round, u
     if (exercise->late_every && round % exercise->late_every == 0 &&
         count - 1 - (round / exercise->late_every - 1) % count == participant)
         gpusync_sleep(exercise->late_ns);
+    const uint32_t random = scramble(word_of(round + exercise->seed, participant));
+    if (exercise->seed && random / 4096 % (4 * count) == 0)
+        gpusync_sleep(random % 4096);
 }
 
 /* Rounds alternate between two halves, so one sync a round keeps readers and writers apart. */

@@ -1,5 +1,6 @@
 lib_include = include_directories('.')
-lib_args = ['-DGPUSYNC_VERSION="@0@"'.format(meson.project_version())]
+version_arg = '-DGPUSYNC_VERSION="@0@"'.format(meson.project_version())
+lib_args = [version_arg]
 
 lib_sources = files(
   'backend/backend.c',
@@ -51,7 +52,13 @@ executor = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
-version_script = '-Wl,--version-script=' + meson.current_source_dir() / 'gpusync.map'
+library_settings = {
+  'gnu_symbol_visibility': 'hidden',
+  'link_args': '-Wl,--version-script=' + meson.current_source_dir() / 'gpusync.map',
+  'link_depends': files('gpusync.map'),
+  'version': meson.project_version(),
+  'install': true,
+}
 libgpusync = library(
   'gpusync',
   lib_sources,
@@ -59,12 +66,11 @@ libgpusync = library(
   c_args: lib_args,
   include_directories: public_include,
   dependencies: [threads, libdl],
-  gnu_symbol_visibility: 'hidden',
-  link_args: version_script,
-  link_depends: 'gpusync.map',
-  version: meson.project_version(),
-  install: true,
+  kwargs: library_settings,
 )
-
 gpusync_dep = declare_dependency(link_with: libgpusync, include_directories: public_include, dependencies: threads)
 meson.override_dependency('gpusync', gpusync_dep)
+
+if mpi.found()
+  subdir('mpi')
+endif

@@ -38,6 +38,9 @@ void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns
 gpusync_status gpusync_object_reset(struct object *object);
 void gpusync_object_close(struct object *object);
 
+/* How often a slow wait of the host's is recorded; a kernel's is the same. */
+#define RECORD_PERIOD_NS (16 * GPUSYNC_PRIV_MS)
+
 /* Records a wait of the host's. @p slot starts as 0 and is kept between calls. A record that is
  * done or failed ends the wait, and a failed one fails the object. */
 GPUSYNC_API void gpusync_priv_object_record(const struct object *object, uint32_t *slot,

@@ -6,9 +6,6 @@
 #include "domain.h"
 #include "object.h"
 
-/* As a kernel's wait does. */
-#define RECORD_PERIOD_NS (16 * NS_PER_MS)
-
 struct gpusync_signal {
     struct object object;
     gpusync_signal_view view;

@@ -1,7 +1,6 @@
 /* The opt-in thread that warns of long waits, or aborts them. */
 #include "context.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include <gpusync/report.h>
 
 #include "clock.h"
+#include "thread.h"
 
 #define PERIOD_NS (20 * NS_PER_MS)
 
@@ -84,13 +84,7 @@ gpusync_status gpusync_watchdog_start(gpusync_context *context)
     pthread_mutex_init(&watchdog->lock, NULL);
     init_steady_condition(&watchdog->stopped);
 
-    /* The program's signals are not this thread's to take. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(&watchdog->thread, NULL, watch, watchdog);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int error = start_quiet_thread(&watchdog->thread, watch, watchdog);
     if (error) {
         free(watchdog);
         return FAIL(GPUSYNC_NO_MEMORY, "cannot start the watchdog: %s", strerror(error));

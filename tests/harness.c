@@ -23,8 +23,8 @@ void expect_status(gpusync_status got, gpusync_status wanted, const char *words,
 const char *image_path(void)
 {
     static char path[4096];
-    const char *folder = getenv("GPUSYNC_TEST_IMAGES");
-    snprintf(path, sizeof path, "%s/%s.%s", folder ? folder : KERNEL_DIR, image,
+    const char *prefix = getenv("GPUSYNC_TEST_IMAGES");
+    snprintf(path, sizeof path, "%s%s.%s", prefix ? prefix : KERNEL_DIR "/", image,
              gpusync_backend_name(gpusync_context_device(context)->backend));
     return path;
 }

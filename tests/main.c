@@ -1,46 +1,12 @@
 /* Runs one suite, or skips it if its GPU is absent. */
 #include "harness.h"
-
-#include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#define SKIP 77
-
-/* In a child, since a driver that has started does not survive Check's forks. */
-static bool has_device(void)
-{
-    int status = 0;
-    const pid_t child = fork();
-    if (child == 0) {
-        int32_t count = 0;
-        const gpusync_status found = gpusync_device_count(GPUSYNC_BACKEND_AUTO, &count);
-        if (found)
-            dprintf(STDOUT_FILENO, "%s\n", gpusync_error_message());
-        _exit(found != GPUSYNC_OK);
-    }
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
-static int skip_or_fail(const char *backend)
-{
-    const char *required = getenv("GPUSYNC_REQUIRE");
-    const char *node = strcmp(backend, "hip") == 0 ? "/dev/kfd" : "/dev/nvidiactl";
-    if (required && strstr(required, backend))
-        printf("GPUSYNC_REQUIRE is %s, so that is a failure\n", required);
-    else if (strstr(UNBUILDABLE_BACKENDS, backend) && access(node, F_OK) == 0)
-        printf("%s shows a GPU, but its SDK was not found; install it, or set -D%s=disabled\n",
-               node, backend);
-    else
-        return SKIP;
-    return 1;
-}
+#include "probe.h"
 
 int main(void)
 {
-    setenv("GPUSYNC_BACKEND", "cpu", 0);
-    if (!has_device())
-        return skip_or_fail(getenv("GPUSYNC_BACKEND"));
+    const int absent = probe_device();
+    if (absent)
+        return absent;
     SRunner *runner = srunner_create(make_suite());
     srunner_run_all(runner, CK_ENV);
     const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;

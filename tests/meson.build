@@ -9,14 +9,14 @@ test_args = [
   '-DKERNEL_DIR="@0@"'.format(kernel_dir),
   '-DFIXTURE_DIR="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   '-DTRACE_COMMAND="@0@"'.format(gpusync_trace.full_path()),
-  '-DUNBUILDABLE_BACKENDS="@0@"'.format(' '.join(unbuildable)),
   '-DUNDER_TSAN=@0@'.format(under_tsan.to_int()),
   cc.get_supported_arguments('-Wno-gnu-zero-variadic-macro-arguments'),
 ]
-harness = declare_dependency(compile_args: test_args, include_directories: kernel_include, dependencies: [gpusync_dep, check, libm, vendor_graph])
+probe_args = '-DUNBUILDABLE_BACKENDS="@0@"'.format(' '.join(unbuildable))
+harness = declare_dependency(compile_args: [test_args, probe_args], include_directories: kernel_include, dependencies: [gpusync_dep, check, libm, vendor_graph])
 harness = declare_dependency(
   dependencies: harness,
-  link_with: static_library('harness', 'graph.c', 'harness.c', 'ranks.c', dependencies: harness),
+  link_with: static_library('harness', 'graph.c', 'harness.c', 'ranks.c', 'scenarios.c', dependencies: harness),
 )
 
 # Tests ask for more memory than there is, which must fail and not end the process.
@@ -43,7 +43,9 @@ programs = {
   'lsa_processes': 'lsa',
   'notifier': 'notifier',
   'program': 'program',
+  'schedules': 'schedules',
   'signal': 'signal',
+  'soak': 'soak',
   'trace': 'trace',
   'trace_file': 'trace',
 }
@@ -52,7 +54,7 @@ test_programs = {}
 foreach name, suite : programs
   test_programs += {name: executable('test-' + name, name + '.c', 'main.c', dependencies: harness)}
   foreach device, env : devices
-    if name == 'executor' and env['GPUSYNC_BACKEND'] != 'cpu'
+    if name in ['executor', 'schedules'] and device != 'cpu32'
       continue
     endif
     # Each uses the whole device, be it a GPU or the CPU, and some wait out short deadlines.
@@ -67,3 +69,53 @@ foreach name, suite : programs
     )
   endforeach
 endforeach
+
+wrapped = ['asprintf', 'calloc', 'free', 'malloc', 'posix_memalign', 'pthread_create']
+leaks = executable(
+  'test-leaks',
+  'leaks.c',
+  'main.c',
+  objects: libgpusync.extract_all_objects(recursive: true),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+  dependencies: [harness, libdl],
+)
+test('leaks', leaks, env: devices['cpu32'] + sanitizer_env, suite: ['soak', 'cpu'], depends: kernel_images, is_parallel: false, timeout: 600)
+
+# The same suites, on images that are linked with the bitcode.
+gpu_targets = {}
+if have_cuda
+  gpu_targets += {'cuda': cuda_targets[-1]}
+endif
+if have_hip
+  gpu_targets += {'hip': hip_targets[0]}
+endif
+foreach backend, target : gpu_targets
+  foreach level : target in bitcode_targets ? bitcode_levels : []
+    foreach name : ['barrier', 'barrier_faults', 'coop', 'lsa', 'notifier', 'program', 'signal', 'trace']
+      test(
+        f'bitcode-@level@-@name@-@backend@',
+        test_programs[name],
+        env: {'GPUSYNC_BACKEND': backend, 'GPUSYNC_TEST_IMAGES': bitcode_dir / f'@target@-@level@-'},
+        suite: ['bitcode', backend],
+        depends: bitcode_images,
+        is_parallel: false,
+        timeout: 600,
+      )
+    endforeach
+  endforeach
+endforeach
+
+if have_cuda
+  nvrtc = cc.find_library('nvrtc', dirs: cuda_root / 'lib64', required: false)
+  if nvrtc.found()
+    test('nvrtc', executable('test-nvrtc', 'nvrtc.c', c_args: cuda_include, dependencies: nvrtc), args: include_flag, suite: 'bitcode')
+  endif
+endif
+
+has_device = executable('has-device', 'has_device.c', c_args: probe_args, dependencies: gpusync_dep)
+if mpi.found() and mpirun.found()
+  test_mpi = executable('test-mpi', 'mpi.c', dependencies: [harness, gpusync_mpi_dep])
+  mpi_devices = executable('mpi-devices', 'mpi_devices.c', dependencies: gpusync_mpi_dep)
+endif
+
+subdir('drivers')

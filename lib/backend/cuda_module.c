@@ -60,21 +60,22 @@ static gpusync_status prepare(struct module *module, struct hooks *hooks, const 
                               const void *image, size_t size)
 {
     char name[32];
-    CUfunction kernel = NULL;
-    snprintf(name, sizeof name, "nvptx$device$%s", which);
-    if (gpusync_cuda.cuModuleGetFunction(&kernel, module->handle, name) != CUDA_SUCCESS)
-        return GPUSYNC_OK;
-
     struct image_hook *found = NULL;
     size_t count = 0;
     snprintf(name, sizeof name, "__%s_array_object_", which);
     TRY(gpusync_image_find_hooks(image, size, name, &found, &count));
-    const gpusync_status status =
-        count ? fill_table(module, hooks, which, found, count)
-              : FAIL(GPUSYNC_BAD_FORMAT, "the image has constructors or destructors but hides "
-                                         "their names: is it compressed?");
+    snprintf(name, sizeof name, "nvptx$device$%s", which);
+    if (gpusync_cuda.cuModuleGetFunction(&hooks->kernel, module->handle, name) != CUDA_SUCCESS)
+        hooks->kernel = NULL;
+
+    gpusync_status status = GPUSYNC_OK;
+    if (hooks->kernel && count)
+        status = fill_table(module, hooks, which, found, count);
+    else if (hooks->kernel || count)
+        status = FAIL(GPUSYNC_BAD_FORMAT, "the image has constructors or destructors, but %s",
+                      count ? "no kernel to run them: build it as gpusync-cc does"
+                            : "hides their names: is it compressed?");
     free(found);
-    hooks->kernel = kernel;
     return status;
 }
 

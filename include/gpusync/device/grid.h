@@ -208,21 +208,22 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync(gpusync_grid_session *sessio
 }
 
 /**
- * A whole-grid gpusync_grid_sync() with no session and no scratch, for languages that have no
- * local storage. @p state has GPUSYNC_GRID_STATE_SIZE() bytes for at least this grid.
+ * A whole-grid gpusync_grid_sync() with no session and no scratch, for languages that have no local
+ * storage. The state at @p address has GPUSYNC_GRID_STATE_SIZE() bytes for at least this grid. The
+ * address is an integer since such languages have no generic pointer.
  *
  * Callers: every thread of every block.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(void *state, uint64_t timeout_ns)
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint64_t timeout_ns)
 {
+    gpusync_priv_grid_line *state = (gpusync_priv_grid_line *)address;
     gpusync_grid_view view;
     gpusync_group block;
     gpusync_grid_session session;
     if (gpusync_grid_view_init(&view, state, GPUSYNC_GRID_STATE_SIZE(gpusync_block_count())))
         return GPUSYNC_MISUSE;
-    gpusync_priv_group_bare_block(
-        &block,
-        &gpusync_priv_grid_slots((gpusync_priv_grid_line *)state)[gpusync_block_rank()].vote);
+    gpusync_priv_group_bare_block(&block,
+                                  &gpusync_priv_grid_slots(state)[gpusync_block_rank()].vote);
     block.timeout_ns = timeout_ns;
     gpusync_grid_open(&session, &view, &block);
     return gpusync_grid_sync(&session);

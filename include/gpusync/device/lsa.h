@@ -364,13 +364,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
 
 /**
  * An acquire-release gpusync_lsa_sync() among all LSA ranks with no session and no scratch, for
- * languages that have no local storage. @p view is a copy in device memory.
+ * languages that have no local storage. At @p address in device memory is a copy of the
+ * gpusync_lsa_view.
  *
  * Callers: every thread of one block on each rank.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync_once(const gpusync_lsa_view *view,
-                                                        uint32_t index, uint64_t timeout_ns)
+GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync_once(uint64_t address, uint32_t index,
+                                                        uint64_t timeout_ns)
 {
+    const gpusync_lsa_view *view = (const gpusync_lsa_view *)address;
+    if (!view)
+        return GPUSYNC_MISUSE;
     gpusync_team team;
     gpusync_group block;
     gpusync_lsa_session session;

@@ -1,0 +1,14 @@
+#ifndef ALLREDUCE_ARGUMENTS_H
+#define ALLREDUCE_ARGUMENTS_H
+
+#include <gpusync/types.h>
+
+#define ELEMENTS 4096U
+
+struct arguments {
+    gpusync_lsa_view barriers; /* an index for each block */
+    gpusync_window_view inputs;
+    int64_t *sums;
+};
+
+#endif

@@ -1,0 +1,160 @@
+/* Conjugate gradients for Poisson's equation on a square, written once and run in three ways. */
+#ifndef SOLVER_CUH
+#define SOLVER_CUH
+
+#include <cooperative_groups.h>
+
+#include <gpusync/device.h>
+
+constexpr unsigned THREADS = 256;
+constexpr int ITERATIONS = 100;
+
+struct Problem {
+    unsigned side;
+    double *x, *r, *p, *q;
+    double *sums; /* zeroed: a value for each block in each dot product */
+};
+
+/* Row i of the five-point Laplacian, times v. */
+__host__ __device__ inline double laplace(const double *v, unsigned side, unsigned i)
+{
+    const unsigned column = i % side;
+    return 4 * v[i] - (column > 0 ? v[i - 1] : 0) - (column + 1 < side ? v[i + 1] : 0) -
+           (i >= side ? v[i - side] : 0) - (i + side < side * side ? v[i + side] : 0);
+}
+
+template <typename Cell> __device__ double for_cells(const Problem &problem, Cell cell)
+{
+    double sum = 0;
+    for (unsigned i = blockIdx.x * THREADS + threadIdx.x; i < problem.side * problem.side;
+         i += gridDim.x * THREADS)
+        sum += cell(i);
+    return sum;
+}
+
+/* The three phases of an iteration. Two give the caller's share of a dot product. */
+__device__ inline void turn(const Problem &s, double beta)
+{
+    for_cells(s, [&](unsigned i) { return s.p[i] = s.r[i] + beta * s.p[i]; });
+}
+
+__device__ inline double apply(const Problem &s)
+{
+    return for_cells(s, [&](unsigned i) { return (s.q[i] = laplace(s.p, s.side, i)) * s.p[i]; });
+}
+
+__device__ inline double advance(const Problem &s, double alpha)
+{
+    return for_cells(s, [&](unsigned i) {
+        s.x[i] += alpha * s.p[i];
+        s.r[i] -= alpha * s.q[i];
+        return s.r[i] * s.r[i];
+    });
+}
+
+/* @p sync and @p sum are over the grid, and say whether they succeeded. */
+template <typename Sync, typename Sum>
+__device__ void solve(const Problem &problem, Sync sync, Sum sum)
+{
+    double rr = advance(problem, 0);
+    double beta = 0;
+    if (!sum(rr))
+        return;
+    for (int iteration = 0; iteration < ITERATIONS; iteration++) {
+        turn(problem, beta);
+        if (!sync())
+            return;
+        double pq = apply(problem);
+        if (!sum(pq))
+            return;
+        double next = advance(problem, rr / pq);
+        if (!sum(next))
+            return;
+        beta = next / rr;
+        rr = next;
+    }
+}
+
+struct Block {
+    gpusync_group group;
+    __device__ Block()
+    {
+        GPUSYNC_SCRATCH(scratch);
+        gpusync_group_block(&group, scratch);
+    }
+    __device__ double sum(double value) const
+    {
+        gpusync_group_reduce_f64(&group, GPUSYNC_OP_SUM, &value);
+        return value;
+    }
+
+    /* The others' dot product number @p dot: each block publishes a part, and then adds them all.
+     */
+    __device__ void publish(const Problem &problem, int dot, double value) const
+    {
+        value = sum(value);
+        if (threadIdx.x == 0)
+            problem.sums[dot * gridDim.x + blockIdx.x] = value;
+    }
+    __device__ double total(const Problem &problem, int dot) const
+    {
+        double value = 0;
+        for (unsigned i = threadIdx.x; i < gridDim.x; i += THREADS)
+            value += problem.sums[dot * gridDim.x + i];
+        return sum(value);
+    }
+};
+
+__global__ void with_gpusync(Problem problem, gpusync_grid_view view)
+{
+    const Block block;
+    gpusync_grid_session grid;
+    if (gpusync_grid_open(&grid, &view, &block.group) != GPUSYNC_OK)
+        return;
+    solve(
+        problem, [&] { return gpusync_grid_sync(&grid) == GPUSYNC_OK; },
+        [&](double &value) {
+            value = block.sum(value);
+            return gpusync_grid_reduce_f64(&grid, GPUSYNC_OP_SUM, &value, GPUSYNC_ORDER_ACQ_REL) ==
+                   GPUSYNC_OK;
+        });
+}
+
+/* Atomic sums are faster, but their last bits change from run to run. */
+template <bool atomic> __global__ void with_grid_sync(Problem problem)
+{
+    const Block block;
+    const auto sync = [grid = cooperative_groups::this_grid()] { return grid.sync(), true; };
+    int dot = 0;
+    solve(problem, sync, [&](double &value) {
+        if (!atomic)
+            block.publish(problem, dot, value);
+        else if (value = block.sum(value); threadIdx.x == 0)
+            atomicAdd(&problem.sums[dot * gridDim.x], value);
+        sync();
+        value = atomic ? problem.sums[dot * gridDim.x] : block.total(problem, dot);
+        return ++dot, true;
+    });
+}
+
+/* A kernel for each phase. Dot products alternate: r.r is even, and p.q is odd. */
+__global__ void turn_kernel(Problem problem, int dot)
+{
+    const Block block;
+    turn(problem, dot ? block.total(problem, dot) / block.total(problem, dot - 2) : 0);
+}
+
+__global__ void apply_kernel(Problem problem, int dot)
+{
+    Block().publish(problem, dot, apply(problem));
+}
+
+__global__ void advance_kernel(Problem problem, int dot)
+{
+    const Block block;
+    block.publish(
+        problem, dot,
+        advance(problem, dot ? block.total(problem, dot - 2) / block.total(problem, dot - 1) : 0));
+}
+
+#endif

@@ -1,0 +1,103 @@
+#include "mpi/channel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "clock.h"
+
+gpusync_status gpusync_mpi_check(int result, const char *call)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    if (result == MPI_SUCCESS)
+        return GPUSYNC_OK;
+    MPI_Error_string(result, text, &length);
+    return FAIL(GPUSYNC_SYSTEM_ERROR, "%s: %s", call, text);
+}
+
+gpusync_status gpusync_channel_open(struct channel *channel, MPI_Comm parent, int colour, int key)
+{
+    TRY(MPI(MPI_Comm_split, parent, colour, key, &channel->comm));
+    channel->open = true;
+    return MPI(MPI_Comm_set_errhandler, channel->comm, MPI_ERRORS_RETURN);
+}
+
+void gpusync_channel_close(struct channel *channel)
+{
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (channel->open && !channel->in_flight) {
+        free(channel->buffer);
+        if (!finalized)
+            MPI_Comm_free(&channel->comm);
+    }
+    *channel = (struct channel){0};
+}
+
+static gpusync_status load(struct channel *channel, size_t size)
+{
+    if (channel->in_flight)
+        return FAIL(GPUSYNC_TIMEOUT, "the ranks are out of step since an earlier call timed out");
+    free(channel->buffer);
+    channel->buffer = calloc(1, size);
+    return channel->buffer ? GPUSYNC_OK : OUT_OF_MEMORY();
+}
+
+gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank)
+{
+    const int vote[2] = {value, rank};
+    TRY(load(channel, sizeof vote));
+    memcpy(channel->buffer, vote, sizeof vote);
+    TRY(MPI(MPI_Iallreduce, MPI_IN_PLACE, channel->buffer, 1, MPI_2INT, MPI_MAXLOC, channel->comm,
+            &channel->request));
+    channel->in_flight = true;
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_channel_test(struct channel *channel)
+{
+    int done = 0;
+    TRY(MPI(MPI_Test, &channel->request, &done, MPI_STATUS_IGNORE));
+    channel->in_flight = !done;
+    if (done)
+        memcpy(channel->vote, channel->buffer, sizeof channel->vote);
+    return GPUSYNC_OK;
+}
+
+static gpusync_status await(struct channel *channel, uint64_t timeout_ns)
+{
+    const uint64_t start = now_ns();
+    for (uint64_t waited_ns = 0;; waited_ns = now_ns() - start) {
+        TRY(gpusync_channel_test(channel));
+        if (!channel->in_flight)
+            return GPUSYNC_OK;
+        if (waited_ns >= timeout_ns)
+            return FAIL(GPUSYNC_TIMEOUT, "not every rank has come after %.3f s",
+                        (double)waited_ns / 1e9);
+        back_off(waited_ns);
+    }
+}
+
+gpusync_status gpusync_channel_vote(struct channel *channel, int value, int rank,
+                                    uint64_t timeout_ns)
+{
+    TRY(gpusync_channel_start_vote(channel, value, rank));
+    return await(channel, timeout_ns);
+}
+
+gpusync_status gpusync_channel_gather(struct channel *channel, const void *send, void *receive,
+                                      size_t size, uint64_t timeout_ns)
+{
+    int rank = 0;
+    int ranks = 0;
+    TRY(MPI(MPI_Comm_rank, channel->comm, &rank));
+    TRY(MPI(MPI_Comm_size, channel->comm, &ranks));
+    TRY(load(channel, (size_t)ranks * size + sizeof channel->vote));
+    memcpy((char *)channel->buffer + (size_t)rank * size, send, size);
+    TRY(MPI(MPI_Iallgather, MPI_IN_PLACE, 0, MPI_BYTE, channel->buffer, (int)size, MPI_BYTE,
+            channel->comm, &channel->request));
+    channel->in_flight = true;
+    TRY(await(channel, timeout_ns));
+    memcpy(receive, channel->buffer, (size_t)ranks * size);
+    return GPUSYNC_OK;
+}

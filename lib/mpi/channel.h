@@ -1,0 +1,41 @@
+/* A communicator whose collectives have a deadline. */
+#ifndef GPUSYNC_LIB_MPI_CHANNEL_H
+#define GPUSYNC_LIB_MPI_CHANNEL_H
+
+#include <stdbool.h>
+
+#include <gpusync/mpi.h>
+
+#include "error.h"
+
+/* MPI cannot cancel a collective. So a channel owns the buffers, and one that is closed with a
+ * collective in flight leaves them and its communicator to MPI. All zeros is a closed channel. */
+struct channel {
+    bool open;
+    bool in_flight;
+    MPI_Comm comm;
+    MPI_Request request;
+    void *buffer;
+    int vote[2]; /* the last result: value and rank */
+};
+
+gpusync_status gpusync_mpi_check(int result, const char *call);
+#define MPI(function, ...) gpusync_mpi_check(function(__VA_ARGS__), #function)
+
+/* Collective, with no deadline. The ranks of one @p colour get a channel, in the order of @p key.
+ */
+gpusync_status gpusync_channel_open(struct channel *channel, MPI_Comm parent, int colour, int key);
+void gpusync_channel_close(struct channel *channel);
+
+/* Starts a barrier that also finds the ranks' highest @p value, and the lowest @p rank with it. */
+gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank);
+/* Makes progress. Once in_flight is false, a vote's result is in the channel. */
+gpusync_status gpusync_channel_test(struct channel *channel);
+
+/* A whole vote. */
+gpusync_status gpusync_channel_vote(struct channel *channel, int value, int rank,
+                                    uint64_t timeout_ns);
+gpusync_status gpusync_channel_gather(struct channel *channel, const void *send, void *receive,
+                                      size_t size, uint64_t timeout_ns);
+
+#endif

@@ -1,0 +1,179 @@
+/* Setting a rank up, and taking it down. */
+#include "mpi/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpusync/private/trace.h>
+
+gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing)
+{ /* The rank to name is one that failed by itself. */
+    const int weight = own == GPUSYNC_PEER_FAILED ? 1 : 2 * (int)own;
+    const gpusync_status met = gpusync_channel_vote(&mpi->all, weight, mpi->rank, mpi->timeout_ns);
+    const int *vote = mpi->all.vote;
+    if (own || met)
+        return own ? own : met;
+    if (vote[0])
+        return FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d failed while %s: %s", vote[1], doing,
+                    gpusync_status_name(vote[0] == 1 ? GPUSYNC_PEER_FAILED
+                                                     : (gpusync_status)(vote[0] / 2)));
+    return GPUSYNC_OK;
+}
+
+static int gather_in_node(void *user, const void *send, void *receive, size_t size)
+{
+    gpusync_mpi *mpi = user;
+    return (int)gpusync_channel_gather(&mpi->node, send, receive, size, mpi->timeout_ns);
+}
+
+static gpusync_status check_mpi(MPI_Comm comm)
+{
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (!started || ended)
+        return FAIL(GPUSYNC_MISUSE, "MPI is not running: call MPI_Init_thread first");
+    int is_inter = comm == MPI_COMM_NULL;
+    if (!is_inter)
+        TRY(MPI(MPI_Comm_test_inter, comm, &is_inter));
+    return is_inter ? FAIL(GPUSYNC_MISUSE, "the communicator is null, or an intercommunicator")
+                    : GPUSYNC_OK;
+}
+
+static gpusync_status check_arguments(const gpusync_mpi_options *theirs,
+                                      gpusync_mpi_options *options,
+                                      gpusync_context_options *context)
+{
+    int level = 0;
+    MPI_Query_thread(&level);
+    if (level < MPI_THREAD_MULTIPLE)
+        return FAIL(GPUSYNC_UNSUPPORTED,
+                    "MPI granted thread level %d, but the proxy needs MPI_THREAD_MULTIPLE (%d)",
+                    level, MPI_THREAD_MULTIPLE);
+    /* The two libraries share private structs. */
+    if (strcmp(gpusync_version(), GPUSYNC_VERSION) != 0)
+        return FAIL(GPUSYNC_MISMATCH, "libgpusync-mpi is %s, but libgpusync is %s", GPUSYNC_VERSION,
+                    gpusync_version());
+    TRY(gpusync_priv_read_options(options, sizeof *options, theirs, "gpusync_mpi_options"));
+    if (options->flags & ~GPUSYNC_MPI_SHARE_DEVICES)
+        return FAIL(GPUSYNC_MISUSE, "unknown flags %#x", options->flags);
+    return gpusync_priv_read_options(context, sizeof *context, options->context,
+                                     "gpusync_context_options");
+}
+
+static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
+{
+    const struct placement *place = &mpi->place;
+    char label[GPUSYNC_PRIV_NAME_SIZE];
+    snprintf(label, sizeof label,
+             place->world.rank == mpi->rank ? "rank %d" : "rank %d, MPI rank %d", place->world.rank,
+             mpi->rank);
+    context.size = sizeof context;
+    context.label = context.label ? context.label : label;
+    TRY(gpusync_channel_open(&mpi->node, mpi->all.comm, place->node, mpi->rank));
+    TRY(gpusync_mpi_agree(mpi, gpusync_context_create(&context, &mpi->context),
+                          "opening its device"));
+    const gpusync_domain_options domain = {.size = sizeof domain,
+                                           .rank = place->lsa.rank,
+                                           .ranks = place->lsa.size,
+                                           .allgather = gather_in_node,
+                                           .user = mpi,
+                                           .world_rank = place->world.rank,
+                                           .world_size = place->world.size};
+    return gpusync_mpi_agree(mpi, gpusync_domain_create(mpi->context, &domain, &mpi->domain),
+                             "joining its node");
+}
+
+static gpusync_status start(gpusync_mpi *mpi, MPI_Comm comm, const gpusync_mpi_options *theirs,
+                            gpusync_status status)
+{
+    gpusync_mpi_options options = {0};
+    gpusync_context_options context = {0};
+    TRY(MPI(MPI_Comm_rank, comm, &mpi->rank));
+    TRY(gpusync_channel_open(&mpi->all, comm, 0, mpi->rank));
+    TRY(gpusync_channel_open(&mpi->farewell, mpi->all.comm, 0, mpi->rank));
+    if (!status)
+        status = check_arguments(theirs, &options, &context);
+    mpi->timeout_ns = options.timeout_ns ? options.timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS;
+    TRY(gpusync_mpi_agree(mpi, status, "checking its arguments"));
+    TRY(gpusync_mpi_place(mpi, &options, &context));
+    return join(mpi, context);
+}
+
+static gpusync_status stop(gpusync_mpi *mpi)
+{
+    gpusync_domain_destroy(mpi->domain);
+    mpi->domain = NULL;
+    TRY(gpusync_context_destroy(mpi->context));
+    gpusync_channel_close(&mpi->node);
+    gpusync_channel_close(&mpi->farewell);
+    gpusync_channel_close(&mpi->all);
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_mpi_create(MPI_Comm comm, const gpusync_mpi_options *options,
+                                  gpusync_mpi **mpi)
+{
+    TRY(check_mpi(comm));
+    /* A rank that has no handle must still tell the others so. */
+    gpusync_mpi stand_in = {0};
+    gpusync_mpi *created = mpi ? calloc(1, sizeof *created) : NULL;
+    gpusync_status status = GPUSYNC_OK;
+    if (!created)
+        status =
+            mpi ? OUT_OF_MEMORY() : FAIL(GPUSYNC_MISUSE, "the pointer to receive the rank is NULL");
+    status = start(created ? created : &stand_in, comm, options, status);
+    if (status || !created) {
+        stop(created ? created : &stand_in);
+        free(created);
+    } else {
+        *mpi = created;
+    }
+    return status;
+}
+
+gpusync_context *gpusync_mpi_context(const gpusync_mpi *mpi)
+{
+    return mpi ? mpi->context : NULL;
+}
+
+gpusync_domain *gpusync_mpi_domain(const gpusync_mpi *mpi)
+{
+    return mpi ? mpi->domain : NULL;
+}
+
+gpusync_status gpusync_mpi_get_teams(const gpusync_mpi *mpi, gpusync_team *world, gpusync_team *lsa,
+                                     gpusync_team *cross_node)
+{
+    REQUIRE(mpi);
+    if (cross_node)
+        *cross_node = mpi->place.cross_node;
+    return gpusync_domain_get_teams(mpi->domain, world, lsa);
+}
+
+gpusync_status gpusync_mpi_finish(gpusync_mpi *mpi, int failed, uint64_t timeout_ns)
+{
+    REQUIRE(mpi);
+    if (!mpi->finished) {
+        TRY(check_mpi(mpi->farewell.comm));
+        mpi->finished = true;
+        mpi->result = gpusync_channel_vote(&mpi->farewell, failed != 0, mpi->rank,
+                                           timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? mpi->timeout_ns
+                                                                                 : timeout_ns);
+        if (!mpi->result && mpi->farewell.vote[0])
+            mpi->result =
+                FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d has failed", mpi->farewell.vote[1]);
+        snprintf(mpi->message, sizeof mpi->message, "%s", gpusync_error_message());
+    }
+    return mpi->result ? FAIL(mpi->result, "finishing the job: %s", mpi->message) : GPUSYNC_OK;
+}
+
+gpusync_status gpusync_mpi_destroy(gpusync_mpi *mpi)
+{
+    if (mpi)
+        TRY(stop(mpi));
+    free(mpi);
+    return GPUSYNC_OK;
+}

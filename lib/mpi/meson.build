@@ -1,0 +1,14 @@
+libgpusync_mpi = library(
+  'gpusync-mpi',
+  'channel.c',
+  'job.c',
+  'placement.c',
+  'relay.c',
+  'world.c',
+  c_args: version_arg,
+  include_directories: lib_include,
+  dependencies: [gpusync_dep, mpi],
+  kwargs: library_settings,
+)
+gpusync_mpi_dep = declare_dependency(link_with: libgpusync_mpi, dependencies: [gpusync_dep, mpi])
+meson.override_dependency('gpusync-mpi', gpusync_mpi_dep)

@@ -1,0 +1,106 @@
+/* The world barrier's handle: an LSA barrier for the node and, on its first rank, a proxy. */
+#include <stdlib.h>
+
+#include "lsa.h"
+#include "mpi/job.h"
+#include "mpi/relay.h"
+
+struct gpusync_world {
+    gpusync_mpi *mpi;
+    gpusync_lsa *node;
+    struct relay relay;
+};
+
+static bool has_proxy(const gpusync_mpi *mpi)
+{
+    return mpi->place.lsa.rank == 0 && mpi->place.lsa.size < mpi->place.world.size;
+}
+
+/* Collective. The channel is new each time, since a failure can leave a round in flight. */
+static gpusync_status start(gpusync_world *world, gpusync_status status, const char *doing)
+{
+    gpusync_mpi *mpi = world->mpi;
+    TRY(gpusync_mpi_agree(mpi, status, doing));
+    status = gpusync_channel_open(&world->relay.leaders, mpi->all.comm, has_proxy(mpi), mpi->rank);
+    if (!status && has_proxy(mpi))
+        status = gpusync_relay_start(&world->relay);
+    return gpusync_mpi_agree(mpi, status, "starting its proxy");
+}
+
+static gpusync_status equip(gpusync_world *world, const gpusync_options *options)
+{
+    const gpusync_options on_host = {.size = sizeof on_host, .flags = GPUSYNC_FLAG_HOST};
+    TRY(gpusync_lsa_create(world->mpi->domain, 1, options, &world->node));
+    world->node->object.control->type = GPUSYNC_PRIV_TYPE_WORLD;
+    world->relay.object = &world->node->object;
+    return gpusync_signal_create(world->mpi->context, GPUSYNC_PRIV_WORLD_SIGNALS, &on_host,
+                                 &world->relay.signals);
+}
+
+gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *options,
+                                    gpusync_world **world)
+{
+    const char *doing = "creating a world barrier";
+    REQUIRE(mpi);
+    gpusync_world *created = world ? calloc(1, sizeof *created) : NULL;
+    if (!created)
+        return gpusync_mpi_agree(
+            mpi,
+            world ? OUT_OF_MEMORY()
+                  : FAIL(GPUSYNC_MISUSE, "the pointer to receive the barrier is NULL"),
+            doing);
+    created->mpi = mpi;
+    gpusync_status status = gpusync_mpi_agree(mpi, GPUSYNC_OK, doing);
+    if (!status)
+        status = start(created, equip(created, options), doing);
+    if (status)
+        gpusync_world_destroy(created);
+    else
+        *world = created;
+    return status;
+}
+
+gpusync_status gpusync_world_get_view(const gpusync_world *world, gpusync_world_view *view)
+{
+    REQUIRE(world);
+    REQUIRE(view);
+    *view = (gpusync_world_view){0};
+    TRY(gpusync_lsa_get_view(world->node, &view->lsa));
+    return gpusync_signal_get_view(world->relay.signals, &view->priv_proxy);
+}
+
+gpusync_status gpusync_world_status(const gpusync_world *world)
+{
+    return gpusync_lsa_status(world ? world->node : NULL);
+}
+
+void gpusync_world_abort(gpusync_world *world)
+{
+    gpusync_lsa_abort(world ? world->node : NULL);
+}
+
+void gpusync_world_set_timeout(gpusync_world *world, uint64_t timeout_ns)
+{
+    gpusync_lsa_set_timeout(world ? world->node : NULL, timeout_ns);
+}
+
+gpusync_status gpusync_world_reset(gpusync_world *world)
+{
+    const char *doing = "resetting a world barrier";
+    REQUIRE(world);
+    /* Until every rank is here, a kernel may still need this proxy. */
+    TRY(gpusync_mpi_agree(world->mpi, GPUSYNC_OK, doing));
+    gpusync_relay_stop(&world->relay);
+    const gpusync_status status = gpusync_lsa_reset(world->node);
+    return start(world, status ? status : gpusync_signal_reset(world->relay.signals), doing);
+}
+
+void gpusync_world_destroy(gpusync_world *world)
+{
+    if (!world)
+        return;
+    gpusync_relay_stop(&world->relay);
+    gpusync_signal_destroy(world->relay.signals);
+    gpusync_lsa_destroy(world->node);
+    free(world);
+}

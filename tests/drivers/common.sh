@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# What the test scripts share. Meson sets SOURCE, BUILD, PREFIX, LIBDIR, HAS_DEVICE, CC and CXX.
+set -euo pipefail
+
+work=$(mktemp -d)
+trap 'rm -rf "$work" "${traces:-}"' EXIT
+cd "$work"
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+# Runs a command, and checks that its output contains $1.
+prints() {
+    local output
+    output=$("${@:2}" 2>&1) || fail "${*:2}: $output"
+    echo "$output"
+    [[ $output == *"$1"* ]] || fail "${*:2} did not print '$1'"
+}
+
+# Installs, moves the result to $work/moved, and points the usual variables there.
+install_library() {
+    meson install -C "$BUILD" --no-rebuild --quiet --destdir "$work/staged"
+    mv "$work/staged$PREFIX" "$work/moved"
+    export PATH=$work/moved/bin:$PATH
+    export PKG_CONFIG_PATH=$work/moved/$LIBDIR/pkgconfig
+    export LD_LIBRARY_PATH=$work/moved/$LIBDIR${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Usage: example.sh NAME [TARGET]. Builds a copy of an example against the installed library, and runs it.
+# shellcheck source=tests/drivers/common.sh
+source "$(dirname "$0")/common.sh"
+
+name=$1
+target=${2:-}
+install_library
+cp -r "$SOURCE/examples/$name" copy
+cd copy
+
+case $name in
+triton)
+    "$HAS_DEVICE"
+    python3 -c "import torch, triton" 2>/dev/null || skip "there is no torch or no triton"
+    python3 normalise.py
+    exit
+    ;;
+bitcode)
+    if [[ ${PREBUILT:-} ]]; then
+        cp "$PREBUILT/$target-example.$GPUSYNC_BACKEND" "bitcode.$GPUSYNC_BACKEND"
+        mkdir path && ln -s "$(type -P true)" path/gpusync-cc && PATH=$PWD/path:$PATH
+    fi
+    ;;
+esac
+
+# One example shows that the recipe builds for every back end. The rest build only what they run.
+[[ $GPUSYNC_BACKEND == cuda || $name == stencil ]] || export NVCC=''
+[[ $GPUSYNC_BACKEND == hip || $name == stencil ]] || export HIPCC=''
+[[ $target ]] || "$HAS_DEVICE"
+make ${target:+"TARGET=$target"}
+"$HAS_DEVICE" || { status=$? && echo "built, but not run" && exit $status; }
+if [[ $name == mpi ]]; then mpirun -n 2 ./mpi; else "./$name"; fi

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Usage: hip_link.sh CLANG BITCODE [FLAG...]. A HIP kernel links with the bitcode for gfx90a.
+# shellcheck source=tests/drivers/common.sh
+source "$(dirname "$0")/common.sh"
+
+for level in -O0 -O2; do
+    "$1" -x hip --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -nogpulib -nogpuinc "$level" "${@:3}" \
+        "-I$SOURCE/include" -Xclang -mlink-builtin-bitcode -Xclang "$2" "$SOURCE/tests/linked.hip" -o linked
+    readelf -sW linked >symbols
+    grep "linked.kd" symbols
+    ! grep "UND gpusync" symbols || fail "undefined at $level"
+done

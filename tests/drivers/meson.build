@@ -1,0 +1,94 @@
+# The tests that are scripts.
+driver_env = mpi_env + sanitizer_env + {
+  'SOURCE': meson.project_source_root(),
+  'BUILD': meson.project_build_root(),
+  'PREFIX': get_option('prefix'),
+  'LIBDIR': get_option('libdir'),
+  'HAS_DEVICE': has_device.full_path(),
+  'CC': cc.cmd_array()[-1],
+  'CXX': 'c++',
+  'BITCODE_TARGETS': ' '.join(bitcode_targets),
+  'PREBUILT': prebuilt,
+  'WITH_MPI': mpi.found() ? 'yes' : '',
+}
+driver = {'env': driver_env, 'timeout': 600}
+alone = {'is_parallel': false, 'timeout': 600, 'depends': [has_device, gpusync_trace, kernel_images, bitcode_images]}
+with_mpi = mpi.found() and mpirun.found()
+
+if with_mpi
+  mpi_driver = find_program('mpi.sh')
+  # By back end: each rank's node.
+  layouts = {'cpu': ['0', '00', '01', '0000', '0011', '0001', '5727'], 'cuda': ['00', '01'], 'hip': ['00', '01']}
+  foreach backend, all_nodes : layouts
+    foreach nodes : all_nodes
+      env = driver_env + {'GPUSYNC_BACKEND': backend}
+      test(f'mpi-@nodes@-@backend@', mpi_driver, args: ['suite', test_mpi, nodes], env: env, suite: ['mpi', backend], kwargs: alone)
+    endforeach
+  endforeach
+  foreach backend, target : gpu_targets
+    foreach level : target in bitcode_targets ? bitcode_levels : []
+      env = driver_env + {'GPUSYNC_BACKEND': backend, 'GPUSYNC_TEST_IMAGES': bitcode_dir / f'@target@-@level@-'}
+      test(f'bitcode-@level@-mpi-@backend@', mpi_driver, args: ['suite', test_mpi, '01'], env: env, suite: ['bitcode', backend], kwargs: alone)
+    endforeach
+  endforeach
+  test('mpi-failure', mpi_driver, args: ['failure', test_mpi], env: driver_env, suite: 'mpi', kwargs: alone)
+  test('mpi-threads', mpi_driver, args: ['threads', mpi_devices], env: driver_env, suite: 'mpi', kwargs: alone)
+endif
+
+# The others build with compilers of their own, or link programs that have no sanitizer.
+if get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+if have_clang and have_bitcode
+  clang_paths = []
+  foreach clang : clangs
+    clang_paths += clang.full_path()
+  endforeach
+  built_by = []
+  foreach target, clang : bitcode_compilers
+    built_by += f'@target@=@clang@'
+  endforeach
+  test('bitcode', find_program('bitcode.py'), args: [bitcode_dir, ','.join(clang_paths), built_by], depends: bitcode_images, suite: 'bitcode', kwargs: driver)
+  if have_hip and 'gfx90a' in bitcode_targets
+    test('hip-link', find_program('hip_link.sh'), args: [clang_paths[0], bitcode_files['gfx90a'], hip_include], suite: 'bitcode', kwargs: driver)
+  endif
+  fuzz = find_program('fuzz.sh')
+  test('fuzz-image', fuzz, args: [clang_paths[0], 'image', program_images], suite: 'program', kwargs: driver)
+  test('fuzz-trace', fuzz, args: [clang_paths[0], 'trace', files('../fixtures/format-1.trace')], suite: 'trace', kwargs: driver)
+endif
+
+test('headers', find_program('headers.sh'), suite: 'abi', kwargs: driver)
+test('docs', find_program('docs.sh'), suite: 'package', kwargs: driver)
+
+# The rest install the build, with both kinds of library.
+if get_option('default_library') != 'both'
+  subdir_done()
+endif
+libraries = mpi.found() ? [libgpusync, libgpusync_mpi] : [libgpusync]
+installed = [gpusync_trace, bitcode_images, bench_programs]
+foreach library : libraries
+  installed += [library.get_shared_lib(), library.get_static_lib()]
+endforeach
+test('symbols', find_program('symbols.sh'), args: libraries, suite: 'abi', kwargs: driver)
+
+package = find_program('package.sh')
+foreach way : ['pkg-config', 'cmake', 'subproject', 'dist']
+  test(way, package, args: way, depends: installed, suite: 'package', kwargs: driver)
+endforeach
+
+example = find_program('example.sh')
+example_settings = alone + {'depends': [alone['depends'], installed]}
+foreach backend : ['cpu', 'cuda', 'hip']
+  cases = {'allreduce': '', 'hang': '', 'stencil': '', 'workqueue': ''} + (with_mpi ? {'mpi': ''} : {})
+  env = driver_env + {'GPUSYNC_BACKEND': backend}
+  if backend in gpu_targets
+    target = gpu_targets[backend]
+    cases += {backend: target} + (backend == 'cuda' ? {'solver': target} : {})
+    cases += target in bitcode_targets ? {'bitcode': target, 'triton': ''} : {}
+    test(f'build-tree-@backend@', package, args: ['build-tree', backend, target], env: env, suite: 'package', kwargs: example_settings)
+  endif
+  foreach name, target : cases
+    test(f'example-@name@-@backend@', example, args: [name, target], env: env, suite: ['examples', backend], kwargs: example_settings)
+  endforeach
+endforeach

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Usage: mpi.sh CASE PROGRAM [ARGUMENT]
+# shellcheck source=tests/drivers/common.sh
+source "$(dirname "$0")/common.sh"
+
+"$HAS_DEVICE"
+traces=$(mktemp -d /dev/shm/gpusync-test-XXXXXX)
+export GPUSYNC_TRACE=$traces
+
+case $1 in
+suite)
+    mpirun -n "${#3}" "$2" "$3"
+    ;;
+failure) # The other ranks are in a wait with no deadline.
+    ! output=$(mpirun -n 3 "$2" 001 planted 2>&1) || fail "the job passed"
+    [[ $output == *"the planted assertion"* ]] || fail "$output"
+    ;;
+threads)
+    prints "needs MPI_THREAD_MULTIPLE" mpirun -n 2 "$2" single
+    ;;
+devices) # $3 holds the test double of HIP, which has two devices unless it is told which one to show.
+    export ROCM_PATH=$3 GPUSYNC_BACKEND=hip GPUSYNC_TRACE=0
+    prints "device 1 at 0000:01" mpirun -n 2 "$2"
+    [[ $(mpirun -n 3 "$2" | grep -c "has 3 ranks but 2 GPUs") == 3 ]] || fail "3 ranks, 2 GPUs"
+    prints "device 0 at 0000:01" mpirun -n 1 env HIP_DOUBLE_ONLY=0 "$2" : -n 1 env HIP_DOUBLE_ONLY=1 "$2"
+    prints "has 2 ranks but 1 GPUs" mpirun -n 2 env HIP_DOUBLE_ONLY=1 "$2"
+    ;;
+esac

@@ -1,0 +1,37 @@
+/* The device headers compile under NVRTC, which has no system headers. It needs no GPU. */
+#include <stdio.h>
+#include <string.h>
+
+#include <nvrtc.h>
+
+static const char source[] =
+    "#include <gpusync/device.h>\n"
+    "GPUSYNC_KERNEL(sum, gpusync_grid_view, view) {\n"
+    "    GPUSYNC_SCRATCH(scratch);\n"
+    "    gpusync_group block;\n"
+    "    gpusync_grid_session grid;\n"
+    "    float value = 1;\n"
+    "    gpusync_group_block(&block, scratch);\n"
+    "    gpusync_grid_open(&grid, &view, &block);\n"
+    "    gpusync_grid_reduce_f32(&grid, GPUSYNC_OP_SUM, &value, GPUSYNC_ORDER_ACQ_REL);\n"
+    "}\n";
+
+int main(int argc, char **argv)
+{
+    static char text[1 << 22];
+    const char *const options[] = {argv[argc - 1], "-arch=compute_80"};
+    nvrtcProgram program = NULL;
+    size_t size = 0;
+    if (nvrtcCreateProgram(&program, source, "sum.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
+        return 1;
+    const nvrtcResult result = nvrtcCompileProgram(program, 2, options);
+    if (nvrtcGetProgramLogSize(program, &size) || size > sizeof text ||
+        nvrtcGetProgramLog(program, text))
+        return 1;
+    fputs(text, stdout);
+    if (result || *text || nvrtcGetPTXSize(program, &size) || size > sizeof text ||
+        nvrtcGetPTX(program, text))
+        return 1;
+    nvrtcDestroyProgram(&program);
+    return !strstr(text, "red.relaxed.gpu");
+}

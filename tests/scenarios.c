@@ -1,0 +1,197 @@
+#include "scenarios.h"
+
+#include "ranks.h"
+
+#define MOST_GRIDS 16
+
+static const char *const images[PRIMITIVES][2] = {{"soak", "soak_barrier"},
+                                                  {"notifier", "notifier_rounds"},
+                                                  {"lsa", "lsa_rounds"},
+                                                  {"signal", "signal_ping_pong"},
+                                                  {"coop", "coop_sync"}};
+static gpusync_program *programs[PRIMITIVES];
+static struct exercise exercises[MOST_GRIDS];
+static void *streams[MOST_GRIDS];
+static gpusync_grid *grids;
+static gpusync_notifier *notifier;
+static gpusync_signal *signals;
+static struct local_ranks ranks;
+static struct lsa_arguments among_ranks_arguments;
+static uint32_t state;
+
+uint32_t draw(uint32_t bound)
+{
+    return scramble(state += 2654435761U) % bound;
+}
+
+void seed_draws(uint32_t seed)
+{
+    state = scramble(seed);
+}
+
+void open_scenarios(uint32_t blocks)
+{
+    const gpusync_options *patient = OPTIONS(.timeout_ns = PATIENT_NS);
+    for (int i = 0; i < PRIMITIVES; i++) {
+        use_image(images[i][0]);
+        kernel_named(images[i][1]);
+        kernel_named("change_salt");
+        programs[i] = program;
+        program = NULL;
+    }
+    for (int i = 0; i < MOST_GRIDS; i++) {
+        exercises[i] = make_exercise(blocks * GROUP_BLOCK, 0);
+        OK(gpusync_stream_create(context, &streams[i]));
+    }
+    OK(gpusync_grid_create(context, blocks, OPTIONS(.timeout_ns = PATIENT_NS, .count = MOST_GRIDS),
+                           &grids));
+    OK(gpusync_notifier_create(context, blocks, patient, &notifier));
+    OK(gpusync_signal_create(context, 2, patient, &signals));
+    ranks = (struct local_ranks){.count = blocks < 6 ? 2 : 6,
+                                 .indices = 1,
+                                 .threads = GROUP_BLOCK,
+                                 .timeout_ns = PATIENT_NS};
+    open_ranks(&ranks);
+    among_ranks_arguments = lsa_arguments_for(&ranks, 0);
+}
+
+void close_scenarios(void)
+{
+    close_ranks(&ranks);
+    gpusync_signal_destroy(signals);
+    gpusync_notifier_destroy(notifier);
+    gpusync_grid_destroy(grids);
+    for (int i = 0; i < MOST_GRIDS; i++)
+        gpusync_stream_destroy(context, streams[i]);
+    for (int i = 0; i < PRIMITIVES; i++)
+        gpusync_program_destroy(programs[i]);
+    program = NULL;
+}
+
+/* One launch's drawn settings. */
+struct drawn {
+    struct exercise exercise;
+    struct shape shape;
+    uint32_t members; /* in each block */
+};
+
+static struct drawn draw_launch(uint32_t place, uint32_t blocks, struct limits limits)
+{
+    struct drawn drawn = {exercises[place], SHAPE(blocks, GROUP_BLOCK), 0};
+    const uint32_t kind = draw(2) ? draw(KINDS) : KIND_BLOCK;
+    drawn.exercise.group = group_of_kind(kind == KIND_ACTIVE ? KIND_BLOCK : kind, &drawn.members);
+    if (drawn.exercise.group.kind == KIND_BLOCK)
+        drawn.shape.block[0] = drawn.members = 1 + draw(GROUP_BLOCK);
+    drawn.shape.stream = streams[place];
+    drawn.exercise.rounds = limits.rounds - draw(limits.rounds / 2);
+    drawn.exercise.seed = 1 + draw(UINT32_MAX);
+    drawn.exercise.late_every = limits.rounds / (1 + draw(10));
+    drawn.exercise.late_ns = draw(300000);
+    drawn.exercise.timeout_ns = PATIENT_NS;
+    change_salt_on(drawn.shape.stream, &drawn.exercise);
+    return drawn;
+}
+
+/* Has one block return before a drawn round, under a deadline that no healthy round meets. */
+static bool draw_fault(struct drawn *drawn, struct limits limits)
+{
+    if (!limits.faults || drawn->shape.grid[0] == 1 || draw(6) != 0)
+        return false;
+    drawn->exercise.absent = drawn->shape.grid[0] - 1;
+    drawn->exercise.absent_round = 1 + draw(drawn->exercise.rounds);
+    drawn->exercise.timeout_ns = (30 + draw(20)) * MS;
+    return true;
+}
+
+static uint64_t check(const struct drawn *drawn)
+{
+    const struct exercise *exercise = &drawn->exercise;
+    const bool faulty = exercise->absent != NOBODY;
+    const uint32_t blocks = drawn->shape.grid[0] - faulty;
+    const uint32_t rounds = faulty ? exercise->absent_round - 1 : exercise->rounds;
+    finish(drawn->shape.stream);
+    EXPECT(exercise, blocks * drawn->shape.block[0], blocks * drawn->members,
+           faulty ? GPUSYNC_TIMEOUT : GPUSYNC_OK, rounds);
+    if (faulty)
+        EXPECT(exercise, threads_in(drawn->shape), drawn->members, GPUSYNC_OK, rounds);
+    return rounds;
+}
+
+static uint64_t run_barriers(struct limits limits)
+{
+    struct drawn all[MOST_GRIDS];
+    uint64_t rounds = 0;
+    bool faulty = false;
+    for (uint32_t i = 0; i < limits.grids; i++) {
+        all[i] = draw_launch(i, 1 + draw(limits.blocks / limits.grids), limits);
+        faulty |= draw_fault(&all[i], limits);
+        struct barrier_arguments arguments = {.exercise = all[i].exercise};
+        OK(gpusync_grid_get_view(grids, i, &arguments.view));
+        LAUNCH("soak_barrier", all[i].shape, arguments);
+    }
+    for (uint32_t i = 0; i < limits.grids; i++)
+        rounds += check(&all[i]);
+    if (faulty) {
+        FAILS(gpusync_grid_status(grids), GPUSYNC_TIMEOUT, "blocks timed out");
+        OK(gpusync_grid_reset(grids));
+    }
+    return rounds;
+}
+
+static uint64_t run_notifier(struct limits limits)
+{
+    const struct drawn drawn = draw_launch(0, 1 + draw(limits.blocks), limits);
+    struct notifier_arguments arguments = {
+        .exercise = drawn.exercise, .scope = GPUSYNC_SCOPE_AGENT, .ranks = 1};
+    arguments.exercise.mode = draw(2) ? NOTIFIER_BROADCAST : NOTIFIER_STORE;
+    OK(gpusync_notifier_get_view(notifier, 0, &arguments.view));
+    LAUNCH("notifier_rounds", drawn.shape, arguments);
+    return check(&drawn);
+}
+
+static uint64_t run_lsa(struct limits limits)
+{
+    const uint32_t modes[] = {LSA_SYNC, LSA_SPLIT, LSA_FENCES, LSA_INNER, LSA_OUTER, LSA_MIXED};
+    struct drawn drawn = draw_launch(0, (uint32_t)ranks.count, limits);
+    struct lsa_arguments arguments = among_ranks_arguments;
+    const bool faulty = draw_fault(&drawn, limits);
+    arguments.exercise = drawn.exercise;
+    arguments.exercise.mode = modes[draw(faulty ? 3 : COUNT_OF(modes))];
+    arguments.inner_size = 2;
+    LAUNCH("lsa_rounds", drawn.shape, arguments);
+    const uint64_t rounds = check(&drawn);
+    if (faulty)
+        reset_ranks(&ranks);
+    return rounds;
+}
+
+static uint64_t run_signals(struct limits limits)
+{
+    const struct drawn drawn = draw_launch(0, 2, limits);
+    struct signal_arguments arguments = {.exercise = drawn.exercise};
+    arguments.exercise.mode = draw(2) ? SIGNAL_ADD : SIGNAL_SET;
+    OK(gpusync_signal_reset(signals));
+    OK(gpusync_signal_get_view(signals, &arguments.view));
+    LAUNCH("signal_ping_pong", drawn.shape, arguments);
+    return check(&drawn);
+}
+
+/* Here every group of the kind runs, and not only one in each block. */
+static uint64_t run_groups(struct limits limits)
+{
+    struct drawn drawn = draw_launch(0, 1 + draw(2), limits);
+    const struct barrier_arguments arguments = {.exercise = drawn.exercise};
+    if (drawn.exercise.group.kind != KIND_SPAN)
+        drawn.members =
+            drawn.exercise.group.kind == KIND_LANES ? 3 * drawn.members : drawn.shape.block[0];
+    LAUNCH("coop_sync", drawn.shape, arguments);
+    return check(&drawn);
+}
+
+uint64_t run_scenario(enum primitive primitive, struct limits limits)
+{
+    uint64_t (*const run[PRIMITIVES])(struct limits) = {run_barriers, run_notifier, run_lsa,
+                                                        run_signals, run_groups};
+    program = programs[primitive];
+    return run[primitive](limits);
+}

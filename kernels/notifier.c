@@ -43,7 +43,7 @@ GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
         return;
     struct outcome *outcome = begin(exercise);
     if (exercise->mode == NOTIFIER_SHARED)
-        gpusync_notifier_init_shared(&view, word, &group);
+        gpusync_notifier_view_init_shared(&view, word, &group);
     if (exercise->mode == NOTIFIER_BARE_STATE)
         gpusync_notifier_view_init(&view, view.grid.state,
                                    GPUSYNC_GRID_STATE_SIZE(view.grid.max_blocks));

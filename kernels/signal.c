@@ -41,7 +41,7 @@ GPUSYNC_KERNEL(signal_ping_pong, struct signal_arguments, arguments)
         return;
     if (mode == SIGNAL_SHARED) {
         side = warp_id() / 2;
-        gpusync_signal_init_shared(&view, words, 2, &group);
+        gpusync_signal_view_init_shared(&view, words, 2, &group);
         gpusync_group_span(&group, &group, 2 * side, 2, side);
     } else if (mode == SIGNAL_BARE_STATE) {
         gpusync_signal_view_init(&view, view.words, view.count);

@@ -50,7 +50,7 @@ gpusync_status gpusync_grid_get_view(const gpusync_grid *grid, uint32_t index,
     if (index >= grid->count)
         return FAIL(GPUSYNC_MISUSE, "index %u is out of range: the array has %u", index,
                     grid->count);
-    *view = (gpusync_grid_view){.state = gpusync_proxy_get(grid->object.state, index),
+    *view = (gpusync_grid_view){.state = gpusync_proxy_address(grid->object.state, index),
                                 .control = grid->object.on_device,
                                 .max_blocks = grid->max_blocks,
                                 .priv_layout = GPUSYNC_PRIV_LAYOUT};

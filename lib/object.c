@@ -114,7 +114,7 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size,
     if (!memory) {
         TRY(gpusync_proxy_create(context, options->allocator, size, options->count, NULL,
                                  &object->state));
-        memory = gpusync_proxy_get(object->state, 0);
+        memory = gpusync_proxy_address(object->state, 0);
     } else if ((uintptr_t)memory % GPUSYNC_STATE_ALIGN != 0) {
         return FAIL(GPUSYNC_MISUSE, "the memory at %p is not aligned to %d bytes", memory,
                     GPUSYNC_STATE_ALIGN);

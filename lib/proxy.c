@@ -59,7 +59,7 @@ gpusync_status gpusync_proxy_create(gpusync_context *context, const gpusync_allo
     return status;
 }
 
-void *gpusync_proxy_get(const gpusync_proxy *proxy, size_t index)
+void *gpusync_proxy_address(const gpusync_proxy *proxy, size_t index)
 {
     return proxy && index < proxy->count ? proxy->memory + index * proxy->size : NULL;
 }
@@ -79,7 +79,7 @@ gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy)
         memcpy(staged + i * proxy->size, proxy->initial, proxy->size);
     gpusync_status status = GPUSYNC_OK;
     for (size_t i = 0; i < proxy->count && !status; i += batch)
-        status = gpusync_memory_copy(proxy->context, gpusync_proxy_get(proxy, i), staged,
+        status = gpusync_memory_copy(proxy->context, gpusync_proxy_address(proxy, i), staged,
                                      (proxy->count - i < batch ? proxy->count - i : batch) *
                                          proxy->size);
     free(staged);

@@ -78,7 +78,7 @@ static gpusync_status create(gpusync_context *context, const gpusync_window *win
         gpusync_signal_destroy(created);
         return status;
     }
-    created->view.words = gpusync_proxy_get(created->object.state, 0);
+    created->view.words = gpusync_proxy_address(created->object.state, 0);
     created->view.control = created->object.on_device;
     *signal = created;
     return GPUSYNC_OK;

@@ -25,7 +25,7 @@ static gpusync_status new_window(gpusync_domain *domain, void *local, size_t siz
     atomic_fetch_add(&domain->users, 1);
     created->domain = domain;
     created->local = local;
-    created->view = (gpusync_window_view){.bases = gpusync_proxy_get(created->table, 0),
+    created->view = (gpusync_window_view){.bases = gpusync_proxy_address(created->table, 0),
                                           .size = size,
                                           .lsa_rank = domain->lsa.rank,
                                           .lsa_size = domain->lsa.size,
@@ -84,7 +84,7 @@ gpusync_status gpusync_window_adopt(gpusync_domain *domain, void *const *bases, 
     TRY(new_window(domain, bases[domain->lsa.rank], size, true, &created));
     created->bound = true;
     const gpusync_status status =
-        gpusync_memory_copy(domain->context, gpusync_proxy_get(created->table, 0),
+        gpusync_memory_copy(domain->context, gpusync_proxy_address(created->table, 0),
                             (const void *)bases, (size_t)domain->lsa.size * sizeof *bases);
     if (status)
         gpusync_window_destroy(created);

@@ -101,7 +101,7 @@ static gpusync_status open_window(gpusync_window *window, size_t at, const struc
                         gpusync_error_message());
         bases[rank] = (uintptr_t)window->imports[rank] + offer->offset;
     }
-    return gpusync_memory_copy(domain->context, gpusync_proxy_get(window->table, 0), bases,
+    return gpusync_memory_copy(domain->context, gpusync_proxy_address(window->table, 0), bases,
                                (size_t)domain->lsa.size * sizeof *bases);
 }
 

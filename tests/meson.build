@@ -70,6 +70,17 @@ foreach name, suite : programs
   endforeach
 endforeach
 
+abi = executable(
+  'test-abi',
+  'abi.c',
+  'abi_functions.c',
+  'abi_types.c',
+  'main.c',
+  c_args: mpi.found() ? '-DHAVE_MPI' : [],
+  dependencies: [harness, mpi],
+)
+test('abi', abi, env: devices['cpu32'] + sanitizer_env, suite: 'abi', depends: kernel_images)
+
 wrapped = ['asprintf', 'calloc', 'free', 'malloc', 'posix_memalign', 'pthread_create']
 leaks = executable(
   'test-leaks',

@@ -132,9 +132,9 @@ GPUSYNC_PRIV_ABI gpusync_status gpusync_grid_open_resident(gpusync_grid_session 
 /* device/notifier.h */
 GPUSYNC_PRIV_ABI gpusync_status gpusync_notifier_view_init(gpusync_notifier_view *view, void *state,
                                                            uint64_t size);
-GPUSYNC_PRIV_ABI gpusync_status gpusync_notifier_init_shared(gpusync_notifier_view *view,
-                                                             uint64_t *word,
-                                                             const gpusync_group *group);
+GPUSYNC_PRIV_ABI gpusync_status gpusync_notifier_view_init_shared(gpusync_notifier_view *view,
+                                                                  uint64_t *word,
+                                                                  const gpusync_group *group);
 GPUSYNC_PRIV_ABI gpusync_status gpusync_notifier_open(gpusync_notifier_session *session,
                                                       const gpusync_notifier_view *view,
                                                       const gpusync_group *group,
@@ -152,9 +152,9 @@ GPUSYNC_PRIV_ABI gpusync_status gpusync_notifier_broadcast(gpusync_notifier_sess
 /* device/signal.h */
 GPUSYNC_PRIV_ABI gpusync_status gpusync_signal_view_init(gpusync_signal_view *view, uint64_t *words,
                                                          uint32_t count);
-GPUSYNC_PRIV_ABI gpusync_status gpusync_signal_init_shared(gpusync_signal_view *view,
-                                                           uint64_t *words, uint32_t count,
-                                                           const gpusync_group *group);
+GPUSYNC_PRIV_ABI gpusync_status gpusync_signal_view_init_shared(gpusync_signal_view *view,
+                                                                uint64_t *words, uint32_t count,
+                                                                const gpusync_group *group);
 GPUSYNC_PRIV_ABI gpusync_status gpusync_signal_open(gpusync_signal_session *session,
                                                     const gpusync_signal_view *view,
                                                     const gpusync_group *group);

@@ -54,7 +54,7 @@ GPUSYNC_API gpusync_status gpusync_proxy_create(gpusync_context *context,
                                                 gpusync_proxy **proxy);
 
 /** The device address of object @p index, or NULL if there is none. */
-GPUSYNC_API void *gpusync_proxy_get(const gpusync_proxy *proxy, size_t index);
+GPUSYNC_API void *gpusync_proxy_address(const gpusync_proxy *proxy, size_t index);
 
 /** Initialises the objects again, in place. */
 GPUSYNC_API gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy);

@@ -2,6 +2,14 @@
 # What the test scripts share. Meson sets SOURCE, BUILD, PREFIX, LIBDIR, HAS_DEVICE, CC and CXX.
 set -euo pipefail
 
+# Meson gives paths from the build folder, which we are about to leave.
+arguments=()
+for argument; do
+    [[ $argument != */* || ! -e $argument ]] || argument=$(realpath -s "$argument")
+    arguments+=("$argument")
+done
+set -- "${arguments[@]}"
+
 work=$(mktemp -d)
 trap 'rm -rf "$work" "${traces:-}"' EXIT
 cd "$work"

@@ -28,9 +28,9 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_view_init(gpusync_notifier_vi
  * Callers:  every thread of @p group, which includes all who will use the notifier.
  * Ordering: that of gpusync_group_sync().
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_init_shared(gpusync_notifier_view *view,
-                                                               uint64_t *word,
-                                                               const gpusync_group *group)
+GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_view_init_shared(gpusync_notifier_view *view,
+                                                                    uint64_t *word,
+                                                                    const gpusync_group *group)
 {
     const gpusync_notifier_view empty = GPUSYNC_PRIV_ZERO;
     *view = empty;

@@ -39,9 +39,9 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_view_init(gpusync_signal_view *
 
 /** Makes @p count block-scope signals, all 0, in shared memory. @p group includes all who will use
  * them, and is synchronised. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_init_shared(gpusync_signal_view *view,
-                                                             uint64_t *words, uint32_t count,
-                                                             const gpusync_group *group)
+GPUSYNC_DEVICE_API gpusync_status gpusync_signal_view_init_shared(gpusync_signal_view *view,
+                                                                  uint64_t *words, uint32_t count,
+                                                                  const gpusync_group *group)
 {
     if (gpusync_priv_signal_view_make(view, words, count, GPUSYNC_SCOPE_BLOCK) || group->status)
         return GPUSYNC_MISUSE;

@@ -1,0 +1,35 @@
+/* Options as a program built for the first release passes them. The records in abi_functions.c and
+ * abi_types.c are checked by compiling them into this program. */
+#include "harness.h"
+
+const char image_name[] = "program";
+
+START_TEST(first_releases_option_sizes_are_accepted)
+{
+    const gpusync_launch_options launch = {.size = 56, .grid = {1}, .block = {1}};
+    const struct program_arguments none = {0};
+    gpusync_context *other = NULL;
+    gpusync_domain *domain = NULL;
+    gpusync_grid *grid = NULL;
+    OK(gpusync_context_create(&(gpusync_context_options){.size = 96}, &other));
+    OK(gpusync_domain_create(other, &(gpusync_domain_options){.size = 40, .ranks = 1}, &domain));
+    OK(gpusync_grid_create(other, 1, &(gpusync_options){.size = 56}, &grid));
+    OK(gpusync_launch(kernel_named("program_double"), &launch, &none, sizeof none));
+    finish(NULL);
+    gpusync_grid_destroy(grid);
+    gpusync_domain_destroy(domain);
+    OK(gpusync_context_destroy(other));
+
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", GPUSYNC_VERSION_MAJOR, GPUSYNC_VERSION_MINOR,
+             GPUSYNC_VERSION_PATCH);
+    ck_assert_str_eq(gpusync_version(), version);
+}
+END_TEST
+
+Suite *make_suite(void)
+{
+    Suite *suite = suite_create("abi");
+    tcase_add_test(add_case(suite, "abi"), first_releases_option_sizes_are_accepted);
+    return suite;
+}

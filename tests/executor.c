@@ -33,6 +33,12 @@ START_TEST(seed_replays_its_schedule)
 }
 END_TEST
 
+START_TEST(sanitizer_reports_a_users_race)
+{
+    schedule_of(0);
+}
+END_TEST
+
 START_TEST(wrong_argument_size_is_refused)
 {
     const gpusync_launch_options launch = {.size = sizeof launch, .grid = {1}, .block = {1}};
@@ -48,7 +54,9 @@ Suite *make_suite(void)
     tcase_add_test(tests, deadlock_ends_in_a_report);
     tcase_add_test(tests, wrong_argument_size_is_refused);
     TCase *bare = add_bare_case(suite, "own context");
-    if (!UNDER_TSAN) /* its kernel races on purpose */
+    if (UNDER_TSAN) /* the kernel of both races on purpose */
+        tcase_add_exit_test(bare, sanitizer_reports_a_users_race, 66);
+    else
         tcase_add_test(bare, seed_replays_its_schedule);
     return suite;
 }

@@ -22,6 +22,12 @@
 /* Also checks that the message contains @p words. */
 #define FAILS(call, status, words) expect_status(call, status, words, #call, __FILE__, __LINE__)
 #define CONTAINS(text, words) ck_assert_msg(strstr(text, words), "no \"%s\" in:\n%s", words, text)
+#define TRY(call)                            \
+    do {                                     \
+        const gpusync_status tried = (call); \
+        if (tried)                           \
+            return tried;                    \
+    } while (0)
 #define OPTIONS(...) (&(gpusync_options){.size = sizeof(gpusync_options), __VA_ARGS__})
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,

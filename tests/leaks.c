@@ -100,13 +100,6 @@ struct everything {
     struct barrier_arguments arguments;
 };
 
-#define TRY(call)                            \
-    do {                                     \
-        const gpusync_status tried = (call); \
-        if (tried)                           \
-            return tried;                    \
-    } while (0)
-
 static gpusync_status create_objects(struct everything *all)
 {
     TRY(gpusync_proxy_create(all->context, NULL, 4, 3, "abc", &all->proxy));

@@ -129,4 +129,10 @@ if mpi.found() and mpirun.found()
   mpi_devices = executable('mpi-devices', 'mpi_devices.c', dependencies: gpusync_mpi_dep)
 endif
 
+if have_hip
+  subdir('hip')
+endif
+if get_option('b_sanitize') == 'none'
+  subdir('isa')
+endif
 subdir('drivers')

@@ -160,6 +160,9 @@ START_TEST(format_1_still_reads_whole)
 {
     shell("\"$trace\" --history \"$fixtures/format-1.trace\" | diff - \"$fixtures/format-1.txt\"",
           0);
+    shell("\"$trace\" --json --history \"$fixtures/format-1.trace\" | diff - "
+          "\"$fixtures/format-1.json\"",
+          0);
 }
 END_TEST
 

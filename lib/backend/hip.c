@@ -116,12 +116,13 @@ static gpusync_status hip_map_host(void *memory, size_t size, void **on_device)
     return status;
 }
 
+/* Registered host memory may have another address on the device. */
 static bool hip_can_reach(const void *memory)
 {
     void *address = NULL;
     return !gpusync_hip_failed(gpusync_hip.hipPointerGetAttribute(
                (void *)&address, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, (void *)memory)) &&
-           address;
+           address == memory;
 }
 
 static gpusync_status hip_copy(void *to, const void *from, size_t size, void *stream)

@@ -14,7 +14,7 @@ FOLDER = Path(sys.argv[1])
 CLANGS = sys.argv[2].split(",")
 BUILT_BY = dict(argument.split("=") for argument in sys.argv[3:])
 KERNELS = ["barrier", "coop", "lsa", "notifier", "program", "signal"]
-SYNCS = re.compile(r"sync|arrive|wait|broadcast|reduce|_any|_all|roll_call|group_(block|active)")
+SYNCS = re.compile(r"_sync|arrive|wait|broadcast|reduce|_any|_all|roll_call|group_(block|active)")
 
 
 def run(*command, **env):

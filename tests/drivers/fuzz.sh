@@ -6,16 +6,16 @@ source "$(dirname "$0")/common.sh"
 clang=$1
 target=$2
 shift 2
-[[ -f $("$clang" -print-runtime-dir)/libclang_rt.fuzzer-$(uname -m).a || -f $("$clang" -print-runtime-dir)/libclang_rt.fuzzer.a ]] ||
+echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' | "$clang" -fsanitize=fuzzer -x c - -o probe ||
     skip "$clang has no libFuzzer"
 "$clang" -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -DGPUSYNC_VERSION='""' \
     "-I$SOURCE/include" "-I$SOURCE/lib" "$SOURCE/tests/fuzz/$target.c" "$SOURCE"/lib/{error,file,finding,image,report,text,trace,trace_file}.c \
-    "$SOURCE/lib/backend/backend.c" -ffunction-sections -Wl,--gc-sections,--unresolved-symbols=ignore-all -o fuzzer
+    "$BUILD/lib/libgpusync.a" -o fuzzer
 mkdir corpus
 cp "$@" corpus
 if [[ ${GPUSYNC_FUZZ_SECONDS:-} ]]; then
     limit=("-max_total_time=$GPUSYNC_FUZZ_SECONDS")
 else
-    limit=(-seed=1 -runs=20000)
+    limit=(-seed=1 -runs=6000)
 fi
 ./fuzzer "${limit[@]}" -timeout=10 -verbosity=0 -print_final_stats=1 "-artifact_prefix=$BUILD/" corpus

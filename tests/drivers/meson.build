@@ -32,6 +32,9 @@ if with_mpi
     endforeach
   endforeach
   test('mpi-failure', mpi_driver, args: ['failure', test_mpi], env: driver_env, suite: 'mpi', kwargs: alone)
+  if have_hip and get_option('b_sanitize') == 'none'
+    test('mpi-devices', mpi_driver, args: ['devices', mpi_devices, hip_double], env: driver_env, suite: 'mpi', kwargs: alone)
+  endif
   test('mpi-threads', mpi_driver, args: ['threads', mpi_devices], env: driver_env, suite: 'mpi', kwargs: alone)
 endif
 
@@ -53,9 +56,6 @@ if have_clang and have_bitcode
   if have_hip and 'gfx90a' in bitcode_targets
     test('hip-link', find_program('hip_link.sh'), args: [clang_paths[0], bitcode_files['gfx90a'], hip_include], suite: 'bitcode', kwargs: driver)
   endif
-  fuzz = find_program('fuzz.sh')
-  test('fuzz-image', fuzz, args: [clang_paths[0], 'image', program_images], suite: 'program', kwargs: driver)
-  test('fuzz-trace', fuzz, args: [clang_paths[0], 'trace', files('../fixtures/format-1.trace')], suite: 'trace', kwargs: driver)
 endif
 
 test('headers', find_program('headers.sh'), suite: 'abi', kwargs: driver)
@@ -71,6 +71,12 @@ foreach library : libraries
   installed += [library.get_shared_lib(), library.get_static_lib()]
 endforeach
 test('symbols', find_program('symbols.sh'), args: libraries, suite: 'abi', kwargs: driver)
+
+if have_clang
+  fuzz = find_program('fuzz.sh')
+  test('fuzz-image', fuzz, args: [clangs[0].full_path(), 'image', program_images], suite: 'program', depends: installed, kwargs: driver)
+  test('fuzz-trace', fuzz, args: [clangs[0].full_path(), 'trace', files('../fixtures/format-1.trace')], suite: 'trace', depends: installed, kwargs: driver)
+endif
 
 package = find_program('package.sh')
 foreach way : ['pkg-config', 'cmake', 'subproject', 'dist']

@@ -18,8 +18,9 @@ failure) # The other ranks are in a wait with no deadline.
 threads)
     prints "needs MPI_THREAD_MULTIPLE" mpirun -n 2 "$2" single
     ;;
-devices) # $3 holds the test double of HIP, which has two devices unless it is told which one to show.
-    export ROCM_PATH=$3 GPUSYNC_BACKEND=hip GPUSYNC_TRACE=0
+devices) # $3 is the test double of HIP, which has two devices unless it is told which one to show.
+    export GPUSYNC_BACKEND=hip GPUSYNC_TRACE=0
+    mkdir lib && ln -s "$3" lib/libamdhip64.so.7 && export ROCM_PATH=$PWD
     prints "device 1 at 0000:01" mpirun -n 2 "$2"
     [[ $(mpirun -n 3 "$2" | grep -c "has 3 ranks but 2 GPUs") == 3 ]] || fail "3 ranks, 2 GPUs"
     prints "device 0 at 0000:01" mpirun -n 1 env HIP_DOUBLE_ONLY=0 "$2" : -n 1 env HIP_DOUBLE_ONLY=1 "$2"

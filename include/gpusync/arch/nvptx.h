@@ -10,6 +10,11 @@
 #error "libgpusync needs sm_70 or later"
 #endif
 
+/* NVRTC has only the one spelling, and strict C only the other. */
+#ifdef __CUDACC_RTC__
+#define __asm__ asm
+#endif
+
 #define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_OUT_OF_LINE
 #define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_INLINE
 #define GPUSYNC_ARCH_NS_PER_TICK 1U

@@ -1,0 +1,65 @@
+/* One use of each primitive between two marks, whose machine code check.py inspects. */
+#include <gpusync/device.h>
+
+struct arguments {
+    gpusync_grid_view grid;
+    gpusync_lsa_view lsa;
+    gpusync_signal_view signals;
+    uint32_t *data;
+};
+
+/* A comment in every assembler. */
+#define MARK(name) __asm__ volatile("// MARK_" name ::: "memory")
+
+#define PROBE(name, open, sync)                                                                   \
+    GPUSYNC_KERNEL(name, struct arguments, arguments)                                             \
+    {                                                                                             \
+        GPUSYNC_SCRATCH(scratch);                                                                 \
+        gpusync_group block;                                                                      \
+        gpusync_group_block(&block, scratch);                                                     \
+        open;                                                                                     \
+        arguments.data[gpusync_thread_rank()] = 1;                                                \
+        MARK("WRITTEN");                                                                          \
+        if ((sync) == GPUSYNC_OK) {                                                               \
+            MARK("READ");                                                                         \
+            arguments.data[gpusync_thread_rank()] = arguments.data[gpusync_thread_rank() + 1024]; \
+        }                                                                                         \
+    }
+
+#define OPEN_GRID                                          \
+    gpusync_grid_session grid;                             \
+    if (gpusync_grid_open(&grid, &arguments.grid, &block)) \
+    return
+
+#define OPEN_LSA                                                  \
+    gpusync_lsa_session lsa;                                      \
+    gpusync_team team;                                            \
+    gpusync_team_lsa(&team, &arguments.lsa.window);               \
+    if (gpusync_lsa_open(&lsa, &arguments.lsa, &block, &team, 0)) \
+    return
+
+/* With a scope and a range that the compiler knows. */
+#define OPEN_SIGNALS                                               \
+    gpusync_signal_session signals;                                \
+    arguments.signals.priv_scope = GPUSYNC_SCOPE_SYSTEM;           \
+    arguments.signals.count = 2;                                   \
+    if (gpusync_signal_open(&signals, &arguments.signals, &block)) \
+    return
+
+GPUSYNC_PRIV_INLINE gpusync_status sum(gpusync_grid_session *grid)
+{
+    uint64_t value = 1;
+    return gpusync_priv_grid_sum(grid, 1, &value);
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status set_and_wait(const gpusync_signal_session *signals)
+{
+    gpusync_signal_set(signals, 0, 1);
+    return gpusync_signal_wait(signals, 1, GPUSYNC_REACHED, 1, GPUSYNC_TIMEOUT_DEFAULT,
+                               GPUSYNC_PRIV_NULL);
+}
+
+PROBE(probe_grid, OPEN_GRID, gpusync_grid_sync(&grid))
+PROBE(probe_sum, OPEN_GRID, sum(&grid))
+PROBE(probe_lsa, OPEN_LSA, gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL))
+PROBE(probe_signal, OPEN_SIGNALS, set_and_wait(&signals))

@@ -126,6 +126,11 @@ START_TEST(stalled_rank_is_named_and_a_reset_recovers)
     arguments.exercise.absent = (uint32_t)ranks - 1;
     arguments.exercise.absent_round = 4;
     LAUNCH("lsa_world", SHAPE(1, THREADS), arguments);
+    /* Before the stalled rank's kernel has ended, it can be named for being merely slow. */
+    const bool stalled = teams[0].rank == ranks - 1;
+    if (stalled)
+        finish(NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
     snprintf(words, sizeof words, "rank %d has not arrived", ranks - 1);
     if (rank == 0)
         await_merged(words);
@@ -135,7 +140,6 @@ START_TEST(stalled_rank_is_named_and_a_reset_recovers)
     if (teams[1].rank == 0)
         gpusync_world_abort(world);
     finish(NULL);
-    const bool stalled = teams[0].rank == ranks - 1;
     EXPECT(&arguments.exercise, THREADS, THREADS, stalled ? GPUSYNC_OK : GPUSYNC_ABORTED, 3);
     if (!stalled)
         FAILS(gpusync_world_status(world), GPUSYNC_ABORTED, "world barrier \"all\"");

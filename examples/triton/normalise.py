@@ -31,8 +31,8 @@ def grid_sync(address: Any, timeout_ns: Any, _semantic: Any = None) -> Any:
 
 @triton.jit
 def normalise(
-    x: Any, y: Any, sums: Any, statuses: Any, state: Any, count: Any, timeout_ns: Any,
-    BLOCK: tl.constexpr,
+    x: tl.tensor, y: tl.tensor, sums: tl.tensor, statuses: tl.tensor, state: tl.tensor,
+    count: tl.tensor, timeout_ns: tl.tensor, BLOCK: tl.constexpr,
 ) -> None:
     program = tl.program_id(0)
     offsets = program * BLOCK + tl.arange(0, BLOCK)

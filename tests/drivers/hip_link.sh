@@ -3,8 +3,9 @@
 # shellcheck source=tests/drivers/common.sh
 source "$(dirname "$0")/common.sh"
 
-# HIP's own header has functions that need ROCm's device libraries, which this clang may not read.
-unused=(-ffunction-sections -Xoffload-linker --gc-sections)
+# HIP's header defines an assert, unused here, that needs ROCm's device libraries.
+unused=()
+for name in stderr_begin append_string_n append_args; do unused+=(-Xoffload-linker "--defsym=__ockl_fprintf_$name=linked"); done
 for level in -O0 -O2; do
     "$1" -x hip --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -nogpulib  "$level" "${@:3}" \
         "-I$SOURCE/include" -Xclang -mlink-builtin-bitcode -Xclang "$2" "$SOURCE/tests/linked.hip" -o linked

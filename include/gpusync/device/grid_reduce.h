@@ -29,7 +29,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_recover(gpusync_grid_session *ses
     const uint32_t odd =
         (uint32_t)gpusync_arch_load(&lines[1].sum, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_SUM_USE;
     session->sum_round = 2 * odd + (even != odd);
-    if (session->rank == 0) {
+    if ((session->rank | session->plan.member) == 0) {
         session->last_sum[0] = lines[session->sum_round % 2].last_sum;
         session->last_sum[1] = lines[1 - session->sum_round % 2].last_sum;
     }
@@ -102,17 +102,18 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *s
                                                          uint64_t *value)
 {
     const gpusync_group *group = &session->group;
+    /* Every poller needs the round, and must read it before the leader arrives. */
+    if (GPUSYNC_PRIV_UNLIKELY(!session->sum_known) &&
+        session->plan.member < GPUSYNC_ARCH_POLLING_LANES(1))
+        gpusync_priv_grid_sum_recover(session);
     /* Pairs with the member acquire below, in the other blocks. */
     if (ordered)
         gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
     const gpusync_status status = gpusync_group_sync(group);
     if (status)
         return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-    if (session->plan.member == 0) {
-        if (GPUSYNC_PRIV_UNLIKELY(!session->sum_known))
-            gpusync_priv_grid_sum_recover(session);
+    if (session->plan.member == 0)
         gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value);
-    }
     gpusync_priv_converge(group);
 
     uint64_t seen = 0;

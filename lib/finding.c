@@ -273,8 +273,9 @@ void gpusync_finding_print(const struct finding *finding, struct text *text)
         put(text, "\"%q\"", control->name);
     else
         put(text, "#%u", load_word(&control->id) % TRACE_MAX_CONTROLS);
-    if (control->stride && record->address)
-        put(text, "[%u]", (record->address - control->address) / control->stride);
+    const uint64_t stride = load_word(&control->stride);
+    if (stride && record->address)
+        put(text, "[%u]", (record->address - load_word(&control->address)) / stride);
 
     if (record->state == GPUSYNC_PRIV_RECORD_EMPTY) {
         put(text,

@@ -101,7 +101,7 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     control->world_size = (uint64_t)world.size;
     control->lsa_rank = (uint64_t)lsa.rank;
     control->lsa_size = (uint64_t)lsa.size;
-    control->stride = 0;
+    store_word(&control->stride, 0);
     snprintf(control->name, sizeof control->name, "%s", options->name ? options->name : "");
     return clear_control(object);
 }
@@ -124,8 +124,8 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size,
     }
     if (!gpusync_memory_reachable(context, memory))
         return FAIL(GPUSYNC_MISUSE, "the device cannot reach the memory at %p", memory);
-    object->control->address = (uintptr_t)memory;
-    object->control->stride = options->count > 1 ? size : 0;
+    store_word(&object->control->address, (uintptr_t)memory);
+    store_word(&object->control->stride, options->count > 1 ? size : 0);
     if (object->state)
         return GPUSYNC_OK;
     TRY(gpusync_proxy_borrow(context, memory, size, options->count, &object->state));

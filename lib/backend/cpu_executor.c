@@ -208,6 +208,7 @@ static void *run_worker(void *argument)
     struct run *run = worker->run;
     this_worker = worker;
     gpusync_fiber_adopt(&worker->fiber);
+    run->launch->kernel->enter(NULL, NULL); /* left to a fiber, that would look like a race */
     for (;;) {
         while (worker->free_slots && !atomic_load(&run->status)) {
             const uint64_t flat_id = atomic_fetch_add(&run->next_block, 1);

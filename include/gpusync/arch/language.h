@@ -105,7 +105,8 @@ typedef unsigned long long uint64_t;
     static void gpusync_priv_enter_##name(gpusync_priv_cpu_thread *self, const void *bytes)       \
     {                                                                                             \
         gpusync_priv_cpu_resume(self);                                                            \
-        name(*(const type *)bytes);                                                               \
+        if (self)                                                                                 \
+            name(*(const type *)bytes);                                                           \
     }                                                                                             \
     GPUSYNC_PRIV_EXTERN GPUSYNC_GLOBAL const gpusync_priv_cpu_kernel gpusync_priv_kernel_##name = \
         {GPUSYNC_PRIV_CPU_VERSION, sizeof(type), gpusync_priv_enter_##name};                      \

@@ -42,7 +42,8 @@ struct gpusync_priv_cpu_thread {
     const gpusync_priv_cpu_block *block;
 };
 
-/* What an image exports for kernel NAME, as gpusync_priv_kernel_NAME. */
+/* What an image exports for kernel NAME, as gpusync_priv_kernel_NAME. With no thread, enter only
+ * sets up the image's thread-local storage. */
 typedef struct gpusync_priv_cpu_kernel {
     uint32_t version;
     size_t argument_size;

@@ -42,8 +42,11 @@ GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
     if (!join(&group, scratch, exercise->group))
         return;
     struct outcome *outcome = begin(exercise);
-    if (exercise->mode == NOTIFIER_SHARED)
+    if (exercise->mode == NOTIFIER_SHARED) {
+        if (gpusync_thread_rank() == 0)
+            gpusync_sleep(exercise->late_ns);
         gpusync_notifier_view_init_shared(&view, word, &group);
+    }
     if (exercise->mode == NOTIFIER_BARE_STATE)
         gpusync_notifier_view_init(&view, view.grid.state,
                                    GPUSYNC_GRID_STATE_SIZE(view.grid.max_blocks));

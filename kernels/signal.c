@@ -41,6 +41,8 @@ GPUSYNC_KERNEL(signal_ping_pong, struct signal_arguments, arguments)
         return;
     if (mode == SIGNAL_SHARED) {
         side = warp_id() / 2;
+        if (gpusync_thread_rank() == 0)
+            gpusync_sleep(100 * exercise->late_ns);
         gpusync_signal_view_init_shared(&view, words, 2, &group);
         gpusync_group_span(&group, &group, 2 * side, 2, side);
     } else if (mode == SIGNAL_BARE_STATE) {
@@ -58,6 +60,10 @@ GPUSYNC_KERNEL(signal_ping_pong, struct signal_arguments, arguments)
     }
 
     struct outcome *outcome = begin(exercise);
+    int cleared = 1;
+    if (mode == SIGNAL_SHARED && side == 1)
+        gpusync_signal_test(&own, 0, GPUSYNC_EQ, 0, &cleared);
+    outcome->stale += !cleared;
     const uint32_t rank = gpusync_group_thread_rank(&group);
     const uint32_t size = gpusync_group_size(&group);
     for (uint32_t round = 1; round <= exercise->rounds; round++) {

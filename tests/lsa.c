@@ -187,21 +187,33 @@ START_TEST(thousands_of_indices_are_independent)
 }
 END_TEST
 
+static void set_epochs(uint64_t epoch)
+{
+    const uint32_t to_sent = gpusync_priv_lsa_to_sent(ranks.count);
+    uint64_t words[32] = {0};
+    for (int rank = 0; rank < ranks.count; rank++) {
+        for (int i = 0; i < ranks.count; i++)
+            words[i] = words[to_sent + (uint32_t)i] =
+                i == rank ? 0 : epoch * GPUSYNC_PRIV_LSA_EPOCH;
+        OK(gpusync_memory_copy(context, gpusync_priv_lsa_inboxes(ranks.views[rank].lsa.priv_local),
+                               words, (to_sent + (size_t)ranks.count) * sizeof *words));
+    }
+}
+
 START_TEST(epoch_survives_wraparound)
 {
-    struct lsa_arguments arguments = open_for(3, 1, 5, 12);
     const uint64_t wraps[] = {1ULL << 31, 1ULL << 32, 1ULL << 60, 1ULL << 61};
-    uint64_t words[32] = {0};
-    const uint32_t to_sent = gpusync_priv_lsa_to_sent(3);
+    struct lsa_arguments arguments = open_for(3, 1, 5, 12);
     arguments.exercise.late_every = 1;
-    for (int rank = 0; rank < 3; rank++) {
-        for (uint32_t i = 0; i < 3; i++)
-            words[i] = words[to_sent + i] =
-                (int)i == rank ? 0 : (wraps[_i] - 6) * GPUSYNC_PRIV_LSA_EPOCH;
-        OK(gpusync_memory_copy(context, gpusync_priv_lsa_inboxes(ranks.views[rank].lsa.priv_local),
-                               words, (to_sent + 3) * sizeof *words));
-    }
+    set_epochs(wraps[_i] - 6);
     run_healthy(&arguments, 5, 5);
+
+    set_epochs(wraps[_i] - 6);
+    arguments.exercise.absent = 1;
+    arguments.exercise.absent_round = 6;
+    arguments.exercise.timeout_ns = BRIEF_NS;
+    RUN("lsa_rounds", SHAPE(3, 5), arguments);
+    FAILS(gpusync_lsa_status(ranks.barriers[0]), GPUSYNC_TIMEOUT, "; rank 1 has not arrived");
     close_ranks(&ranks);
 }
 END_TEST

@@ -176,6 +176,7 @@ START_TEST(system_scope_spans_every_ranks_grid)
 {
     gpusync_context *contexts[] = {context, context, context};
     struct system_notifiers all = {.shared = make_exercise(3 * 66, scaled(1000, 16))};
+    all.shared.mode = _i ? NOTIFIER_BROADCAST : NOTIFIER_STORE;
     kernel_named("notifier_rounds");
     OK(gpusync_domain_create_local(contexts, 3, all.domains));
     on_threads(3, run_system_rank, &all);
@@ -199,6 +200,6 @@ Suite *make_suite(void)
     tcase_add_loop_test(tests, notifiers_live_in_shared_or_zeroed_memory, 0, 2);
     tcase_add_loop_test(tests, mail_survives_wraparound, 0, 2);
     tcase_add_test(tests, broadcast_without_a_root_fails);
-    tcase_add_test(tests, system_scope_spans_every_ranks_grid);
+    tcase_add_loop_test(tests, system_scope_spans_every_ranks_grid, 0, 2);
     return suite;
 }

@@ -14,7 +14,7 @@ START_TEST(drawn_sequence_holds_under_its_schedule)
     printf("GPUSYNC_SEEDS=%d:1 replays this\n", _i);
     fflush(stdout);
     open_device((gpusync_context_options){.cpu_seed = 1 + draw(UINT32_MAX),
-                                          .cpu_warp_width = 32 << draw(2),
+                                          .cpu_warp_width = 32U << draw(2),
                                           .cpu_resident_blocks = blocks});
     open_scenarios(blocks);
     for (int step = 0; step < 8; step++)

@@ -32,6 +32,7 @@ void gpusync_cpu_abandon(struct worker *worker, gpusync_status status)
     gpusync_status none = GPUSYNC_OK;
     if (atomic_compare_exchange_strong(&worker->run->status, &none, status))
         snprintf(worker->run->message, sizeof worker->run->message, "%s", gpusync_error_message());
+    gpusync_fiber_release(worker); /* a fiber shares its error message with the worker */
 }
 
 static void enqueue(struct thread *thread)

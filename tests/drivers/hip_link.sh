@@ -8,7 +8,7 @@ printf 'void __ockl_fprintf_%s(void) {}\n' stderr_begin append_string_n append_a
     "$1" --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -emit-llvm -c -x c - -o unused.bc
 unused=(-Xclang -mlink-bitcode-file -Xclang unused.bc)
 for level in -O0 -O2; do
-    "$1" -x hip --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -nogpulib  "$level" "${@:3}" \
+    "$1" -x hip --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -nogpulib "$level" "${unused[@]}" "${@:3}" \
         "-I$SOURCE/include" -Xclang -mlink-builtin-bitcode -Xclang "$2" "$SOURCE/tests/linked.hip" -o linked
     readelf -sW linked >symbols
     grep "linked.kd" symbols

@@ -99,6 +99,8 @@ def acquires(kernel, target):
     def step(done, line):
         if re.search(SLOW, line) or "MARK_READ" in line:
             return None
+        if re.search(BARRIER, line):
+            done = min(done, len(target.acquire))
         return 0 if re.search(target.poll, line) else advance(done, sequence, line)
 
     paths = kernel.walk(healthy_polls(kernel, target), 0, step)

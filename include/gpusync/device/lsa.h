@@ -66,7 +66,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
             gpusync_priv_lsa_send(session, pair, sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
         }
     }
-    /* A session that is opened next must find the marks. A failed span cannot arrive anyway. */
+    /* Untested: a session that is opened next has other lanes read the marks, and without this
+     * could miss them and arrive. A failed span cannot arrive anyway. */
     if (group->kind != GPUSYNC_PRIV_SPAN)
         gpusync_group_sync(group);
     gpusync_group_fail(group, status);

@@ -199,8 +199,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
 {
     gpusync_priv_host_store(&wait->record->sequence,
                             gpusync_priv_host_load(&wait->record->sequence) + 1);
-    /* Both releases pair with the acquires in the host's gpusync_trace_read_record(). Without
-     * them it could take a half-written record for a whole one. */
+    /* Untested: pairs with the acquires in the host's gpusync_trace_read_record(). Without it the
+     * new fields could show under the old sequence, and a torn record pass for whole. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
 
     /* A finished wait keeps the account of who was late. */
@@ -214,6 +214,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
         gpusync_priv_host_store((uint64_t *)(void *)wait->record + word,
                                 gpusync_priv_record_word(wait, word));
 
+    /* Untested: with the same partner. Without it the even sequence could overtake the fields. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_host_store(&wait->record->sequence,
                             gpusync_priv_host_load(&wait->record->sequence) + 1);
@@ -235,7 +236,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *
         const uint64_t ticket = gpusync_arch_fetch_add(&ledger->tickets, 1, GPUSYNC_SCOPE_AGENT);
         const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS;
         if (gpusync_arch_cas(&ledger->busy[slot], 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
-            /* Pairs with the release in gpusync_priv_record_drop(), or the last owner's
+            /* Untested: pairs with the release in gpusync_priv_record_drop(), or the last owner's
              * stores could land on top of ours. */
             gpusync_arch_fence_acquire(GPUSYNC_SCOPE_SYSTEM);
             gpusync_priv_host_store(&trace->records[slot].ticket, ticket + 1);
@@ -255,7 +256,8 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_record_drop(const gpusync_priv_wait *wait)
 {
-    /* Pairs with the acquire in gpusync_priv_record_claim(). */
+    /* Untested: pairs with the acquire in gpusync_priv_record_claim(), or our last stores could
+     * land on top of the next owner's. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     if (wait->slot < GPUSYNC_PRIV_DEVICE_RECORDS)
         gpusync_arch_store(&wait->control->trace->ledger->busy[wait->slot], 0, GPUSYNC_SCOPE_AGENT);
@@ -265,8 +267,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_drop(const gpusync_priv_wait *wait)
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_tell_host(gpusync_control *control, gpusync_status status)
 {
-    /* Both releases pair with the acquire loads of the host's status calls, so that a flag
-     * implies its status and a status its record. */
+    /* Untested: both releases pair with the acquire loads of the host's status calls, so that a
+     * flag implies its status and a status its record. Relaxed stores to the host may land in any
+     * order. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_host_store(&control->status, status);
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);

@@ -71,8 +71,9 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_apply(gpusync_grid_session *sessi
                      : wait.seen << 32 | ticket;
     }
 
-    /* The last block to get its answer reopens the door for the next launch. This release pairs
-     * with its acquire; otherwise the clearing could overtake another block's accesses above. */
+    /* The last block to get its answer reopens the door for the next launch. Untested: this release
+     * pairs with its acquire. The words differ, so otherwise the clearing could overtake another
+     * block's accesses above. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
     if (gpusync_arch_fetch_add(&state->answered, 1, GPUSYNC_SCOPE_AGENT) + 1 ==
         gpusync_block_count()) {

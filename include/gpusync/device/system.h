@@ -59,8 +59,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *se
     gpusync_grid_session *grid = &session->grid;
     if (grid->status)
         return grid->status;
-    /* Pairs with the member acquire below, on the other ranks. The first block's fences need not
-     * reach the caches of a distant part of the device. */
+    /* Untested: pairs with the member acquire below, on the other ranks. The first block's fences
+     * need not reach the caches of a distant part of the device. */
     gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
     if (!gpusync_grid_sync(grid) && grid->rank == 0)
         gpusync_lsa_sync(&session->lsa, GPUSYNC_ORDER_ACQ_REL);
@@ -72,6 +72,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *se
     grid->group.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
     gpusync_grid_sync(grid);
     grid->group.timeout_ns = usual_ns;
+    /* Untested: pairs with the member release above. The grid's acquire leaves a peer's lines in a
+     * cache that is coherent only within the device. */
     gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
     return gpusync_priv_system_spread(session);
 }

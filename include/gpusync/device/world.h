@@ -43,13 +43,15 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session
     uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
     if (!lsa->status) {
         round = gpusync_priv_lsa_next(round, 0);
-        /* Pairs with the proxy's acquire, so that the host sees what the node wrote. The first
-         * sync has brought all of that to this thread. */
+        /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote. The
+         * first sync has brought all of that to this thread, but a relaxed store would not pass it
+         * on. */
         if (lsa->group.rank == 0) {
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
             gpusync_priv_host_store(request, round);
         }
-        /* A request that had failed before is its own answer. */
+        /* A request that had failed before is its own answer. Untested: the wrap, after 2^61
+         * rounds, at which a plain comparison would release at once. */
         gpusync_priv_wait wait = gpusync_priv_wait_for(
             round & GPUSYNC_PRIV_FAILED ? request : session->proxy + GPUSYNC_PRIV_WORLD_RELEASE,
             GPUSYNC_REACHED, round, GPUSYNC_SCOPE_SYSTEM);

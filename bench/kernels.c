@@ -144,7 +144,7 @@ GPUSYNC_KERNEL(world, struct world_arguments, arguments)
 
 GPUSYNC_KERNEL(warp_sync, struct arguments, arguments)
 {
-    GPUSYNC_SHARED(uint32_t, words, 2 * GROUP_THREADS);
+    GPUSYNC_SHARED(uint32_t, words, (size_t)2 * GROUP_THREADS);
     gpusync_group warp;
     gpusync_group_warp(&warp);
     GROUP_SYNC_ROUNDS(&arguments.work, words, gpusync_group_sync(&warp))
@@ -170,7 +170,7 @@ GPUSYNC_KERNEL(warp_reduce, struct arguments, arguments)
 
 GPUSYNC_KERNEL(block_sync, struct arguments, arguments)
 {
-    GPUSYNC_SHARED(uint32_t, words, 2 * GROUP_THREADS);
+    GPUSYNC_SHARED(uint32_t, words, (size_t)2 * GROUP_THREADS);
     OPEN_BLOCK(block);
     GROUP_SYNC_ROUNDS(&arguments.work, words, gpusync_group_sync(&block))
 }

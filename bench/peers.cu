@@ -83,7 +83,8 @@ GPUSYNC_KERNEL(block_reduce_cg, struct arguments, arguments)
     reduce_rounds<GROUP_THREADS>(&arguments.work);
 }
 
-#if __has_include(<nccl_device.h>)
+/* Only nvcc can read its headers. */
+#if defined(__NVCC__) && __has_include(<nccl_device.h>)
 #include <nccl_device.h>
 
 /* The session needs only these members of a communicator. Each block is a rank. */

@@ -33,7 +33,7 @@ GPUSYNC_KERNEL(grid_skewed_cg, struct arguments, arguments)
 /* Two words take turns, on lines of their own. */
 GPUSYNC_DEVICE uint32_t *word_for(void *state, uint32_t round)
 {
-    return static_cast<uint32_t *>(state) + round % 2 * 64;
+    return static_cast<uint32_t *>(state) + (round % 2 ? 64 : 0);
 }
 
 GPUSYNC_KERNEL(broadcast_cg, struct arguments, arguments)

@@ -97,7 +97,7 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
         if (step == 1 && exercise->mode == LSA_CHECK_LINKS) {
             int32_t unseen = 0;
             outcome->status = gpusync_lsa_check_links(lsa, exercise->timeout_ns, &unseen);
-            outcome->note = (uint64_t)(unseen + 1);
+            outcome->note = (uint32_t)unseen + 1;
         }
         if (outcome->status && exercise->mode != LSA_IGNORE_STATUS)
             return;

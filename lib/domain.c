@@ -53,6 +53,8 @@ gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, v
     if (!domain->allgather)
         return FAIL(GPUSYNC_MISUSE, "this call is collective, but the domain has no all-gather");
     const int error = domain->allgather(domain->user, send, receive, size);
+    if (error > EXPLAINED(GPUSYNC_OK) && error <= EXPLAINED(GPUSYNC_SYSTEM_ERROR))
+        return (gpusync_status)(error - EXPLAINED(GPUSYNC_OK));
     return error ? FAIL(GPUSYNC_SYSTEM_ERROR, "the all-gather callback failed with %d", error)
                  : GPUSYNC_OK;
 }

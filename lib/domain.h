@@ -54,6 +54,7 @@ gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
 
 struct gpusync_window {
     gpusync_domain *domain;
+    atomic_size_t users; /* the caller, and each primitive that was made in it */
     gpusync_window_view view;
     void *local;
     bool owned;

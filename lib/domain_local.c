@@ -12,6 +12,7 @@ struct seat {
     const void *send;
     void *receive;
     size_t size;
+    uint64_t rounds; /* that it has come to */
 };
 
 struct hub {
@@ -22,22 +23,40 @@ struct hub {
     int32_t ranks;
     int32_t arrived;
     int32_t users;
-    int error; /* lasts: the ranks are out of step for good */
+    gpusync_status status; /* lasts: the ranks are out of step for good */
+    int32_t culprit;
     struct seat seats[];
 };
+
+static void break_hub(struct hub *hub, gpusync_status status, int32_t culprit)
+{
+    if (hub->status)
+        return;
+    hub->status = status;
+    hub->culprit = culprit;
+}
 
 /* The last to arrive copies for everyone, while the others' buffers are still there. */
 static void deliver(struct hub *hub, size_t size)
 {
     for (int32_t rank = 0; rank < hub->ranks; rank++)
         if (hub->seats[rank].size != size)
-            hub->error = EINVAL;
-    for (int32_t to = 0; to < hub->ranks && !hub->error; to++)
+            break_hub(hub, GPUSYNC_MISMATCH, rank);
+    for (int32_t to = 0; to < hub->ranks && !hub->status; to++)
         for (int32_t from = 0; from < hub->ranks; from++)
             memcpy((char *)hub->seats[to].receive + (size_t)from * size, hub->seats[from].send,
                    size);
     hub->arrived = 0;
-    hub->rounds += !hub->error;
+    hub->rounds += !hub->status;
+}
+
+static int explain(const struct hub *hub)
+{
+    const char *why =
+        hub->status == GPUSYNC_MISMATCH ? "is making another call" : "has left the domain";
+    if (hub->status == GPUSYNC_TIMEOUT)
+        why = "has not made this collective call; each rank needs a thread of its own";
+    return EXPLAINED(FAIL(hub->status, "rank %d %s", hub->culprit, why));
 }
 
 static int hub_allgather(void *user, const void *send, void *receive, size_t size)
@@ -47,14 +66,16 @@ static int hub_allgather(void *user, const void *send, void *receive, size_t siz
     const struct timespec deadline = to_timespec(now_ns() + hub->timeout_ns);
     pthread_mutex_lock(&hub->lock);
     const uint64_t round = hub->rounds;
-    *seat = (struct seat){hub, send, receive, size};
-    if (!hub->error && ++hub->arrived == hub->ranks)
+    *seat = (struct seat){hub, send, receive, size, round + 1};
+    if (!hub->status && ++hub->arrived == hub->ranks)
         deliver(hub, size);
-    while (hub->rounds == round && !hub->error)
-        if (pthread_cond_timedwait(&hub->changed, &hub->lock, &deadline) == ETIMEDOUT &&
-            hub->rounds == round)
-            hub->error = ETIMEDOUT;
-    const int error = hub->rounds == round ? hub->error : 0;
+    while (hub->rounds == round && !hub->status) {
+        const bool late = pthread_cond_timedwait(&hub->changed, &hub->lock, &deadline) == ETIMEDOUT;
+        for (int32_t rank = 0; late && rank < hub->ranks; rank++)
+            if (hub->seats[rank].rounds <= round)
+                break_hub(hub, GPUSYNC_TIMEOUT, rank);
+    }
+    const int error = hub->rounds == round ? explain(hub) : 0;
     pthread_cond_broadcast(&hub->changed);
     pthread_mutex_unlock(&hub->lock);
     return error;
@@ -63,10 +84,11 @@ static int hub_allgather(void *user, const void *send, void *receive, size_t siz
 /* A rank that has left will never arrive, so the others need not wait for it. */
 static void leave_hub(void *user)
 {
-    struct hub *hub = ((struct seat *)user)->hub;
+    const struct seat *seat = user;
+    struct hub *hub = seat->hub;
     pthread_mutex_lock(&hub->lock);
     const bool last = --hub->users == 0;
-    hub->error = EPIPE;
+    break_hub(hub, GPUSYNC_PEER_FAILED, (int32_t)(seat - hub->seats));
     pthread_cond_broadcast(&hub->changed);
     pthread_mutex_unlock(&hub->lock);
     if (last) {

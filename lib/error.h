@@ -15,10 +15,13 @@ __attribute__((format(printf, 1, 2))) GPUSYNC_API void gpusync_priv_set_error(co
 #define FAIL(status, ...) ((gpusync_status)(gpusync_priv_set_error(__VA_ARGS__), (status)))
 #define OUT_OF_MEMORY() FAIL(GPUSYNC_NO_MEMORY, "%s: out of host memory", __func__)
 
-#define REQUIRE(pointer)                                                       \
-    do {                                                                       \
-        if (!(pointer))                                                        \
-            return FAIL(GPUSYNC_MISUSE, "%s: %s is NULL", __func__, #pointer); \
+/* What an all-gather of our own returns for a status whose message it has set. */
+#define EXPLAINED(status) (INT32_MIN + (int)(status))
+
+#define REQUIRE(pointer)                                                      \
+    do {                                                                      \
+        if (!(pointer))                                                       \
+            return FAIL(GPUSYNC_MISUSE, "the argument %s is NULL", #pointer); \
     } while (0)
 
 #define TRY(call)                            \

@@ -137,13 +137,15 @@ static void put_grid(const struct finding *finding, struct text *text)
         put_missing(finding, text, true, record->unstarted);
         /* Blocks start in order, so a grid that is too large lacks its last ones. A block that
          * returned before it opened the barrier looks the same. */
-        const bool at_end =
-            record->range_count > GPUSYNC_PRIV_RANGES ||
-            (record->range_count &&
-             (record->ranges[record->range_count - 1] & GPUSYNC_PRIV_RANGE_UNSTARTED) &&
-             range_end(finding->control, record, record->range_count - 1, true) + 1 ==
-                 record->participants);
-        if (at_end && record->grid)
+        const uint64_t last = listed_ranges(record) - 1;
+        const bool at_end = last < GPUSYNC_PRIV_RANGES &&
+                            (record->ranges[last] & GPUSYNC_PRIV_RANGE_UNSTARTED) &&
+                            range_end(finding->control, record, last, false) ==
+                                record->participants - record->unstarted;
+        /* An early abort may have come while they were still starting. */
+        const bool had_time =
+            record->status != GPUSYNC_ABORTED || record->waited_ns >= 100 * GPUSYNC_PRIV_MS;
+        if (at_end && had_time && record->grid)
             put(text,
                 " never started: unless they returned before opening the barrier, the grid does "
                 "not fit and only %u blocks are resident",
@@ -315,6 +317,7 @@ void gpusync_finding_print_json(const struct finding *finding, struct text *text
         "\"participants\": %u, \"missing\": %u, \"never_started\": %u, ",
         record->waited_ns, record->block, record->index, record->expected, record->seen,
         record->participants, record->missing, record->unstarted);
+    put(text, "\"peer\": %u, \"detail\": %u, ", record->peer, record->detail);
     if (among_ranks(record)) {
         put(text, "\"epoch\": %u, \"last_epoch\": %u, \"waiting_ranks\": [",
             record->expected / GPUSYNC_PRIV_LSA_EPOCH, record->last_epoch);

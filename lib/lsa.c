@@ -62,6 +62,7 @@ gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
     gpusync_lsa *created = NULL;
     gpusync_status status = new_lsa(window->domain, indices, options, &created);
     if (!status) {
+        atomic_fetch_add(&window->users, 1);
         created->window = window;
         status = gpusync_object_make_state(
             &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices), &place);
@@ -128,8 +129,7 @@ void gpusync_lsa_destroy(gpusync_lsa *lsa)
 {
     if (!lsa)
         return;
-    if (lsa->owns_window)
-        gpusync_window_destroy(lsa->window);
+    gpusync_window_destroy(lsa->window);
     gpusync_object_close(&lsa->object);
     free(lsa);
 }

@@ -22,16 +22,23 @@ gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_
     return GPUSYNC_OK;
 }
 
-/* The flag is cleared before the statuses are read, so a failure in between is not lost. */
-static void update_failed_flag(const struct trace *trace)
+static bool any_has_failed(const struct trace *trace)
 {
-    if (!load_word(&trace->host->failed))
-        return;
-    __atomic_store_n(&trace->host->failed, 0, __ATOMIC_SEQ_CST);
     for (uint64_t slot = 0; slot < trace->host->controls; slot++)
         if (trace->in_use[slot] &&
             __atomic_load_n(&trace_control(trace->host, slot)->status, __ATOMIC_SEQ_CST))
-            store_word(&trace->host->failed, 1);
+            return true;
+    return false;
+}
+
+/* The second look finds a failure that came just before the flag was cleared. */
+static void update_failed_flag(const struct trace *trace)
+{
+    if (!load_word(&trace->host->failed) || any_has_failed(trace))
+        return;
+    __atomic_store_n(&trace->host->failed, 0, __ATOMIC_SEQ_CST);
+    if (any_has_failed(trace))
+        store_word(&trace->host->failed, 1);
 }
 
 /* A new id also retires the old one's records. */
@@ -193,16 +200,17 @@ void gpusync_object_close(struct object *object)
 
 #define DROPPED UINT32_MAX
 
-/* Returns 1 + the record's place among the host's. */
+/* Returns 1 + the record's place among the host's. As on the device, idle waits keep to half. */
 static uint32_t claim_host_record(struct trace *trace, gpusync_priv_record *record)
 {
+    const bool is_idle = record->state == GPUSYNC_PRIV_RECORD_IDLE;
     for (uint32_t tries = 0; tries < GPUSYNC_PRIV_HOST_RECORDS; tries++) {
         record->ticket = __atomic_add_fetch(&trace->host_tickets, 1, __ATOMIC_RELAXED);
-        const uint32_t place = record->ticket % GPUSYNC_PRIV_HOST_RECORDS;
+        const uint32_t place = record->ticket % GPUSYNC_PRIV_HOST_RECORDS >> is_idle;
         if (!__atomic_exchange_n(&trace->host_busy[place], true, __ATOMIC_ACQUIRE))
             return 1 + place;
     }
-    __atomic_add_fetch(&trace->host->host_overflow, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&trace->host->host_overflow, !is_idle, __ATOMIC_RELAXED);
     return DROPPED;
 }
 
@@ -221,8 +229,13 @@ void gpusync_priv_object_record(const struct object *object, uint32_t *slot,
     if (*slot != DROPPED)
         __atomic_store_n(&trace->host_busy[*slot - 1], false, __ATOMIC_RELEASE);
     *slot = 0;
-    if (record->state == GPUSYNC_PRIV_RECORD_FAILED && !load_word(&object->control->status)) {
+    if (record->state != GPUSYNC_PRIV_RECORD_FAILED)
+        return;
+    pthread_mutex_lock(&object->context->lock);
+    if (!load_word(&object->control->status)) {
+        gpusync_trace_write_record(&object->control->fault, record);
         store_word(&object->control->status, record->status);
         store_word(&trace->host->failed, 1);
     }
+    pthread_mutex_unlock(&object->context->lock);
 }

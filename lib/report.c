@@ -18,7 +18,7 @@ static uint64_t key_of(const gpusync_control *control, const gpusync_priv_record
 {
     uint64_t key =
         mix(mix(mix(mix(1, record->kind), record->state), record->status), control->type);
-    if (record->kind == GPUSYNC_PRIV_WAIT_SIGNAL)
+    if (record->kind == GPUSYNC_PRIV_WAIT_SIGNAL || record->kind == GPUSYNC_PRIV_WAIT_HOST_SIGNAL)
         return mix(mix(mix(mix(key, (uintptr_t)control), record->peer), record->expected),
                    record->detail);
     if (!among_ranks(record) || record->state == GPUSYNC_PRIV_RECORD_DONE)
@@ -166,7 +166,8 @@ void gpusync_report_print(struct report *report, struct text *text)
     if (json)
         gpusync_text_put(text, "\n], \"unrecorded_waits\": %u}\n", report->left_out);
     else if (report->count && report->left_out && !report->only)
-        gpusync_text_put(text, "%u more slow waits were not recorded\n", report->left_out);
+        gpusync_text_put(text, "%u slow waits have gone unrecorded since the start\n",
+                         report->left_out);
     else if (!report->count && report->from_files)
         gpusync_text_put(text, "nothing is waiting, and nothing has failed\n");
 }
@@ -176,7 +177,7 @@ static bool print_context(const gpusync_context *context, uint32_t flags, struct
     struct entry entries[GPUSYNC_PRIV_RECORDS + 64];
     const struct source source = {.trace = context ? context->trace.host : NULL, .running = true};
     struct report report = {.sources = &source,
-                            .source_count = context != NULL,
+                            .source_count = context && knows_flags(flags),
                             .flags = flags,
                             .entries = entries,
                             .capacity = COUNT_OF(entries)};
@@ -194,7 +195,7 @@ size_t gpusync_report_format(const gpusync_context *context, uint32_t flags, cha
 
 gpusync_status gpusync_report_write(const gpusync_context *context, uint32_t flags, int fd)
 {
-    if (!context || fd < 0)
+    if (!context || fd < 0 || !knows_flags(flags))
         return GPUSYNC_MISUSE;
     const int saved = errno;
     struct text text = {.fd = fd};

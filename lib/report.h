@@ -43,6 +43,11 @@ struct finding {
     gpusync_priv_record record;
 };
 
+static inline bool knows_flags(uint32_t flags)
+{
+    return !(flags & ~(GPUSYNC_REPORT_JSON | GPUSYNC_REPORT_HISTORY));
+}
+
 static inline bool among_ranks(const gpusync_priv_record *record)
 {
     return record->kind == GPUSYNC_PRIV_WAIT_LSA || record->kind == GPUSYNC_PRIV_WAIT_LINK_CHECK ||

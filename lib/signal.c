@@ -10,6 +10,7 @@ struct gpusync_signal {
     struct object object;
     gpusync_signal_view view;
     bool on_host;
+    gpusync_window *window; /* if they are in one */
 };
 
 static gpusync_status init_own(gpusync_signal *signal, gpusync_context *context,
@@ -37,11 +38,13 @@ static gpusync_status init_own(gpusync_signal *signal, gpusync_context *context,
                                      &place);
 }
 
-static gpusync_status init_in_window(gpusync_signal *signal, const gpusync_window *window,
-                                     size_t offset, const gpusync_options *options)
+static gpusync_status init_in_window(gpusync_signal *signal, gpusync_window *window, size_t offset,
+                                     const gpusync_options *options)
 {
     const size_t size = signal->view.count * sizeof(uint64_t);
     const gpusync_domain *domain = window->domain;
+    atomic_fetch_add(&window->users, 1);
+    signal->window = window;
     if (offset > window->view.size || size > window->view.size - offset ||
         ((uintptr_t)window->local + offset) % sizeof(uint64_t) != 0)
         return FAIL(GPUSYNC_MISUSE,
@@ -61,7 +64,7 @@ static gpusync_status init_in_window(gpusync_signal *signal, const gpusync_windo
                                 &signal->object.state);
 }
 
-static gpusync_status create(gpusync_context *context, const gpusync_window *window, size_t offset,
+static gpusync_status create(gpusync_context *context, gpusync_window *window, size_t offset,
                              uint32_t count, const gpusync_options *options,
                              gpusync_signal **signal)
 {
@@ -209,7 +212,9 @@ gpusync_status gpusync_signal_reset(gpusync_signal *signal)
 
 void gpusync_signal_destroy(gpusync_signal *signal)
 {
-    if (signal)
-        gpusync_object_close(&signal->object);
+    if (!signal)
+        return;
+    gpusync_object_close(&signal->object);
+    gpusync_window_destroy(signal->window);
     free(signal);
 }

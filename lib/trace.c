@@ -20,6 +20,8 @@ static gpusync_status map_trace(gpusync_context *context)
     struct trace *trace = &context->trace;
     const char *folder = context->device.options.trace_dir;
     void *on_device = NULL;
+    if (folder && !*folder)
+        return FAIL(GPUSYNC_MISUSE, "trace_dir is empty");
     if (folder) {
         TRY(gpusync_trace_file_create(trace, folder));
         const gpusync_status status = ON_DEVICE(

@@ -116,6 +116,8 @@ static gpusync_status read_source(const char *path, struct source *source)
 gpusync_status gpusync_report_files(const char *const *paths, size_t count, uint32_t flags, int fd)
 {
     REQUIRE(paths);
+    if (fd < 0 || !knows_flags(flags))
+        return FAIL(GPUSYNC_MISUSE, "cannot report to descriptor %d with the flags %#x", fd, flags);
     if (count == 0)
         return FAIL(GPUSYNC_MISUSE, "there are no trace files to report on");
     struct source *sources = calloc(count, sizeof *sources);

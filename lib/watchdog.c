@@ -51,7 +51,7 @@ static void look(struct watchdog *watchdog)
         return;
     gpusync_report_format(context, 0, watchdog->report, sizeof watchdog->report);
     if (options->on_warning)
-        options->on_warning(options->user, watchdog->report);
+        options->on_warning(options->user, watchdog->report, abort);
     else
         fprintf(stderr, "gpusync: %s\n%s",
                 abort ? "aborting a wait that took too long:" : "a wait is taking long:",

@@ -24,6 +24,7 @@ static gpusync_status new_window(gpusync_domain *domain, void *local, size_t siz
     }
     atomic_fetch_add(&domain->users, 1);
     created->domain = domain;
+    created->users = 1;
     created->local = local;
     created->view = (gpusync_window_view){.bases = gpusync_proxy_address(created->table, 0),
                                           .size = size,
@@ -123,7 +124,7 @@ gpusync_status gpusync_window_get_view(const gpusync_window *window, gpusync_win
 
 void gpusync_window_destroy(gpusync_window *window)
 {
-    if (!window)
+    if (!window || atomic_fetch_sub(&window->users, 1) > 1)
         return;
     gpusync_domain *domain = window->domain;
     for (int32_t rank = 0; rank < domain->lsa.size; rank++)

@@ -21,7 +21,7 @@ need() {
 
 need_build_tools() {
     need gcc='command -v cc' libc6-dev='echo "#include <stdio.h>" | cc -E -' \
-        meson='command -v meson' ninja-build='command -v ninja' "$@"
+        meson='command -v meson' ninja-build='command -v ninja'
     if [[ $(meson --version) == 0.* ]]; then
         echo "Meson $(meson --version) is too old. Install 1.0 or later: pipx install meson" >&2
         exit 1

@@ -22,13 +22,13 @@ START_TEST(each_kind_holds_data_or_is_refused)
         OK(status);
         ck_assert_uint_eq((uintptr_t)gpusync_proxy_address(proxy, 0) % GPUSYNC_STATE_ALIGN, 0);
         ck_assert_ptr_null(gpusync_proxy_address(proxy, 9000));
-        ck_assert_mem_eq(download(gpusync_proxy_address(proxy, 8999), sizeof initial), initial,
-                         sizeof initial);
+        ck_assert(!memcmp(download(gpusync_proxy_address(proxy, 8999), sizeof initial), initial,
+                          sizeof initial));
         OK(gpusync_memory_zero(context, gpusync_proxy_address(proxy, 5462), sizeof initial));
         ck_assert_uint_eq(*(uint32_t *)download(gpusync_proxy_address(proxy, 5462), 4), 0);
         OK(gpusync_proxy_reset(proxy));
-        ck_assert_mem_eq(download(gpusync_proxy_address(proxy, 5462), sizeof initial), initial,
-                         sizeof initial);
+        ck_assert(!memcmp(download(gpusync_proxy_address(proxy, 5462), sizeof initial), initial,
+                          sizeof initial));
         gpusync_proxy_destroy(proxy);
     }
     OK(gpusync_context_trim(context));

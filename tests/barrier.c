@@ -206,12 +206,13 @@ static void check_reductions(const struct reduce_arguments *arguments, struct sh
 START_TEST(reductions_match_the_host_in_every_thread)
 {
     const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const uint32_t most_threads = blocks * GROUP_BLOCK;
     const uint32_t kinds[] = {KIND_BLOCK, KIND_BLOCK, KIND_SPAN, KIND_LANES, KIND_THREAD};
     const struct barrier_arguments barrier =
         make_barrier(&grid, blocks, GROUP_BLOCK, scaled(15, 5), PATIENT_NS);
     struct reduce_arguments arguments = {
         barrier.view, barrier.exercise,
-        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 15 * blocks * GROUP_BLOCK)};
+        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 15 * most_threads)};
     set_epochs(&arguments.view, 0xFFFFFFF0U);
     for (size_t i = 0; i < scaled(COUNT_OF(kinds), _i == 0 ? COUNT_OF(kinds) : 2); i++) {
         uint32_t size = 0;

@@ -133,15 +133,16 @@ static gpusync_status fail_and_reset(struct everything *all)
     return gpusync_grid_status(all->grid);
 }
 
+/* A window and a domain last as long as what is made from them, so they can go first. */
 static void destroy_objects(const struct everything *all)
 {
+    gpusync_domain_destroy(all->domain);
+    gpusync_window_destroy(all->window);
     for (int i = 0; i < 2; i++) {
         gpusync_signal_destroy(all->signals[i]);
         gpusync_lsa_destroy(all->barriers[i]);
         gpusync_notifier_destroy(all->notifiers[i]);
     }
-    gpusync_window_destroy(all->window);
-    gpusync_domain_destroy(all->domain);
     gpusync_grid_destroy(all->grid);
     gpusync_proxy_destroy(all->proxy);
 }

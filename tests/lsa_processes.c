@@ -213,12 +213,30 @@ START_TEST(ranks_of_another_version_or_count_are_refused)
 }
 END_TEST
 
+START_TEST(local_rank_that_never_comes_is_named)
+{
+    gpusync_domain *domains[2];
+    gpusync_lsa *lsa = NULL;
+    setenv("GPUSYNC_RANK_TIMEOUT", "50ms", 1);
+    open_device((gpusync_context_options){0});
+    OK(gpusync_domain_create_local((gpusync_context *[]){context, context}, 2, domains));
+    if (_i)
+        gpusync_domain_destroy(domains[1]);
+    FAILS(gpusync_lsa_create(domains[0], 1, NULL, &lsa), _i ? GPUSYNC_PEER_FAILED : GPUSYNC_TIMEOUT,
+          _i ? "rank 1 has left" : "rank 1 has not made this collective call");
+    for (int rank = 0; rank < 2 - _i; rank++)
+        gpusync_domain_destroy(domains[rank]);
+    close_device();
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("lsa processes");
     TCase *tests = add_case(suite, "lsa processes");
     tcase_add_test(tests, ranks_of_another_version_or_count_are_refused);
     TCase *bare = add_bare_case(suite, "own context");
+    tcase_add_loop_test(bare, local_rank_that_never_comes_is_named, 0, 2);
     tcase_add_test(bare, ranks_join_slowly_lose_one_and_rebuild);
     tcase_add_test(bare, slices_are_bound_after_capture_in_one_exchange);
     tcase_add_test(bare, one_ranks_mistake_fails_every_rank);

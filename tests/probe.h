@@ -46,7 +46,8 @@ static inline int skip_or_fail(const char *backend)
 static inline int probe_device(void)
 {
     setenv("GPUSYNC_BACKEND", "cpu", 0);
-    return has_device() ? 0 : skip_or_fail(getenv("GPUSYNC_BACKEND"));
+    const char *backend = getenv("GPUSYNC_BACKEND");
+    return has_device() ? 0 : skip_or_fail(backend ? backend : "cpu");
 }
 
 #endif

@@ -243,7 +243,9 @@ START_TEST(long_host_wait_sleeps)
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
     ck_assert_int_lt(
         (after.tv_sec - before.tv_sec) * 1000 + (after.tv_nsec - before.tv_nsec) / 1000000, 250);
-    FAILS(gpusync_signal_status(signals), GPUSYNC_TIMEOUT, "the host timed out");
+    for (int again = 0; again < 40; again++) /* more than there are records */
+        gpusync_signal_host_wait(signals, 0, GPUSYNC_EQ, 5, 1, NULL);
+    FAILS(gpusync_signal_status(signals), GPUSYNC_TIMEOUT, "it needs signal 0 != 0");
     gpusync_signal_destroy(signals);
 }
 END_TEST

@@ -28,6 +28,7 @@ START_TEST(block_that_returned_is_named_during_the_hang_and_after)
                    "\"state\": \"failed\", \"status\": \"timeout\"");
     CONTAINS(text, "\"missing_ranges\": [{\"first\": 10, \"last\": 10, \"started\": true}]");
 
+    ck_assert_int_eq(gpusync_report_write(context, 0x100, 1), GPUSYNC_MISUSE);
     char tiny[8] = "xxxxxxx";
     ck_assert_uint_eq(gpusync_report_format(context, 0, tiny, 5), strlen(report(0)));
     ck_assert_mem_eq(tiny, "grid\0xx", 8);
@@ -219,7 +220,7 @@ START_TEST(more_waiters_than_records_are_counted)
         context, 1, OPTIONS(.flags = GPUSYNC_FLAG_HOST, .timeout_ns = PATIENT_NS), &signal));
     OK(gpusync_signal_get_view(signal, &arguments.view));
     LAUNCH("signal_retry", SHAPE(300, 1), arguments);
-    await_report("\n44 more slow waits were not recorded\n");
+    await_report("\n44 slow waits have gone unrecorded since the start\n");
     OK(gpusync_signal_host_set(signal, 0, 7));
     finish(NULL);
     EXPECT(&arguments.exercise, 300, 300, GPUSYNC_OK, 0);
@@ -229,14 +230,42 @@ START_TEST(more_waiters_than_records_are_counted)
 }
 END_TEST
 
+START_TEST(idle_waits_leave_records_for_a_hang)
+{
+    gpusync_signal *signal = NULL;
+    struct shape shape = SHAPE(300, 1);
+    open_device((gpusync_context_options){.cpu_resident_blocks = 300});
+    use_image("signal");
+    struct signal_arguments arguments = {.exercise = make_exercise(300, 1)};
+    OK(gpusync_signal_create(context, 2, OPTIONS(.timeout_ns = PATIENT_NS), &signal));
+    OK(gpusync_signal_get_view(signal, &arguments.view));
+    OK(gpusync_stream_create(context, &shape.stream));
+    struct signal_arguments stuck = {
+        .view = arguments.view, .exercise = make_exercise(1, 1), .index = 1};
+    arguments.exercise.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
+    LAUNCH("signal_retry", shape, arguments);
+    await_report("idle for");
+    sleep_ms(300);
+    LAUNCH("signal_retry", SHAPE(1, 1), stuck);
+    ck_assert_ptr_null(strstr(await_report("it needs signal 1"), "unrecorded"));
+    gpusync_signal_abort(signal);
+    gpusync_stream_destroy(context, shape.stream);
+    finish(NULL);
+    gpusync_signal_destroy(signal);
+    close_device();
+}
+END_TEST
+
 struct warnings {
     int count;
+    int aborts;
     char last[1000];
 };
 
-static void take_warning(void *user, const char *text)
+static void take_warning(void *user, const char *text, int aborting)
 {
     struct warnings *warnings = user;
+    warnings->aborts += aborting;
     warnings->count++;
     snprintf(warnings->last, sizeof warnings->last, "%s", text);
 }
@@ -257,7 +286,7 @@ START_TEST(late_rank_gives_one_warning_and_then_succeeds)
     CONTAINS(report(GPUSYNC_REPORT_HISTORY), "rank 3 was late");
     close_ranks(&ranks);
     close_device();
-    ck_assert_int_eq(warnings.count, 1);
+    ck_assert(warnings.count == 1 && warnings.aborts == 0);
     CONTAINS(warnings.last, "ranks 0-2 waiting for 1.");
     CONTAINS(warnings.last, "rank 3 has not arrived");
 }
@@ -276,7 +305,7 @@ START_TEST(watchdog_aborts_a_hang_but_not_an_idle_wait)
     EXPECT(&arguments.exercise, 8, 8, _i ? GPUSYNC_OK : GPUSYNC_ABORTED, (uint32_t)_i);
     gpusync_grid_destroy(grid);
     close_device();
-    ck_assert(_i ? warnings.count == 0 : warnings.count >= 1);
+    ck_assert(_i ? warnings.count == 0 : warnings.aborts >= 1);
 }
 END_TEST
 
@@ -321,6 +350,7 @@ Suite *make_suite(void)
     if (on_cpu())
         tcase_add_test(bare, device_that_over_promises_is_found_out);
     tcase_add_test(bare, more_waiters_than_records_are_counted);
+    tcase_add_test(bare, idle_waits_leave_records_for_a_hang);
     tcase_add_test(bare, late_rank_gives_one_warning_and_then_succeeds);
     tcase_add_loop_test(bare, watchdog_aborts_a_hang_but_not_an_idle_wait, 0, 2);
     tcase_add_test(bare, environment_sets_deadlines_and_malformed_values_are_named);

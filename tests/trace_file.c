@@ -50,8 +50,8 @@ static int crash_report;
 
 static void on_crash(int number)
 {
-    gpusync_report_write(context, 0,
-                         crash_report); /* NOLINT(bugprone-signal-handler): it is safe */
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it is safe */
+    gpusync_report_write(context, 0, crash_report);
     _exit(number);
 }
 

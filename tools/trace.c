@@ -1,6 +1,8 @@
 /* gpusync-trace: says who is missing, from the trace files of live or dead processes. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <glob.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -25,6 +27,17 @@ static int report(char **paths, size_t count, uint32_t flags)
     return 1;
 }
 
+/* One stray file must not cost the report. */
+static bool is_trace(const char *path)
+{
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const gpusync_status status = gpusync_report_files(&path, 1, 0, nowhere);
+    close(nowhere);
+    if (status)
+        fprintf(stderr, "gpusync-trace: skipping %s\n", gpusync_error_message());
+    return status == GPUSYNC_OK;
+}
+
 static int report_default(uint32_t flags)
 {
     glob_t found = {0};
@@ -32,7 +45,7 @@ static int report_default(uint32_t flags)
     glob(DEFAULT_FILES, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char *path = found.gl_pathv[i];
-        if (access(path, R_OK) == 0) {
+        if (access(path, R_OK) == 0 && is_trace(path)) {
             found.gl_pathv[i] = found.gl_pathv[readable];
             found.gl_pathv[readable++] = path;
         }

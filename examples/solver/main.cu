@@ -75,7 +75,7 @@ static cudaGraphExec_t capture(const Problem &problem, unsigned blocks, cudaStre
 static void compare(unsigned side, unsigned blocks, gpusync_grid_view view, cudaStream_t stream)
 {
     const size_t cells = size_t{side} * side;
-    const size_t size = (4 * cells + (2 * ITERATIONS + 1) * blocks) * sizeof(double);
+    const size_t size = (4 * cells + (2 * ITERATIONS + 1) * size_t{blocks}) * sizeof(double);
     Vector b(cells), x(cells);
     for (size_t i = 0; i < cells; i++)
         b[i] = std::sin(0.001 * double(i % 10007 * (i % 97)));

@@ -130,9 +130,9 @@ template <bool atomic> __global__ void with_grid_sync(Problem problem)
         if (!atomic)
             block.publish(problem, dot, value);
         else if (value = block.sum(value); threadIdx.x == 0)
-            atomicAdd(&problem.sums[dot * gridDim.x], value);
+            atomicAdd(&problem.sums[size_t{gridDim.x} * dot], value);
         sync();
-        value = atomic ? problem.sums[dot * gridDim.x] : block.total(problem, dot);
+        value = atomic ? problem.sums[size_t{gridDim.x} * dot] : block.total(problem, dot);
         return ++dot, true;
     });
 }

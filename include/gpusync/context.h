@@ -51,8 +51,9 @@ GPUSYNC_API gpusync_status gpusync_device_describe(gpusync_backend backend, int3
 /** One device of one back end. No call changes the caller's current device. */
 typedef struct gpusync_context gpusync_context;
 
-/** Receives the watchdog's report, on the watchdog's thread. */
-typedef void (*gpusync_warning_fn)(void *user, const char *report);
+/** Receives the watchdog's report, on the watchdog's thread. If it is @p aborting, the context is
+ * aborted next. */
+typedef void (*gpusync_warning_fn)(void *user, const char *report, int aborting);
 
 /** Zero means the default. The environment can override most members: see docs/limits.md. */
 typedef struct gpusync_context_options {
@@ -78,14 +79,15 @@ GPUSYNC_API gpusync_status gpusync_context_create(const gpusync_context_options 
                                                   gpusync_context **context);
 
 /** Closes it and frees its memory. If anything else made from it is still alive, this is
- * GPUSYNC_MISUSE and does nothing. Blocks as gpusync_context_trim(). */
+ * GPUSYNC_MISUSE and does nothing. Otherwise it is also a gpusync_context_trim(). */
 GPUSYNC_API gpusync_status gpusync_context_destroy(gpusync_context *context);
 
 /** The context's device. Valid as long as the context. */
 GPUSYNC_API const gpusync_device_info *gpusync_context_device(const gpusync_context *context);
 
 /** Returns freed memory to the driver. Blocks until the device's running kernels end, and must not
- * be called during a graph capture. */
+ * be called during a graph capture. No peer's kernel may still be using a destroyed window or
+ * barrier of this context. */
 GPUSYNC_API gpusync_status gpusync_context_trim(gpusync_context *context);
 
 /** Whether any live object has failed since its last reset. One plain load; async-signal-safe. */

@@ -4,8 +4,9 @@
  * Errors:   a call that can fail returns a status, leaves its out-parameters alone unless that is
  *           GPUSYNC_OK, and explains itself through gpusync_error_message(). Destroying NULL does
  *           nothing.
- * Threads:  calls are safe on distinct objects, even of one context. Abort, status and report calls
- *           are safe at any time.
+ * Threads:  calls are safe on distinct objects, even of one context. So are allocations, copies,
+ *           launches, and a signal's or notifier's host calls on one object. Abort, timeout, status
+ *           and report calls are safe at any time.
  * Blocking: a call waits at most for a small copy of its own, and does not disturb a graph capture,
  *           unless it is marked "Blocks". */
 #ifndef GPUSYNC_GPUSYNC_H

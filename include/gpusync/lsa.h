@@ -18,7 +18,7 @@ GPUSYNC_API size_t gpusync_lsa_state_size(int32_t ranks, uint32_t indices);
 GPUSYNC_API gpusync_status gpusync_lsa_create(gpusync_domain *domain, uint32_t indices,
                                               const gpusync_options *options, gpusync_lsa **lsa);
 
-/** Makes the set at the start of a bound @p window of fine-grained memory, which must outlive it.
+/** Makes the set at the start of a bound @p window of fine-grained memory.
  * Neither this nor its reset is collective: each clears this rank's copy, and the caller makes sure
  * that every rank has done so before any launches. */
 GPUSYNC_API gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
@@ -41,7 +41,8 @@ GPUSYNC_API void gpusync_lsa_set_timeout(gpusync_lsa *lsa, uint64_t timeout_ns);
 /** Clears state, failure and abort. Views stay valid. No kernel may be using it. Collective. */
 GPUSYNC_API gpusync_status gpusync_lsa_reset(gpusync_lsa *lsa);
 
-/** No kernel may be using it. Not collective, so it is safe after a rank has died. */
+/** No kernel of this rank may be using it. Not collective, so it is safe after a rank has died.
+ * Peers' kernels write to its state, so they must end before this rank's next trim. */
 GPUSYNC_API void gpusync_lsa_destroy(gpusync_lsa *lsa);
 
 GPUSYNC_PRIV_END

@@ -49,7 +49,7 @@ GPUSYNC_API void gpusync_notifier_set_timeout(gpusync_notifier *notifier, uint64
  * system scope. */
 GPUSYNC_API gpusync_status gpusync_notifier_reset(gpusync_notifier *notifier);
 
-/** No kernel may be using it. */
+/** No kernel may be using it. At system scope, as gpusync_lsa_destroy(). */
 GPUSYNC_API void gpusync_notifier_destroy(gpusync_notifier *notifier);
 
 GPUSYNC_PRIV_END

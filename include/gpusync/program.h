@@ -50,7 +50,7 @@ GPUSYNC_API gpusync_status gpusync_stream_create(gpusync_context *context, void 
 /** Blocks until the stream's kernels end. It says nothing about the primitives that they used. */
 GPUSYNC_API gpusync_status gpusync_stream_wait(gpusync_context *context, void *stream);
 
-/** Destroys a stream. Blocks as gpusync_stream_wait(). */
+/** Destroys a stream that gpusync_stream_create() made. Blocks as gpusync_stream_wait(). */
 GPUSYNC_API void gpusync_stream_destroy(gpusync_context *context, void *stream);
 
 /** How many blocks of @p threads, with @p shared_bytes of dynamic shared memory, fit at once on an

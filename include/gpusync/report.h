@@ -13,7 +13,8 @@ GPUSYNC_PRIV_BEGIN
 #define GPUSYNC_REPORT_HISTORY 2U
 
 /** Writes a report into @p buffer as snprintf() would, and returns its whole length. The text is
- * empty if there is nothing to say. Async-signal-safe, with 20 KiB of stack. */
+ * empty if there is nothing to say, or if a flag is unknown. Async-signal-safe, with 20 KiB of
+ * stack. */
 GPUSYNC_API size_t gpusync_report_format(const gpusync_context *context, uint32_t flags,
                                          char *buffer, size_t size);
 

@@ -17,7 +17,7 @@ GPUSYNC_API gpusync_status gpusync_signal_create(gpusync_context *context, uint3
                                                  gpusync_signal **signal);
 
 /** Makes @p count system-scope signals at @p offset in each rank's copy of @p window, which must be
- * fine-grained and outlive them. They keep the values that are there, so this is not collective. */
+ * fine-grained. They keep the values that are there, so this is not collective. */
 GPUSYNC_API gpusync_status gpusync_signal_create_in(gpusync_window *window, size_t offset,
                                                     uint32_t count, const gpusync_options *options,
                                                     gpusync_signal **signal);

@@ -38,8 +38,8 @@ GPUSYNC_API void *gpusync_window_local(const gpusync_window *window);
 GPUSYNC_API gpusync_status gpusync_window_get_view(const gpusync_window *window,
                                                    gpusync_window_view *view);
 
-/** Not collective. The memory stays mapped until a trim, by which time the peers' kernels must have
- * stopped using it. */
+/** Not collective. The window lasts until what was made in it is destroyed. Its memory then stays
+ * mapped until a trim, by which time the peers' kernels must have stopped using it. */
 GPUSYNC_API void gpusync_window_destroy(gpusync_window *window);
 
 GPUSYNC_PRIV_END

@@ -248,8 +248,10 @@ gpusync_status gpusync_cpu_execute(const struct cpu_launch *launch)
     pthread_t *threads = calloc(count, sizeof *threads);
     struct thread **queues = (struct thread **)calloc(slots * run.threads, sizeof *queues);
     if (!workers || !threads || !queues) {
-        run.status = GPUSYNC_NO_MEMORY;
-        snprintf(run.message, sizeof run.message, "out of host memory for %zu blocks", slots);
+        free((void *)queues);
+        free(threads);
+        free(workers);
+        return FAIL(GPUSYNC_NO_MEMORY, "out of host memory for %zu blocks", slots);
     }
     size_t started = 0;
     for (struct thread **queue = queues; started < count && !atomic_load(&run.status); started++) {

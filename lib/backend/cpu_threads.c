@@ -107,7 +107,8 @@ static void try_lanes(struct thread *one)
         const uint64_t source = (thread->operand >> 32) % thread->block->visible.warp_width;
         thread->answer = votes;
         if (thread->request == GPUSYNC_PRIV_CPU_SHUFFLE)
-            thread->answer = present >> source & 1 ? warp[source].operand : POISON * 0x01010101U;
+            thread->answer =
+                present >> source & 1 ? warp[source].operand : POISON * (uint64_t)0x01010101U;
         unblock(thread);
     }
 }

@@ -24,7 +24,9 @@ gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const cha
 static int gather_in_node(void *user, const void *send, void *receive, size_t size)
 {
     gpusync_mpi *mpi = user;
-    return (int)gpusync_channel_gather(&mpi->node, send, receive, size, mpi->timeout_ns);
+    const gpusync_status status =
+        gpusync_channel_gather(&mpi->node, send, receive, size, mpi->timeout_ns);
+    return status ? EXPLAINED(status) : 0;
 }
 
 static gpusync_status check_mpi(MPI_Comm comm)

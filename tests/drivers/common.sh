@@ -11,7 +11,8 @@ done
 set -- "${arguments[@]}"
 
 work=$(mktemp -d)
-trap 'rm -rf "$work" "${traces:-}"' EXIT
+traces=$work
+trap 'rm -rf "$work" "$traces"' EXIT
 cd "$work"
 
 fail() {

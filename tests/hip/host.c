@@ -80,8 +80,8 @@ START_TEST(calls_have_the_right_order_flags_and_arguments)
     OK(use_everything(&all, NULL));
     ck_assert(hip_double.launches == 1 && hip_double.argument_size == 4 &&
               hip_double.peers_enabled == 3);
-    ck_assert_mem_eq(hip_double.shape, ((unsigned[]){4, 3, 2, 7, 5, 1, 96}),
-                     sizeof hip_double.shape);
+    ck_assert(
+        !memcmp(hip_double.shape, (unsigned[]){4, 3, 2, 7, 5, 1, 96}, sizeof hip_double.shape));
     ck_assert_uint_eq(gpusync_context_device(context)->warp_width, 64);
     FAILS(gpusync_program_find_kernel(all.program, "absent", &kernel), GPUSYNC_NOT_FOUND,
           "no kernel named");

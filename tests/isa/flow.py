@@ -10,7 +10,7 @@ FAR_BRANCH = re.compile(r"^s_add(?:_co)?_u32 .*\((\.LBB\w+)-\.Lpost_getpc")
 
 class Function:
     def __init__(self, text, name):
-        start = re.search(rf"^(?:\w*{name}\w*:|.*\.(?:entry|func) \w*{name}\w*\([^;{{]*\{{)", text, re.M)
+        start = re.search(rf"^(?:{name}:|.*\.entry {name}\([^;{{]*\{{)", text, re.M)
         body = re.split(r"^(?:\.Lfunc_end|\}\s*$)", text[start.end():], maxsplit=1, flags=re.M)[0]
         self.code, labels = [], {}
         for line in body.splitlines():
@@ -49,6 +49,6 @@ class Function:
         return seen
 
     def reachable(self, starts, avoiding):
-        """The places that paths reach. A line that matches `avoiding` is reached, but not passed."""
+        """The places that paths reach. They end at a line that matches `avoiding`."""
         paths = self.walk(starts, 0, lambda _, line: None if re.search(avoiding, line) else 0)
         return {at for at, _ in paths}

@@ -308,7 +308,7 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_delay(uint32_t cycles)
     uint32_t start;
     uint32_t now;
     __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(start));
-    for (now = start; now - start < cycles;)
+    for (now = start; now - start < cycles;) /* NOLINT(bugprone-infinite-loop) */
         __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(now));
 }
 

@@ -223,18 +223,20 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
 #define GPUSYNC_PRIV_NO_RECORD GPUSYNC_PRIV_DEVICE_RECORDS
 #define GPUSYNC_PRIV_RECORD_DROPPED (GPUSYNC_PRIV_DEVICE_RECORDS + 1)
 
-/* Records are taken in turn, so finished ones stay as history until their turn comes again. */
+/* Records are taken in turn, so finished ones stay as history until their turn comes again. Idle
+ * waits keep to half of them, or a large server would hide a hang from the watchdog. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *wait)
 {
     gpusync_priv_trace *trace = wait->control->trace;
     gpusync_priv_ledger *ledger = trace->ledger;
     uint64_t *reporter = gpusync_priv_wait_reporter(wait);
+    const int is_idle = wait->state == GPUSYNC_PRIV_RECORD_IDLE;
     if (reporter && gpusync_arch_cas(reporter, 0, 1, GPUSYNC_SCOPE_AGENT) != 0)
         return GPUSYNC_PRIV_NO_RECORD;
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t tries = 0; tries < GPUSYNC_PRIV_DEVICE_RECORDS; tries++) {
         const uint64_t ticket = gpusync_arch_fetch_add(&ledger->tickets, 1, GPUSYNC_SCOPE_AGENT);
-        const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS;
+        const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS >> is_idle;
         if (gpusync_arch_cas(&ledger->busy[slot], 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
             /* Untested: pairs with the release in gpusync_priv_record_drop(), or the last owner's
              * stores could land on top of ours. */
@@ -243,6 +245,8 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *
             return slot;
         }
     }
+    if (is_idle)
+        return GPUSYNC_PRIV_RECORD_DROPPED;
     /* Waiters that overflow together may store their counts out of order, so each stores until
      * its count is the latest. */
     uint64_t count = gpusync_arch_fetch_add(&ledger->overflow, 1, GPUSYNC_SCOPE_AGENT) + 1;

@@ -165,6 +165,25 @@ START_TEST(one_ranks_timeout_reaches_every_node)
 }
 END_TEST
 
+/* Its node's first rank is waiting for the other node by then. */
+START_TEST(second_ranks_abort_reaches_its_nodes_first)
+{
+    const bool applies = strcmp(nodes, "0011") == 0 || strcmp(nodes, "0001") == 0;
+    if (applies && nodes[rank] == '0') {
+        arguments.exercise.late_every = 0;
+        LAUNCH("lsa_world", SHAPE(1, THREADS), arguments);
+        if (rank == 1) {
+            await_report("their node is complete");
+            gpusync_world_abort(world);
+        }
+        finish(NULL);
+        EXPECT(&arguments.exercise, THREADS, THREADS, GPUSYNC_ABORTED, 0);
+    }
+    OK(gpusync_world_reset(world));
+    run_healthy(2);
+}
+END_TEST
+
 static double cpu_seconds(void)
 {
     struct rusage usage;
@@ -274,6 +293,7 @@ int main(int argc, char **argv)
     const TTest *const tests[] = {teams_follow_the_nodes,
                                   nobody_leaves_before_the_late_rank,
                                   idle_proxy_sleeps,
+                                  second_ranks_abort_reaches_its_nodes_first,
                                   one_ranks_mistake_fails_every_rank,
                                   finishing_tells_of_a_failure_and_never_hangs,
                                   stalled_rank_is_named_and_a_reset_recovers,

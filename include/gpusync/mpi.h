@@ -28,7 +28,7 @@ typedef struct gpusync_mpi_options {
 } gpusync_mpi_options;
 
 /** Makes a rank of each process of @p comm, which it duplicates. The nth rank of a machine gets its
- * nth visible GPU. Collective. @p options may be NULL. */
+ * nth visible GPU. Collective, with no deadline. @p options may be NULL. */
 GPUSYNC_API gpusync_status gpusync_mpi_create(MPI_Comm comm, const gpusync_mpi_options *options,
                                               gpusync_mpi **mpi);
 

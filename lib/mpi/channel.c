@@ -22,15 +22,14 @@ gpusync_status gpusync_channel_open(struct channel *channel, MPI_Comm parent, in
     return MPI(MPI_Comm_set_errhandler, channel->comm, MPI_ERRORS_RETURN);
 }
 
-void gpusync_channel_close(struct channel *channel)
+void gpusync_channel_close(struct channel *channel, bool in_step)
 {
     int finalized = 0;
     MPI_Finalized(&finalized);
-    if (channel->open && !channel->in_flight) {
+    if (!channel->in_flight)
         free(channel->buffer);
-        if (!finalized)
-            MPI_Comm_free(&channel->comm);
-    }
+    if (channel->open && !channel->in_flight && in_step && !finalized)
+        MPI_Comm_free(&channel->comm);
     *channel = (struct channel){0};
 }
 
@@ -76,6 +75,17 @@ static gpusync_status await(struct channel *channel, uint64_t timeout_ns)
                         (double)waited_ns / 1e9);
         back_off(waited_ns);
     }
+}
+
+gpusync_status gpusync_channel_copy(struct channel *channel, struct channel *parent,
+                                    uint64_t timeout_ns)
+{
+    TRY(load(parent, sizeof(MPI_Comm) + sizeof parent->vote));
+    TRY(MPI(MPI_Comm_idup, parent->comm, parent->buffer, &parent->request));
+    parent->in_flight = true;
+    TRY(await(parent, timeout_ns));
+    *channel = (struct channel){.open = true, .comm = *(MPI_Comm *)parent->buffer};
+    return GPUSYNC_OK;
 }
 
 gpusync_status gpusync_channel_vote(struct channel *channel, int value, int rank,

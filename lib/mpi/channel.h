@@ -25,7 +25,12 @@ gpusync_status gpusync_mpi_check(int result, const char *call);
 /* Collective, with no deadline. The ranks of one @p colour get a channel, in the order of @p key.
  */
 gpusync_status gpusync_channel_open(struct channel *channel, MPI_Comm parent, int colour, int key);
-void gpusync_channel_close(struct channel *channel);
+/* Collective. Opens another channel among the ranks of @p parent. */
+gpusync_status gpusync_channel_copy(struct channel *channel, struct channel *parent,
+                                    uint64_t timeout_ns);
+/* Unless the ranks are known to be @p in_step, the communicator is left to MPI_Finalize: a late
+ * message for a freed one can land on whichever is made next. */
+void gpusync_channel_close(struct channel *channel, bool in_step);
 
 /* Starts a barrier that also finds the ranks' highest @p value, and the lowest @p rank with it. */
 gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank);

@@ -75,6 +75,7 @@ static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
     context.size = sizeof context;
     context.label = context.label ? context.label : label;
     TRY(gpusync_channel_open(&mpi->node, mpi->all.comm, place->node, mpi->rank));
+    TRY(gpusync_channel_open(&mpi->leaders, mpi->all.comm, place->lsa.rank == 0, mpi->rank));
     TRY(gpusync_mpi_agree(mpi, gpusync_context_create(&context, &mpi->context),
                           "opening its device"));
     const gpusync_domain_options domain = {.size = sizeof domain,
@@ -109,9 +110,11 @@ static gpusync_status stop(gpusync_mpi *mpi)
     gpusync_domain_destroy(mpi->domain);
     mpi->domain = NULL;
     TRY(gpusync_context_destroy(mpi->context));
-    gpusync_channel_close(&mpi->node);
-    gpusync_channel_close(&mpi->farewell);
-    gpusync_channel_close(&mpi->all);
+    const bool in_step = mpi->finished && (!mpi->result || mpi->result == GPUSYNC_PEER_FAILED);
+    gpusync_channel_close(&mpi->leaders, in_step);
+    gpusync_channel_close(&mpi->node, in_step);
+    gpusync_channel_close(&mpi->farewell, in_step);
+    gpusync_channel_close(&mpi->all, in_step);
     return GPUSYNC_OK;
 }
 

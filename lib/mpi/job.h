@@ -14,6 +14,7 @@ struct placement {
 struct gpusync_mpi {
     struct channel all;
     struct channel node;
+    struct channel leaders; /* the nodes' first ranks; of no use on the others */
     struct channel
         farewell; /* its own, since ranks that are out of step may still be on the others */
     int rank;     /* in the communicator */

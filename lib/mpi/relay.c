@@ -105,5 +105,5 @@ void gpusync_relay_stop(struct relay *relay)
     if (relay->running)
         pthread_join(relay->thread, NULL);
     relay->running = false;
-    gpusync_channel_close(&relay->leaders);
+    gpusync_channel_close(&relay->leaders, false);
 }

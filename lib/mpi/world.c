@@ -21,7 +21,8 @@ static gpusync_status start(gpusync_world *world, gpusync_status status, const c
 {
     gpusync_mpi *mpi = world->mpi;
     TRY(gpusync_mpi_agree(mpi, status, doing));
-    status = gpusync_channel_open(&world->relay.leaders, mpi->all.comm, has_proxy(mpi), mpi->rank);
+    if (has_proxy(mpi))
+        status = gpusync_channel_copy(&world->relay.leaders, &mpi->leaders, mpi->timeout_ns);
     if (!status && has_proxy(mpi))
         status = gpusync_relay_start(&world->relay);
     return gpusync_mpi_agree(mpi, status, "starting its proxy");

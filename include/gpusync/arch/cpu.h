@@ -196,9 +196,19 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
 #endif
 }
 
+GPUSYNC_PRIV_INLINE int gpusync_arch_lockstep_any(int predicate)
+{
+    return predicate;
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_converge(uint64_t mask)
 {
     (void)mask;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
+{
+    (void)word;
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_poll(const uint64_t *word, gpusync_scope scope)

@@ -183,6 +183,11 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_lanes_sync(uint64_t mask)
     __asm__ volatile("bar.warp.sync %0;" ::"r"((uint32_t)mask) : "memory");
 }
 
+GPUSYNC_PRIV_INLINE int gpusync_arch_lockstep_any(int predicate)
+{
+    return predicate;
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_converge(uint64_t mask)
 {
     gpusync_arch_lanes_sync(mask);
@@ -248,6 +253,11 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected,
     GPUSYNC_PRIV_PTX(scope, "atom.relaxed", ".cas.b64 %0, [%1], %2, %3;", : "=l"(old) : "l"(word),
                      "l"(expected), "l"(value));
     return old;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
+{
+    __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(word));
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)

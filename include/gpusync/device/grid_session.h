@@ -160,6 +160,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *
  * Opens a session over the whole grid. A barrier that has failed gives its status here, and every
  * later call on the session returns the same.
  *
+ * A session counts the rounds itself. Once the group has used another session on this barrier, the
+ * older one must not be used again: it would not wait. Pass a session to your helpers, not a view.
+ *
  * Callers:  every thread of one @p group in each block.
  * Progress: it does not wait for other blocks.
  */

@@ -37,7 +37,8 @@ gpusync_priv_lsa_pair_of(const gpusync_lsa_session *session, uint32_t nth)
     return pair;
 }
 
-/* The last value sent to the peer of @p inbox, by any session. */
+/* The last value sent to the peer of @p inbox, by any session. Sending from a cached copy would
+ * save a trip to memory, but could overwrite another session's failure. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
                                                    const uint64_t *inbox)
 {
@@ -115,12 +116,11 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     plan->pollers =
         gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
     plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
-    plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
+
     if (plan->member < plan->pollers) {
         const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, plan->member);
         plan->outbox = pair.outbox;
         plan->inbox = pair.inbox;
-        plan->sent = gpusync_priv_lsa_sent(session, pair.inbox);
     }
     return GPUSYNC_OK;
 }
@@ -134,25 +134,9 @@ GPUSYNC_DEVICE_API void gpusync_lsa_override_timeout(gpusync_lsa_session *sessio
 }
 
 /* A pair that has failed stays at its epoch. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_team)
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent)
 {
-    return sent & GPUSYNC_PRIV_FAILED ? sent : (sent | (GPUSYNC_PRIV_LSA_EPOCH - 1)) + 1 + sub_team;
-}
-
-/* The arrival at a poller's first peer. The whole team's session sends from its own count at once,
- * and reads the true one while that store travels. If another session has used the pair since, the
- * guess was no later than a round that we have been at, or it lacks the bit that a sub-team's
- * waiter needs: it frees nobody early, and is put right. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *session)
-{
-    gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, 0);
-    if (!plan->sub_team)
-        gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
-    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->inbox), plan->sub_team);
-    if (plan->sub_team || plan->sent != guess)
-        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
-    gpusync_arch_store(plan->inbox + plan->to_sent, plan->sent, GPUSYNC_SCOPE_BLOCK);
+    return sent & GPUSYNC_PRIV_FAILED ? sent : sent + GPUSYNC_PRIV_LSA_EPOCH;
 }
 
 /* The session's status, after checking the order, and that arrivals and waits alternate. */
@@ -174,6 +158,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
 
     gpusync_priv_lsa_plan *plan = &session->plan;
 
+    if (plan->member < plan->pollers)
+        plan->sent = gpusync_priv_lsa_sent(session, plan->inbox);
+
     /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
     if (order & GPUSYNC_ORDER_RELEASE)
         gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
@@ -186,14 +173,15 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
          * overtake the group's writes. */
         if (order & GPUSYNC_ORDER_RELEASE)
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-        gpusync_priv_lsa_send_first(session);
+        const gpusync_priv_lsa_pair first = {plan->outbox, plan->inbox};
+        plan->sent = gpusync_priv_lsa_next(plan->sent);
+        gpusync_priv_lsa_send(session, first, plan->sent);
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t nth = plan->member + plan->pollers; GPUSYNC_PRIV_UNLIKELY(nth < plan->others);
              nth += plan->pollers) {
             const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
             gpusync_priv_lsa_send(
-                session, pair,
-                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox), plan->sub_team));
+                session, pair, gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox)));
         }
     }
     return GPUSYNC_OK;
@@ -219,6 +207,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_watch(const gpusync_lsa_session *sessi
                                                 gpusync_priv_wait *wait, uint32_t kind)
 {
     gpusync_priv_group_watch(&session->group, wait, kind);
+    wait->alarm = session->alarm;
     wait->index = session->index;
     wait->row = session->row;
     wait->lsa_plan = session->plan;
@@ -260,6 +249,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *se
      * data from its own caches. */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
+    gpusync_arch_prefetch(plan->inbox + plan->to_sent); /* for the next arrival */
     return status;
 }
 

@@ -54,7 +54,8 @@ GPUSYNC_PRIV_INLINE gpusync_scope gpusync_priv_group_scope(const gpusync_group *
 
 /**
  * Opens a session. Up to block scope, the participants are @p group, which must fit the scope. At
- * agent scope they are one group in each block, and at system scope that on every rank.
+ * agent scope they are one group in each block, and at system scope that on every rank. From agent
+ * scope on, a group has one session at a time: see gpusync_grid_open().
  *
  * Callers: every participant.
  */

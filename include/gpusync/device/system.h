@@ -22,7 +22,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_system_spread(gpusync_system_ses
 
 /**
  * Opens a session over this rank's whole grid and, at @p index, the ranks of @p team. The ranks'
- * grids may differ in size.
+ * grids may differ in size. It counts as a session on the grid barrier: see gpusync_grid_open(). To
+ * abort it, abort the LSA barrier.
  *
  * Callers: every thread of one @p group in each block of each rank.
  */
@@ -35,6 +36,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_open(gpusync_system_session *se
     gpusync_lsa_open(&session->lsa, lsa, group, team, index);
     gpusync_grid_open(&session->grid, grid, group);
     session->grid.rank = gpusync_block_rank();
+    if (!session->grid.status)
+        session->lsa.alarm = &session->grid.lines->status;
     return gpusync_priv_system_spread(session);
 }
 

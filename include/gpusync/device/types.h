@@ -87,9 +87,8 @@ typedef struct gpusync_priv_lsa_plan {
     uint32_t member;
     uint32_t others; /* in the team */
     uint32_t pollers;
-    uint32_t to_sent;  /* words from an inbox to its sent word */
-    uint32_t sub_team; /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
-    uint32_t spare;
+    uint32_t to_sent; /* words from an inbox to its sent word */
+
 } gpusync_priv_lsa_plan;
 
 /** One group's part in a grid barrier. */
@@ -119,6 +118,7 @@ typedef struct gpusync_lsa_session {
     struct gpusync_priv_lsa_head *row;
     gpusync_status status;
     uint32_t arrived;
+    const uint64_t *alarm; /* in a system barrier, the grid's status */
     uint64_t spare[2];
 } gpusync_lsa_session;
 

@@ -113,12 +113,16 @@ GPUSYNC_ARCH_COLD void gpusync_priv_wait_slowly(gpusync_priv_wait *wait)
 {
     wait->start = gpusync_arch_clock();
     wait->slot = GPUSYNC_PRIV_NO_RECORD;
+    /* A lane that left the loop would stand still until its warp's other pollers had, and keep the
+     * record that they need. */
     do {
+        if (wait->state >= GPUSYNC_PRIV_RECORD_DONE)
+            continue;
         if (wait->status || gpusync_priv_wait_check(wait))
             gpusync_priv_record_update(wait);
-    } while (wait->state < GPUSYNC_PRIV_RECORD_DONE);
-    if (wait->slot != GPUSYNC_PRIV_NO_RECORD)
-        gpusync_priv_record_drop(wait);
+        if (wait->state >= GPUSYNC_PRIV_RECORD_DONE && wait->slot != GPUSYNC_PRIV_NO_RECORD)
+            gpusync_priv_record_drop(wait);
+    } while (gpusync_arch_lockstep_any(wait->state < GPUSYNC_PRIV_RECORD_DONE));
 }
 
 /* A failure that no wait of the caller's found. @p lines is the grid barrier to fail, if any.

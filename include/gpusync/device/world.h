@@ -42,7 +42,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session
     uint64_t *request = session->proxy + GPUSYNC_PRIV_WORLD_REQUEST;
     uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
     if (!lsa->status) {
-        round = gpusync_priv_lsa_next(round, 0);
+        round = gpusync_priv_lsa_next(round);
         /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote. The
          * first sync has brought all of that to this thread, but a relaxed store would not pass it
          * on. */
@@ -56,7 +56,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session
             round & GPUSYNC_PRIV_FAILED ? request : session->proxy + GPUSYNC_PRIV_WORLD_RELEASE,
             GPUSYNC_REACHED, round, GPUSYNC_SCOPE_SYSTEM);
         wait.fail_mask = GPUSYNC_PRIV_FAILED;
-        gpusync_priv_group_watch(&lsa->group, &wait, GPUSYNC_PRIV_WAIT_WORLD);
+        gpusync_priv_lsa_watch(lsa, &wait, GPUSYNC_PRIV_WAIT_WORLD);
         const gpusync_status status = gpusync_priv_signal_receive(&lsa->group, &wait, 0);
         if (status)
             gpusync_priv_lsa_fail(lsa, status, GPUSYNC_PRIV_WHY_NONE);

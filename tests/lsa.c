@@ -7,7 +7,7 @@
 const char image_name[] = "lsa";
 
 _Static_assert(sizeof(gpusync_lsa_view) == 96 && _Alignof(gpusync_lsa_view) == 8, "view");
-_Static_assert(sizeof(gpusync_lsa_session) == 256 && _Alignof(gpusync_lsa_session) == 8, "session");
+_Static_assert(sizeof(gpusync_lsa_session) == 320 && _Alignof(gpusync_lsa_session) == 8, "session");
 
 #define BASE 0x7000000000U
 #define GIB4 0x100000000U
@@ -80,7 +80,7 @@ END_TEST
 START_TEST(teams_factor_and_translate)
 {
     const int32_t want[] = {24, 15, 1, 12,         7,          1, 3, 1,   1,
-                            4,  2,  3, GPUSYNC_OK, GPUSYNC_OK, 9, 0, 256, 8};
+                            4,  2,  3, GPUSYNC_OK, GPUSYNC_OK, 9, 0, 320, 8};
     const struct team_arguments arguments = {
         {.lsa_rank = 7, .lsa_size = 12, .world_rank = 15, .world_size = 24},
         3,

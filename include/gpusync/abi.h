@@ -189,7 +189,7 @@ GPUSYNC_PRIV_ABI void *gpusync_window_peer_checked(const gpusync_window_view *wi
                                                    uint64_t offset, uint64_t size,
                                                    const gpusync_team *team, int32_t peer);
 
-/* device/lsa.h */
+/* device/lsa_session.h and device/lsa.h */
 GPUSYNC_PRIV_ABI gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
                                                  const gpusync_lsa_view *view,
                                                  const gpusync_group *group,

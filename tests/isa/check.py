@@ -25,7 +25,7 @@ WEAKENINGS = [
      r"\1(GPUSYNC_SCOPE_THREAD)", {"releases", "acquires"}),
     (r"(_release|poll_done|_acquire)\(GPUSYNC_SCOPE_SYSTEM\)",
      r"\1(GPUSYNC_SCOPE_BLOCK)", {"releases", "acquires"}),
-    (r"gpusync_arch_poll\(wait->words \+ i, wait->scope\)|gpusync_arch_store\((pair\.outbox)",
+    (r"gpusync_arch_poll\(wait->words \+ i, wait->scope\)|gpusync_arch_store\((plan->outbox)",
      lambda match: "gpusync_arch_add(" + match[1] if match[1] else "wait->words[i]",
      {"polls_stay_in_loops", "only_loads_and_stores"}),
 ]

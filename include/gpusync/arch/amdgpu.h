@@ -188,11 +188,6 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_converge(uint64_t mask)
     (void)mask;
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
-{
-    (void)word;
-}
-
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_poll(const uint64_t *word, gpusync_scope scope)
 {
     return gpusync_arch_load(word, scope);

@@ -9,7 +9,6 @@
  *   lanes_sync, block_sync                     barriers that order memory among their threads
  *   converge                                   keeps spare polling lanes from starving the others
  *   lockstep_any                               a vote among the lanes that cannot run without us
- *   prefetch                                   a hint that a block-scope load will follow
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
  *   fence_release, fence_acquire

@@ -255,11 +255,6 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected,
     return old;
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_arch_prefetch(const uint64_t *word)
-{
-    __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(word));
-}
-
 GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)
 {
     GPUSYNC_PRIV_PTX_FENCE(scope, GPUSYNC_PRIV_PTX_RELEASE);

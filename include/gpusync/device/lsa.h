@@ -7,136 +7,37 @@
 #ifndef GPUSYNC_DEVICE_LSA_H
 #define GPUSYNC_DEVICE_LSA_H
 
-#include <gpusync/device/verdict.h>
-#include <gpusync/device/window.h>
+#include <gpusync/device/lsa_session.h>
 
 GPUSYNC_PRIV_BEGIN
-GPUSYNC_PRIV_INLINE gpusync_priv_lsa_head *
-gpusync_priv_lsa_row_of(const gpusync_lsa_session *session, uint32_t peer)
-{
-    return (gpusync_priv_lsa_head *)(gpusync_priv_window_base(&session->window, peer) +
-                                     session->index *
-                                         gpusync_priv_lsa_row_size(session->window.lsa_size));
-}
-
-/* The words that this rank shares with another. */
-typedef struct gpusync_priv_lsa_pair {
-    uint64_t *outbox;
-    uint64_t *inbox;
-} gpusync_priv_lsa_pair;
-
-/* That of the team's @p nth member, not counting the caller. */
-GPUSYNC_PRIV_INLINE gpusync_priv_lsa_pair
-gpusync_priv_lsa_pair_of(const gpusync_lsa_session *session, uint32_t nth)
-{
-    const uint32_t peer = (uint32_t)gpusync_priv_lsa_rank(
-        &session->window, &session->team, (int32_t)nth + ((int32_t)nth >= session->team.rank));
-    const gpusync_priv_lsa_pair pair = {
-        gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) + session->window.lsa_rank,
-        gpusync_priv_lsa_inboxes(session->row) + peer};
-    return pair;
-}
-
-/* The last value sent to the peer of @p inbox, by any session. Sending from a cached copy would
- * save a trip to memory, but could overwrite another session's failure. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
-                                                   const uint64_t *inbox)
-{
-    return gpusync_arch_load(inbox + session->plan.to_sent, GPUSYNC_SCOPE_BLOCK);
-}
-
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session,
-                                               gpusync_priv_lsa_pair pair, uint64_t value)
-{
-    gpusync_arch_store(pair.outbox, value, GPUSYNC_SCOPE_SYSTEM);
-    gpusync_arch_store(pair.inbox + session->plan.to_sent, value, GPUSYNC_SCOPE_BLOCK);
-}
-
-/* Ends the session, and marks the failure in the words that the peers poll and in those that a
- * later session starts from. Every warp does so, since any may be the only one left. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *session,
-                                                         gpusync_status status, uint32_t why)
-{
-    const gpusync_group *group = &session->group;
-    gpusync_priv_fail(group->control, GPUSYNC_PRIV_NULL, status, why, 0, 0);
-    if (!gpusync_priv_group_is_wide(group) ? group->rank == 0 : gpusync_lane_id() == 0) {
-        GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = 0; nth < session->plan.others; nth++) {
-            const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
-            const uint64_t sent = gpusync_priv_lsa_sent(session, pair.inbox);
-            gpusync_priv_lsa_send(session, pair, sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
-        }
-    }
-    /* Untested: a session that is opened next has other lanes read the marks, and without this
-     * could miss them and arrive. A failed span cannot arrive anyway. */
-    if (group->kind != GPUSYNC_PRIV_SPAN)
-        gpusync_group_sync(group);
-    gpusync_group_fail(group, status);
-    session->arrived = 0;
-    session->status = gpusync_priv_failure(status);
-    return session->status;
-}
-
-/**
- * Opens a session on barrier @p index of a set, among @p team. It waits for nobody.
- *
- * Callers: every thread of one @p group on each rank of the team. On one rank, groups that run at
- *          the same time need different indices, unless their teams share no other rank.
- */
-GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
-                                                   const gpusync_lsa_view *view,
-                                                   const gpusync_group *group,
-                                                   const gpusync_team *team, uint32_t index)
-{
-    const gpusync_lsa_session empty = GPUSYNC_PRIV_ZERO;
-    *session = empty;
-    session->group = *group;
-    session->group.control = view->control;
-    session->window = view->window;
-    session->team = *team;
-    session->index = index;
-    if (!gpusync_priv_layout_matches(view->priv_layout, view->control))
-        session->status = GPUSYNC_MISUSE;
-    else if (index >= view->indices)
-        session->status =
-            gpusync_priv_misuse(view->control, GPUSYNC_PRIV_WHY_INDEX, index, view->indices);
-    else if (group->status || !gpusync_priv_team_fits(&view->window, team))
-        session->status = gpusync_priv_misuse(
-            view->control, group->status ? GPUSYNC_PRIV_WHY_GROUP : GPUSYNC_PRIV_WHY_TEAM,
-            (uint32_t)team->size, (uint32_t)view->window.lsa_size);
-    if (session->status)
-        return session->status;
-
-    session->row =
-        (gpusync_priv_lsa_head *)(void *)((char *)view->priv_local +
-                                          index * gpusync_priv_lsa_row_size(view->window.lsa_size));
-    gpusync_priv_lsa_plan *plan = &session->plan;
-    plan->member = group->rank;
-    plan->others = (uint32_t)team->size - 1;
-    plan->pollers =
-        gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
-    plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
-
-    if (plan->member < plan->pollers) {
-        const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, plan->member);
-        plan->outbox = pair.outbox;
-        plan->inbox = pair.inbox;
-    }
-    return GPUSYNC_OK;
-}
-
-/** Sets the deadline of the session's later waits. GPUSYNC_TIMEOUT_DEFAULT restores the object's.
- */
-GPUSYNC_DEVICE_API void gpusync_lsa_override_timeout(gpusync_lsa_session *session,
-                                                     uint64_t timeout_ns)
-{
-    session->group.timeout_ns = timeout_ns;
-}
-
 /* A pair that has failed stays at its epoch. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent)
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_team)
 {
-    return sent & GPUSYNC_PRIV_FAILED ? sent : sent + GPUSYNC_PRIV_LSA_EPOCH;
+    return sent & GPUSYNC_PRIV_FAILED ? sent : (sent | (GPUSYNC_PRIV_LSA_EPOCH - 1)) + 1 + sub_team;
+}
+
+/* Reading the pair's count before sending would add a trip to memory to every round. So a whole
+ * team's session sends its first peer a guess, and reads the count while that travels. If another
+ * session has used the pair meanwhile, the guess is a round that we have been at already, or lacks
+ * the bit that a sub-team's waiter needs: it frees nobody before we have arrived. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_guess(gpusync_lsa_session *session)
+{
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    plan->sent = gpusync_priv_lsa_next(plan->sent, 0);
+    if (!plan->sub_team)
+        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
+    plan->before = gpusync_priv_lsa_sent(session, plan->inbox);
+}
+
+/* Sends the true count, unless that has been done. Returns whether it had. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_settle(gpusync_priv_lsa_plan *plan)
+{
+    const uint64_t guess = plan->sent;
+    plan->sent = gpusync_priv_lsa_next(plan->before, plan->sub_team);
+    if (plan->sent != guess)
+        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
+    gpusync_arch_store(plan->inbox + plan->to_sent, plan->sent, GPUSYNC_SCOPE_BLOCK);
+    return plan->sent == guess;
 }
 
 /* The session's status, after checking the order, and that arrivals and waits alternate. */
@@ -151,15 +52,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_expect(gpusync_lsa_session *
     return session->status;
 }
 
+/* If the wait follows @p at_once, its hurried attempt settles the guess. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *session,
-                                                           gpusync_order order)
+                                                           gpusync_order order, int at_once)
 {
     const gpusync_group *group = &session->group;
 
     gpusync_priv_lsa_plan *plan = &session->plan;
-
-    if (plan->member < plan->pollers)
-        plan->sent = gpusync_priv_lsa_sent(session, plan->inbox);
 
     /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
     if (order & GPUSYNC_ORDER_RELEASE)
@@ -173,15 +72,16 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
          * overtake the group's writes. */
         if (order & GPUSYNC_ORDER_RELEASE)
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-        const gpusync_priv_lsa_pair first = {plan->outbox, plan->inbox};
-        plan->sent = gpusync_priv_lsa_next(plan->sent);
-        gpusync_priv_lsa_send(session, first, plan->sent);
+        gpusync_priv_lsa_guess(session);
+        if (plan->sub_team || !at_once)
+            gpusync_priv_lsa_settle(plan);
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t nth = plan->member + plan->pollers; GPUSYNC_PRIV_UNLIKELY(nth < plan->others);
              nth += plan->pollers) {
             const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
             gpusync_priv_lsa_send(
-                session, pair, gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox)));
+                session, pair,
+                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox), plan->sub_team));
         }
     }
     return GPUSYNC_OK;
@@ -198,7 +98,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
                                                      gpusync_order order)
 {
-    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order))
+    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order, 0))
         session->arrived = 1;
     return session->status;
 }
@@ -245,11 +145,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *se
         sent = gpusync_priv_lsa_sent(session, inbox);
     }
 
+    if (hurried && !gpusync_priv_lsa_settle(plan))
+        status = GPUSYNC_TIMEOUT; /* it waited for the wrong round */
+
     /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read stale
      * data from its own caches. */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
-    gpusync_arch_prefetch(plan->inbox + plan->to_sent); /* for the next arrival */
+
     return status;
 }
 
@@ -310,7 +213,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
-    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order))
+    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order, 1))
         return session->status;
     return gpusync_priv_lsa_wait(session, kind, order);
 }

@@ -13,11 +13,11 @@
 #define GPUSYNC_SCRATCH_SIZE 1024
 #define GPUSYNC_GROUP_SIZE 96
 #define GPUSYNC_GRID_SESSION_SIZE 256
-#define GPUSYNC_LSA_SESSION_SIZE 256
+#define GPUSYNC_LSA_SESSION_SIZE 320
 #define GPUSYNC_SIGNAL_SESSION_SIZE 144
-#define GPUSYNC_SYSTEM_SESSION_SIZE 544
-#define GPUSYNC_NOTIFIER_SESSION_SIZE 592
-#define GPUSYNC_WORLD_SESSION_SIZE 304
+#define GPUSYNC_SYSTEM_SESSION_SIZE 608
+#define GPUSYNC_NOTIFIER_SESSION_SIZE 656
+#define GPUSYNC_WORLD_SESSION_SIZE 368
 /** The alignment of them all. */
 #define GPUSYNC_SESSION_ALIGN 8
 
@@ -84,10 +84,13 @@ typedef struct gpusync_priv_lsa_plan {
     uint64_t *outbox; /* our inbox on the peer */
     uint64_t *inbox;  /* the peer's here */
     uint64_t sent;
+    uint64_t before; /* what any session had sent before this round */
     uint32_t member;
     uint32_t others; /* in the team */
     uint32_t pollers;
-    uint32_t to_sent; /* words from an inbox to its sent word */
+    uint32_t to_sent;  /* words from an inbox to its sent word */
+    uint32_t sub_team; /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
+    uint32_t spare;
 
 } gpusync_priv_lsa_plan;
 
@@ -119,7 +122,7 @@ typedef struct gpusync_lsa_session {
     gpusync_status status;
     uint32_t arrived;
     const uint64_t *alarm; /* in a system barrier, the grid's status */
-    uint64_t spare[2];
+    uint64_t spare[8];
 } gpusync_lsa_session;
 
 /** One group's access to an array of signals. */

@@ -42,7 +42,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session
     uint64_t *request = session->proxy + GPUSYNC_PRIV_WORLD_REQUEST;
     uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
     if (!lsa->status) {
-        round = gpusync_priv_lsa_next(round);
+        round = gpusync_priv_lsa_next(round, 0);
         /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote. The
          * first sync has brought all of that to this thread, but a relaxed store would not pass it
          * on. */

@@ -93,7 +93,8 @@ GPUSYNC_PRIV_ANYWHERE uint64_t gpusync_priv_lsa_row_size(int32_t ranks)
         (uint32_t)(sizeof(gpusync_priv_lsa_head) + words * sizeof(uint64_t)));
 }
 
-/* Inboxes and sent words are epoch | a spare bit | status. */
+/* Inboxes and sent words are epoch | whether the round is a sub-team's | status. */
+#define GPUSYNC_PRIV_LSA_SUB_TEAM 4U
 #define GPUSYNC_PRIV_LSA_EPOCH ((uint64_t)8)
 
 /* The signals between a node's first rank and its proxy, a line apart. Both hold LSA words. */

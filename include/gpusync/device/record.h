@@ -227,25 +227,26 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
  * waits keep to half of them, or a large server would hide a hang from the watchdog. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *wait)
 {
-    gpusync_priv_trace *trace = wait->control->trace;
-    gpusync_priv_ledger *ledger = trace->ledger;
+    gpusync_priv_ledger *ledger = wait->control->trace->ledger;
     uint64_t *reporter = gpusync_priv_wait_reporter(wait);
-    const int is_idle = wait->state == GPUSYNC_PRIV_RECORD_IDLE;
+
     if (reporter && gpusync_arch_cas(reporter, 0, 1, GPUSYNC_SCOPE_AGENT) != 0)
         return GPUSYNC_PRIV_NO_RECORD;
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t tries = 0; tries < GPUSYNC_PRIV_DEVICE_RECORDS; tries++) {
         const uint64_t ticket = gpusync_arch_fetch_add(&ledger->tickets, 1, GPUSYNC_SCOPE_AGENT);
-        const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS >> is_idle;
+        const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS;
+        if (slot % 2 && wait->state == GPUSYNC_PRIV_RECORD_IDLE)
+            continue;
         if (gpusync_arch_cas(&ledger->busy[slot], 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
             /* Untested: pairs with the release in gpusync_priv_record_drop(), or the last owner's
              * stores could land on top of ours. */
             gpusync_arch_fence_acquire(GPUSYNC_SCOPE_SYSTEM);
-            gpusync_priv_host_store(&trace->records[slot].ticket, ticket + 1);
+            gpusync_priv_host_store(&wait->control->trace->records[slot].ticket, ticket + 1);
             return slot;
         }
     }
-    if (is_idle)
+    if (wait->state == GPUSYNC_PRIV_RECORD_IDLE)
         return GPUSYNC_PRIV_RECORD_DROPPED;
     /* Waiters that overflow together may store their counts out of order, so each stores until
      * its count is the latest. */
@@ -253,7 +254,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *
     for (uint64_t stored = 0; stored != count;
          count = gpusync_arch_load(&ledger->overflow, GPUSYNC_SCOPE_AGENT)) {
         stored = count;
-        gpusync_priv_host_store(&trace->overflow, count);
+        gpusync_priv_host_store(&wait->control->trace->overflow, count);
     }
     return GPUSYNC_PRIV_RECORD_DROPPED;
 }

@@ -35,7 +35,8 @@ if mpi.found() and mpirun.found()
   bench_programs += bench_mpi
   cores = run_command('nproc', check: true).stdout().to_int()
   foreach ranks : [2, 4, 8, 16]
-    if ranks <= cores
+    # A rank needs a core for its kernel, and one for its proxy.
+    if ranks == 2 or 2 * ranks <= cores
       benchmark(f'world-@ranks@', mpirun, args: ['-n', f'@ranks@', bench_mpi], env: mpi_env, timeout: 600, verbose: true)
     endif
   endforeach

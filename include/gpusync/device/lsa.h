@@ -19,25 +19,18 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_t
 /* Reading the pair's count before sending would add a trip to memory to every round. So a whole
  * team's session sends its first peer a guess, and reads the count while that travels. If another
  * session has used the pair meanwhile, the guess is a round that we have been at already, or lacks
- * the bit that a sub-team's waiter needs: it frees nobody before we have arrived. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_guess(gpusync_lsa_session *session)
+ * the bit that a sub-team's waiter needs: it frees nobody before we have arrived, and is put right.
+ */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *session)
 {
     gpusync_priv_lsa_plan *plan = &session->plan;
-    plan->sent = gpusync_priv_lsa_next(plan->sent, 0);
+    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, 0);
     if (!plan->sub_team)
-        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
-    plan->before = gpusync_priv_lsa_sent(session, plan->inbox);
-}
-
-/* Sends the true count, unless that has been done. Returns whether it had. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_settle(gpusync_priv_lsa_plan *plan)
-{
-    const uint64_t guess = plan->sent;
-    plan->sent = gpusync_priv_lsa_next(plan->before, plan->sub_team);
-    if (plan->sent != guess)
+        gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
+    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->inbox), plan->sub_team);
+    if (plan->sub_team || plan->sent != guess)
         gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
     gpusync_arch_store(plan->inbox + plan->to_sent, plan->sent, GPUSYNC_SCOPE_BLOCK);
-    return plan->sent == guess;
 }
 
 /* The session's status, after checking the order, and that arrivals and waits alternate. */
@@ -52,9 +45,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_expect(gpusync_lsa_session *
     return session->status;
 }
 
-/* If the wait follows @p at_once, its hurried attempt settles the guess. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *session,
-                                                           gpusync_order order, int at_once)
+                                                           gpusync_order order)
 {
     const gpusync_group *group = &session->group;
 
@@ -72,9 +64,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
          * overtake the group's writes. */
         if (order & GPUSYNC_ORDER_RELEASE)
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-        gpusync_priv_lsa_guess(session);
-        if (plan->sub_team || !at_once)
-            gpusync_priv_lsa_settle(plan);
+        gpusync_priv_lsa_send_first(session);
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t nth = plan->member + plan->pollers; GPUSYNC_PRIV_UNLIKELY(nth < plan->others);
              nth += plan->pollers) {
@@ -98,7 +88,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
                                                      gpusync_order order)
 {
-    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order, 0))
+    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order))
         session->arrived = 1;
     return session->status;
 }
@@ -144,9 +134,6 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *se
         inbox = gpusync_priv_lsa_pair_of(session, nth).inbox;
         sent = gpusync_priv_lsa_sent(session, inbox);
     }
-
-    if (hurried && !gpusync_priv_lsa_settle(plan))
-        status = GPUSYNC_TIMEOUT; /* it waited for the wrong round */
 
     /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read stale
      * data from its own caches. */
@@ -213,7 +200,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
-    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order, 1))
+    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order))
         return session->status;
     return gpusync_priv_lsa_wait(session, kind, order);
 }

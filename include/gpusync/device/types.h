@@ -84,7 +84,7 @@ typedef struct gpusync_priv_lsa_plan {
     uint64_t *outbox; /* our inbox on the peer */
     uint64_t *inbox;  /* the peer's here */
     uint64_t sent;
-    uint64_t before; /* what any session had sent before this round */
+
     uint32_t member;
     uint32_t others; /* in the team */
     uint32_t pollers;
@@ -122,7 +122,7 @@ typedef struct gpusync_lsa_session {
     gpusync_status status;
     uint32_t arrived;
     const uint64_t *alarm; /* in a system barrier, the grid's status */
-    uint64_t spare[8];
+    uint64_t spare[9];
 } gpusync_lsa_session;
 
 /** One group's access to an array of signals. */

@@ -22,7 +22,9 @@ if mpi.found()
   )
 endif
 
-cmake_dir = get_option('libdir') / 'cmake/gpusync'
+# Meson picks lib64 on a Debian without dpkg-dev, but CMake does not look there on Debian.
+unsearched = get_option('libdir') == 'lib64' and fs.exists('/etc/debian_version')
+cmake_dir = (unsearched ? 'lib' : get_option('libdir')) / 'cmake/gpusync'
 to_prefix = []
 foreach part : cmake_dir.split('/')
   to_prefix += '..'

@@ -19,9 +19,10 @@ harness = declare_dependency(
   link_with: static_library('harness', 'graph.c', 'harness.c', 'ranks.c', 'scenarios.c', dependencies: harness),
 )
 
-# Tests ask for more memory than there is, which must fail and not end the process.
+# Tests ask for more memory than there is, which must fail and not end the process. And a
+# fake stack for each fiber would be more mappings than a process may have.
 sanitizer_env = {
-  'ASAN_OPTIONS': 'allocator_may_return_null=1',
+  'ASAN_OPTIONS': 'allocator_may_return_null=1:detect_stack_use_after_return=0',
   'TSAN_OPTIONS': 'allocator_may_return_null=1:halt_on_error=1:die_after_fork=0',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
@@ -62,7 +63,7 @@ foreach name, suite : programs
       name + '-' + device,
       test_programs[name],
       env: env + sanitizer_env,
-      suite: [suite, env['GPUSYNC_BACKEND']],
+      suite: [suite, env['GPUSYNC_BACKEND']] + (device == 'cpu64' ? ['warp64'] : []),
       depends: [kernel_images, gpusync_trace],
       is_parallel: false,
       timeout: 600,

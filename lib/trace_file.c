@@ -15,22 +15,24 @@
 /* O_EXCL refuses whatever is there, a planted link included, so the next name is tried. */
 static gpusync_status create_new(struct trace *trace, const char *folder)
 {
-    for (int serial = 0;; serial++) {
-        char *path = NULL;
-        if (asprintf(&path, "%s/gpusync-%d-%d.trace", folder, (int)getpid(), serial) < 0)
-            return OUT_OF_MEMORY();
+    const size_t size = strlen(folder) + 64;
+    char *path = malloc(size);
+    if (!path)
+        return OUT_OF_MEMORY();
+    int error = EEXIST;
+    for (int serial = 0; error == EEXIST && serial < 10000; serial++) {
+        snprintf(path, size, "%s/gpusync-%d-%d.trace", folder, (int)getpid(), serial);
         trace->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
         if (trace->fd >= 0) {
             trace->path = path;
             return GPUSYNC_OK;
         }
-        const int error = errno;
-        free(path);
-        if (error != EEXIST || serial == 9999)
-            return FAIL(GPUSYNC_SYSTEM_ERROR,
-                        "cannot make a trace file in %s (GPUSYNC_TRACE or trace_dir): %s", folder,
-                        strerror(error));
+        error = errno;
     }
+    free(path);
+    return FAIL(GPUSYNC_SYSTEM_ERROR,
+                "cannot make a trace file in %s (GPUSYNC_TRACE or trace_dir): %s", folder,
+                strerror(error));
 }
 
 gpusync_status gpusync_trace_file_create(struct trace *trace, const char *folder)

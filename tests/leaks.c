@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -31,7 +30,7 @@ WRAP(malloc);
 WRAP(calloc);
 WRAP(posix_memalign);
 WRAP(free);
-WRAP(asprintf);
+
 WRAP(pthread_create);
 
 void *__wrap_malloc(size_t size)
@@ -49,16 +48,6 @@ int __wrap_posix_memalign(void **memory, size_t align, size_t size)
     const int error = refuses() ? ENOMEM : __real_posix_memalign(memory, align, size);
     counted(error ? NULL : *memory);
     return error;
-}
-
-int __wrap_asprintf(char **text, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = refuses() ? -1 : vasprintf(text, format, arguments);
-    va_end(arguments);
-    counted(length < 0 ? NULL : *text);
-    return length;
 }
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),

@@ -82,7 +82,7 @@ abi = executable(
 )
 test('abi', abi, env: devices['cpu32'] + sanitizer_env, suite: 'abi', depends: kernel_images)
 
-wrapped = ['asprintf', 'calloc', 'free', 'malloc', 'posix_memalign', 'pthread_create']
+wrapped = ['calloc', 'free', 'malloc', 'posix_memalign', 'pthread_create']
 leaks = executable(
   'test-leaks',
   'leaks.c',

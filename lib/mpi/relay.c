@@ -29,7 +29,11 @@ static bool linger(struct relay *relay)
         relay->record.waited_ns = waited_ns;
         publish(relay, relay->record.state);
     }
-    back_off(waited_ns);
+    /* One proxy that sleeps makes the others wait long enough to sleep too. */
+    if (waited_ns < 2 * NS_PER_MS)
+        sched_yield();
+    else
+        back_off(waited_ns);
     return !atomic_load(&relay->stopping);
 }
 

@@ -24,7 +24,7 @@ END
 }
 
 need_repository() {
-    [[ -e $SOURCE/.git ]] || skip "the source is not a git checkout"
+    git -C "$SOURCE" cat-file -e HEAD:meson.build || skip "the source is not a git checkout"
     git clone -q "$SOURCE" origin
 }
 

@@ -60,6 +60,7 @@ typedef struct gpusync_priv_wait {
     uint32_t run_state;
     uint32_t runs;
     uint32_t missing;
+    uint32_t was_missing;
     uint32_t unstarted;
 } gpusync_priv_wait;
 
@@ -203,14 +204,16 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
      * new fields could show under the old sequence, and a torn record pass for whole. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
 
-    /* A finished wait keeps the account of who was late. */
+    /* A wait that has finished, or has just seen its last arrival, keeps the account of who was
+     * late. */
+    wait->was_missing = wait->missing;
     if (wait->state != GPUSYNC_PRIV_RECORD_DONE)
         gpusync_priv_record_roster(wait);
+    const int keeps = wait->state == GPUSYNC_PRIV_RECORD_DONE ||
+                      (!wait->status && wait->was_missing && !wait->missing);
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t word = GPUSYNC_PRIV_WORD_STATE;
-         word < (wait->state == GPUSYNC_PRIV_RECORD_DONE ? GPUSYNC_PRIV_WORD_OBJECT
-                                                         : GPUSYNC_PRIV_WORD_LAST_EPOCH);
-         word++)
+         word < (keeps ? GPUSYNC_PRIV_WORD_OBJECT : GPUSYNC_PRIV_WORD_LAST_EPOCH); word++)
         gpusync_priv_host_store((uint64_t *)(void *)wait->record + word,
                                 gpusync_priv_record_word(wait, word));
 

@@ -74,8 +74,8 @@ gpusync_status launch(const struct trial *trial, const gpusync_kernel *kernel,
 /* Sorts REPEATS times. */
 void sort_times(double *ns);
 
-/* trials.c: each returns the nanoseconds of one round, or a negative number if it cannot run here.
- */
+/* trials.c: each returns the nanoseconds of one round, or a negative number if it
+ * cannot run here. */
 double time_kernel(struct trial *trial);
 double time_ranks(struct trial *trial);
 double time_ranks_in_graph(struct trial *trial);

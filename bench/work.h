@@ -76,8 +76,8 @@ GPUSYNC_DEVICE uint32_t sum_of(uint32_t stamp, uint32_t count)
                          stamp_of(work, round));                                            \
     }
 
-/* Rounds of a @p collective that replaces value, among @p size threads. Each depends on the last.
- */
+/* Rounds of a @p collective that replaces value, among @p size threads.
+ * Each depends on the last. */
 #define GROUP_VALUE_ROUNDS(work, size, collective, expected)            \
     uint32_t wrong = 0;                                                 \
     for (uint32_t round = 0; round < (work)->rounds; round++) {         \

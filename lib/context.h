@@ -48,8 +48,8 @@ struct gpusync_context {
 /* settings.c: applies the environment to the context and its device's options. */
 gpusync_status gpusync_settings_read(gpusync_context *context);
 
-/* memory.c: maps another process's allocation, or finds it mapped. gpusync_memory_free() undoes it.
- */
+/* memory.c: maps another process's allocation, or finds it mapped.
+ * gpusync_memory_free() undoes it. */
 gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
                                      size_t size, void **base);
 gpusync_status gpusync_memory_release(gpusync_context *context, bool all);

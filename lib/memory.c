@@ -171,8 +171,8 @@ gpusync_status gpusync_memory_copy(gpusync_context *context, void *to, const voi
     return ON_DEVICE(context, copy_and_wait(context, to, from, size));
 }
 
-/* By copying: a driver's memset can be a kernel, which would queue behind one that fills the GPU.
- */
+/* By copying: a driver's memset can be a kernel, which would queue behind one that
+ * fills the GPU. */
 gpusync_status gpusync_memory_zero(gpusync_context *context, void *memory, size_t size)
 {
     const size_t most = (size_t)1 << 20;

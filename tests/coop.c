@@ -35,8 +35,8 @@ static bool is_valid(struct group_spec spec, uint32_t threads, uint32_t thread)
     }
 }
 
-/* Lists the members of @p thread's group in a block of @p threads, and returns how many there are.
- */
+/* Lists the members of @p thread's group in a block of @p threads, and returns how
+ * many there are. */
 static uint32_t members_of(struct group_spec spec, uint32_t threads, uint32_t thread,
                            uint32_t *members)
 {

@@ -88,8 +88,8 @@ struct Block {
         return value;
     }
 
-    /* The others' dot product number @p dot: each block publishes a part, and then adds them all.
-     */
+    /* The others' dot product number @p dot: each block publishes a part, and then
+     * adds them all. */
     __device__ void publish(const Problem &problem, int dot, double value) const
     {
         value = sum(value);

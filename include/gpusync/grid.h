@@ -26,8 +26,8 @@ GPUSYNC_API gpusync_status gpusync_grid_get_view(const gpusync_grid *grid, uint3
  * no runtime call. */
 GPUSYNC_API gpusync_status gpusync_grid_status(const gpusync_grid *grid);
 
-/** Makes every slow wait return GPUSYNC_ABORTED, until a reset. A plain store; async-signal-safe.
- */
+/** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
+ * A plain store; async-signal-safe. */
 GPUSYNC_API void gpusync_grid_abort(gpusync_grid *grid);
 
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */

@@ -10,8 +10,8 @@ GPUSYNC_PRIV_BEGIN
 
 typedef struct gpusync_lsa gpusync_lsa;
 
-/** The bytes per rank of a set of @p indices barriers among @p ranks; 0 if either is out of range.
- */
+/** The bytes per rank of a set of @p indices barriers among @p ranks; 0 if either
+ * is out of range. */
 GPUSYNC_API size_t gpusync_lsa_state_size(int32_t ranks, uint32_t indices);
 
 /** Makes a set of @p indices independent barriers. Collective. */
@@ -31,8 +31,8 @@ GPUSYNC_API gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_
  * no runtime call. */
 GPUSYNC_API gpusync_status gpusync_lsa_status(const gpusync_lsa *lsa);
 
-/** Makes every slow wait return GPUSYNC_ABORTED, until a reset. A plain store; async-signal-safe.
- */
+/** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
+ * A plain store; async-signal-safe. */
 GPUSYNC_API void gpusync_lsa_abort(gpusync_lsa *lsa);
 
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */

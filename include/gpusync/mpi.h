@@ -56,8 +56,8 @@ GPUSYNC_API gpusync_status gpusync_mpi_destroy(gpusync_mpi *mpi);
 /** A barrier of every rank of a job. */
 typedef struct gpusync_world gpusync_world;
 
-/** Makes one. If there are several nodes, each one's first rank starts a proxy thread. Collective.
- */
+/** Makes one. If there are several nodes, each one's first rank starts a proxy thread.
+ * Collective. */
 GPUSYNC_API gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *options,
                                                 gpusync_world **world);
 

@@ -38,8 +38,8 @@ GPUSYNC_API gpusync_status gpusync_notifier_host_load(const gpusync_notifier *no
  * no runtime call. */
 GPUSYNC_API gpusync_status gpusync_notifier_status(const gpusync_notifier *notifier);
 
-/** Makes every slow wait return GPUSYNC_ABORTED, until a reset. A plain store; async-signal-safe.
- */
+/** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
+ * A plain store; async-signal-safe. */
 GPUSYNC_API void gpusync_notifier_abort(gpusync_notifier *notifier);
 
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */

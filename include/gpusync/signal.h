@@ -26,8 +26,8 @@ GPUSYNC_API gpusync_status gpusync_signal_create_in(gpusync_window *window, size
 GPUSYNC_API gpusync_status gpusync_signal_get_view(const gpusync_signal *signal,
                                                    gpusync_signal_view *view);
 
-/** Sets a signal made with GPUSYNC_FLAG_HOST, and releases this thread's writes. No runtime call.
- */
+/** Sets a signal made with GPUSYNC_FLAG_HOST, and releases this thread's writes.
+ * No runtime call. */
 GPUSYNC_API gpusync_status gpusync_signal_host_set(gpusync_signal *signal, uint32_t index,
                                                    uint64_t value);
 
@@ -36,8 +36,8 @@ GPUSYNC_API gpusync_status gpusync_signal_host_test(const gpusync_signal *signal
                                                     gpusync_compare compare, uint64_t target,
                                                     int *holds);
 
-/** As gpusync_signal_wait(), on the host. No runtime call. Blocks: it spins at first, then sleeps.
- */
+/** As gpusync_signal_wait(), on the host. No runtime call.
+ * Blocks: it spins at first, then sleeps. */
 GPUSYNC_API gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
                                                     gpusync_compare compare, uint64_t target,
                                                     uint64_t timeout_ns, uint64_t *seen);
@@ -46,8 +46,8 @@ GPUSYNC_API gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint
  * no runtime call. */
 GPUSYNC_API gpusync_status gpusync_signal_status(const gpusync_signal *signal);
 
-/** Makes every slow wait return GPUSYNC_ABORTED, until a reset. A plain store; async-signal-safe.
- */
+/** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
+ * A plain store; async-signal-safe. */
 GPUSYNC_API void gpusync_signal_abort(gpusync_signal *signal);
 
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */

@@ -29,8 +29,8 @@ GPUSYNC_PRIV_ANYWHERE int gpusync_priv_team_divides(const gpusync_team *team, in
            team->size % inner_size == 0;
 }
 
-/** Cuts @p parent into runs of @p inner_size, which must divide its size, and gives the caller's.
- */
+/** Cuts @p parent into runs of @p inner_size, which must divide its size, and
+ * gives the caller's. */
 GPUSYNC_COMMON_API gpusync_status gpusync_team_inner(gpusync_team *team, const gpusync_team *parent,
                                                      int32_t inner_size)
 {

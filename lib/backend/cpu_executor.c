@@ -63,8 +63,8 @@ static void advance_clock(struct worker *worker, uint64_t ns)
         sleep_ns(worker->virtual_ns - real_ns);
 }
 
-/* The fiber to run next: a thread, or the worker's own if there is none or the launch has failed.
- */
+/* The fiber to run next: a thread, or the worker's own if there is none or the
+ * launch has failed. */
 static struct fiber *pick(struct worker *worker)
 {
     if (worker->length == 0 || atomic_load_explicit(&worker->run->status, memory_order_relaxed))

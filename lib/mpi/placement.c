@@ -24,8 +24,8 @@ static gpusync_status find_machine(const gpusync_mpi *mpi, int *first, int *loca
     return status;
 }
 
-/* A launcher may show each rank only its own GPU, so sharing is told by bus ids and not by counts.
- */
+/* A launcher may show each rank only its own GPU, so sharing is told by bus ids and
+ * not by counts. */
 static gpusync_status pick_device(struct seat *self, gpusync_context_options *context,
                                   int local_rank)
 {

@@ -265,8 +265,8 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
     GPUSYNC_PRIV_PTX_FENCE(scope, GPUSYNC_PRIV_PTX_ACQUIRE);
 }
 
-/* A two-sided fence would wait for the block's stores again, so older targets acquire in the load.
- */
+/* A two-sided fence would wait for the block's stores again, so older targets
+ * acquire in the load. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_poll(const uint64_t *word, gpusync_scope scope)
 {
 #if GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE

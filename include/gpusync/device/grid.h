@@ -160,8 +160,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_give_up(gpusync_grid_sessio
                                   status ? GPUSYNC_PRIV_WHY_GROUP : GPUSYNC_PRIV_WHY_LEADER_LEFT);
 }
 
-/* @p mail, if any, receives the round's broadcast. @p at_once says that the arrival was just made.
- */
+/* @p mail, if any, receives the round's broadcast.
+ * @p at_once says that the arrival was just made. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *session,
                                                           uint32_t kind, int at_once,
                                                           uint64_t *mail)

@@ -197,8 +197,8 @@ GPUSYNC_DEVICE_API uint32_t gpusync_grid_size(const gpusync_grid_session *sessio
     return session->count;
 }
 
-/** Sets the deadline of the session's later waits. GPUSYNC_TIMEOUT_DEFAULT restores the object's.
- */
+/** Sets the deadline of the session's later waits.
+ * GPUSYNC_TIMEOUT_DEFAULT restores the object's. */
 GPUSYNC_DEVICE_API void gpusync_grid_override_timeout(gpusync_grid_session *session,
                                                       uint64_t timeout_ns)
 {

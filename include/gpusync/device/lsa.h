@@ -49,7 +49,6 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
                                                            gpusync_order order)
 {
     const gpusync_group *group = &session->group;
-
     gpusync_priv_lsa_plan *plan = &session->plan;
 
     /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
@@ -82,8 +81,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
  * arrives at this index again.
  *
  * Callers:  every thread of the session's group.
- * Ordering: if @p order releases, the group's earlier reads and writes are released at system
- * scope.
+ * Ordering: if @p order releases, the group's earlier reads and writes are released at
+ *           system scope.
  */
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
                                                      gpusync_order order)
@@ -121,7 +120,6 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *se
             gpusync_priv_wait_for(inbox, GPUSYNC_REACHED, sent, GPUSYNC_SCOPE_SYSTEM);
         gpusync_priv_lsa_watch(session, &wait, kind);
         wait.hurried = (uint32_t)hurried;
-
         wait.fail_mask = GPUSYNC_PRIV_FAILED;
         wait.peer = (uint32_t)(inbox - gpusync_priv_lsa_inboxes(session->row));
         status = (gpusync_status)(sent & GPUSYNC_PRIV_FAILED);

@@ -34,7 +34,7 @@ gpusync_priv_lsa_pair_of(const gpusync_lsa_session *session, uint32_t nth)
     return pair;
 }
 
-/* The last value sent to the peer of @p inbox, by any session.  */
+/* The last value sent to the peer of @p inbox, by any session. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
                                                    const uint64_t *inbox)
 {
@@ -78,8 +78,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
  *
  * Callers: every thread of one @p group on each rank of the team. On one rank, groups that run at
  *          the same time need different indices, unless their teams share no other rank. A group
- * may take turns among several sessions at one index, but once one has failed it must use none of
- * the others.
+ *          may take turns among several sessions at one index, but once one has failed it must use
+ *          none of the others.
  */
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
                                                    const gpusync_lsa_view *view,
@@ -125,8 +125,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     return GPUSYNC_OK;
 }
 
-/** Sets the deadline of the session's later waits. GPUSYNC_TIMEOUT_DEFAULT restores the object's.
- */
+/** Sets the deadline of the session's later waits.
+ * GPUSYNC_TIMEOUT_DEFAULT restores the object's. */
 GPUSYNC_DEVICE_API void gpusync_lsa_override_timeout(gpusync_lsa_session *session,
                                                      uint64_t timeout_ns)
 {

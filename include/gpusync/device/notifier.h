@@ -87,8 +87,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_open(gpusync_notifier_session
     return scope == GPUSYNC_SCOPE_AGENT ? gpusync_grid_open(grid, &view->grid, group) : GPUSYNC_OK;
 }
 
-/** Sets the deadline of the session's later waits. GPUSYNC_TIMEOUT_DEFAULT restores the object's.
- */
+/** Sets the deadline of the session's later waits.
+ * GPUSYNC_TIMEOUT_DEFAULT restores the object's. */
 GPUSYNC_DEVICE_API void gpusync_notifier_override_timeout(gpusync_notifier_session *session,
                                                           uint64_t timeout_ns)
 {

@@ -29,8 +29,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_view_make(gpusync_signal_
     return GPUSYNC_OK;
 }
 
-/** Makes a view of @p count agent-scope signals in device memory, with the values that are there.
- */
+/** Makes a view of @p count agent-scope signals in device memory, with the values
+ * that are there. */
 GPUSYNC_DEVICE_API gpusync_status gpusync_signal_view_init(gpusync_signal_view *view,
                                                            uint64_t *words, uint32_t count)
 {

@@ -41,8 +41,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_open(gpusync_system_session *se
     return gpusync_priv_system_spread(session);
 }
 
-/** Sets the deadline of the session's later waits. GPUSYNC_TIMEOUT_DEFAULT restores the objects'.
- */
+/** Sets the deadline of the session's later waits.
+ * GPUSYNC_TIMEOUT_DEFAULT restores the objects'. */
 GPUSYNC_DEVICE_API void gpusync_system_override_timeout(gpusync_system_session *session,
                                                         uint64_t timeout_ns)
 {

@@ -26,8 +26,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_world_open(gpusync_world_session *sess
     return gpusync_lsa_open(&session->lsa, &view->lsa, group, &node, 0);
 }
 
-/** Sets the deadline of the session's later waits. GPUSYNC_TIMEOUT_DEFAULT restores the object's.
- */
+/** Sets the deadline of the session's later waits.
+ * GPUSYNC_TIMEOUT_DEFAULT restores the object's. */
 GPUSYNC_DEVICE_API void gpusync_world_override_timeout(gpusync_world_session *session,
                                                        uint64_t timeout_ns)
 {

@@ -23,8 +23,9 @@ END
     run build/stencil
 }
 
+# The checkout must be the source's own: meson dist unpacks its archive inside another.
 need_repository() {
-    git -C "$SOURCE" cat-file -e HEAD:meson.build || skip "the source is not a git checkout"
+    git --git-dir="$SOURCE/.git" cat-file -e HEAD:meson.build || skip "the source is not a git checkout"
     git clone -q "$SOURCE" origin
 }
 

@@ -44,9 +44,8 @@ static gpusync_status load(struct channel *channel, size_t size)
 
 gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank)
 {
-    const int vote[2] = {value, rank};
-    TRY(load(channel, sizeof vote));
-    memcpy(channel->buffer, vote, sizeof vote);
+    TRY(load(channel, sizeof(struct vote)));
+    *(struct vote *)channel->buffer = (struct vote){value, rank};
     TRY(MPI(MPI_Iallreduce, MPI_IN_PLACE, channel->buffer, 1, MPI_2INT, MPI_MAXLOC, channel->comm,
             &channel->request));
     channel->in_flight = true;
@@ -58,8 +57,6 @@ gpusync_status gpusync_channel_test(struct channel *channel)
     int done = 0;
     TRY(MPI(MPI_Test, &channel->request, &done, MPI_STATUS_IGNORE));
     channel->in_flight = !done;
-    if (done)
-        memcpy(channel->vote, channel->buffer, sizeof channel->vote);
     return GPUSYNC_OK;
 }
 
@@ -80,7 +77,7 @@ static gpusync_status await(struct channel *channel, uint64_t timeout_ns)
 gpusync_status gpusync_channel_copy(struct channel *channel, struct channel *parent,
                                     uint64_t timeout_ns)
 {
-    TRY(load(parent, sizeof(MPI_Comm) + sizeof parent->vote));
+    TRY(load(parent, sizeof(MPI_Comm)));
     TRY(MPI(MPI_Comm_idup, parent->comm, parent->buffer, &parent->request));
     parent->in_flight = true;
     TRY(await(parent, timeout_ns));
@@ -102,7 +99,7 @@ gpusync_status gpusync_channel_gather(struct channel *channel, const void *send,
     int ranks = 0;
     TRY(MPI(MPI_Comm_rank, channel->comm, &rank));
     TRY(MPI(MPI_Comm_size, channel->comm, &ranks));
-    TRY(load(channel, (size_t)ranks * size + sizeof channel->vote));
+    TRY(load(channel, (size_t)ranks * size));
     memcpy((char *)channel->buffer + (size_t)rank * size, send, size);
     TRY(MPI(MPI_Iallgather, MPI_IN_PLACE, 0, MPI_BYTE, channel->buffer, (int)size, MPI_BYTE,
             channel->comm, &channel->request));

@@ -16,7 +16,12 @@ struct channel {
     MPI_Comm comm;
     MPI_Request request;
     void *buffer;
-    int vote[2]; /* the last result: value and rank */
+};
+
+/* Laid out as MPI_2INT. */
+struct vote {
+    int value;
+    int rank;
 };
 
 gpusync_status gpusync_mpi_check(int result, const char *call);
@@ -34,8 +39,14 @@ void gpusync_channel_close(struct channel *channel, bool in_step);
 
 /* Starts a barrier that also finds the ranks' highest @p value, and the lowest @p rank with it. */
 gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank);
-/* Makes progress. Once in_flight is false, a vote's result is in the channel. */
+/* Makes progress, and clears in_flight once the collective is complete. */
 gpusync_status gpusync_channel_test(struct channel *channel);
+
+/* The result of a vote that is complete, until the channel's next collective. */
+static inline struct vote vote_of(const struct channel *channel)
+{
+    return *(const struct vote *)channel->buffer;
+}
 
 /* A whole vote. */
 gpusync_status gpusync_channel_vote(struct channel *channel, int value, int rank,

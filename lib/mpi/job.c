@@ -8,16 +8,17 @@
 #include <gpusync/private/trace.h>
 
 gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing)
-{ /* The rank to name is one that failed by itself. */
+{
+    /* The rank to name is one that failed by itself. */
     const int weight = own == GPUSYNC_PEER_FAILED ? 1 : 2 * (int)own;
     const gpusync_status met = gpusync_channel_vote(&mpi->all, weight, mpi->rank, mpi->timeout_ns);
-    const int *vote = mpi->all.vote;
     if (own || met)
         return own ? own : met;
-    if (vote[0])
-        return FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d failed while %s: %s", vote[1], doing,
-                    gpusync_status_name(vote[0] == 1 ? GPUSYNC_PEER_FAILED
-                                                     : (gpusync_status)(vote[0] / 2)));
+    const struct vote worst = vote_of(&mpi->all);
+    if (worst.value)
+        return FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d failed while %s: %s", worst.rank, doing,
+                    gpusync_status_name(worst.value == 1 ? GPUSYNC_PEER_FAILED
+                                                         : (gpusync_status)(worst.value / 2)));
     return GPUSYNC_OK;
 }
 
@@ -167,9 +168,9 @@ gpusync_status gpusync_mpi_finish(gpusync_mpi *mpi, int failed, uint64_t timeout
         mpi->result = gpusync_channel_vote(&mpi->farewell, failed != 0, mpi->rank,
                                            timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? mpi->timeout_ns
                                                                                  : timeout_ns);
-        if (!mpi->result && mpi->farewell.vote[0])
+        if (!mpi->result && vote_of(&mpi->farewell).value)
             mpi->result =
-                FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d has failed", mpi->farewell.vote[1]);
+                FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d has failed", vote_of(&mpi->farewell).rank);
         snprintf(mpi->message, sizeof mpi->message, "%s", gpusync_error_message());
     }
     return mpi->result ? FAIL(mpi->result, "finishing the job: %s", mpi->message) : GPUSYNC_OK;

@@ -15,9 +15,9 @@ struct gpusync_mpi {
     struct channel all;
     struct channel node;
     struct channel leaders; /* the nodes' first ranks; of no use on the others */
-    struct channel
-        farewell; /* its own, since ranks that are out of step may still be on the others */
-    int rank;     /* in the communicator */
+    /* Its own, since ranks that are out of step may still be on the others. */
+    struct channel farewell;
+    int rank; /* in the communicator */
     struct placement place;
     uint64_t timeout_ns;
     gpusync_context *context;

@@ -64,7 +64,7 @@ static bool cross(struct relay *relay, gpusync_status *status)
     while (!broken && !(broken = gpusync_channel_test(leaders)) && leaders->in_flight)
         if (!linger(relay))
             return false;
-    *status = broken ? GPUSYNC_ABORTED : (gpusync_status)leaders->vote[0];
+    *status = broken ? GPUSYNC_ABORTED : (gpusync_status)vote_of(leaders).value;
     return true;
 }
 

@@ -22,9 +22,7 @@ static gpusync_status hip_describe(int32_t ordinal, gpusync_device_info *info)
 static int optional(const struct device *device, hipDeviceAttribute_t which)
 {
     int value = 0;
-    return gpusync_hip_failed(
-               gpusync_hip.hipDeviceGetAttribute(&value, which, device->info.device)) ||
-                   value < 0
+    return HIP_FAILS(hipDeviceGetAttribute, &value, which, device->info.device) || value < 0
                ? 0
                : value;
 }
@@ -46,8 +44,7 @@ static gpusync_status hip_enter(const struct device *device, struct entered *sav
     hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
     TRY(HIP(hipGetDevice, &saved->device));
     TRY(HIP(hipSetDevice, device->info.device));
-    saved->capture_mode =
-        gpusync_hip_failed(gpusync_hip.hipThreadExchangeStreamCaptureMode(&mode)) ? -1 : (int)mode;
+    saved->capture_mode = HIP_FAILS(hipThreadExchangeStreamCaptureMode, &mode) ? -1 : (int)mode;
     return GPUSYNC_OK;
 }
 
@@ -55,8 +52,8 @@ static void hip_leave(const struct entered *saved)
 {
     hipStreamCaptureMode mode = (hipStreamCaptureMode)saved->capture_mode;
     if (saved->capture_mode >= 0)
-        gpusync_hip_failed(gpusync_hip.hipThreadExchangeStreamCaptureMode(&mode));
-    gpusync_hip_failed(gpusync_hip.hipSetDevice(saved->device));
+        HIP_FAILS(hipThreadExchangeStreamCaptureMode, &mode);
+    HIP_FAILS(hipSetDevice, saved->device);
 }
 
 static gpusync_status alloc_kind(const struct device *device, gpusync_memory_kind kind, size_t size,
@@ -98,13 +95,15 @@ static gpusync_status hip_alloc(const struct device *device, gpusync_memory_kind
 static void hip_free(gpusync_memory_kind kind, void *memory, size_t size)
 {
     (void)size;
-    gpusync_hip_failed(kind == GPUSYNC_MEMORY_PINNED ? gpusync_hip.hipHostFree(memory)
-                                                     : gpusync_hip.hipFree(memory));
+    if (kind == GPUSYNC_MEMORY_PINNED)
+        HIP_FAILS(hipHostFree, memory);
+    else
+        HIP_FAILS(hipFree, memory);
 }
 
 static void hip_unmap_host(void *memory)
 {
-    gpusync_hip_failed(gpusync_hip.hipHostUnregister(memory));
+    HIP_FAILS(hipHostUnregister, memory);
 }
 
 static gpusync_status hip_map_host(void *memory, size_t size, void **on_device)
@@ -120,8 +119,8 @@ static gpusync_status hip_map_host(void *memory, size_t size, void **on_device)
 static bool hip_can_reach(const void *memory)
 {
     void *address = NULL;
-    return !gpusync_hip_failed(gpusync_hip.hipPointerGetAttribute(
-               (void *)&address, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, (void *)memory)) &&
+    return !HIP_FAILS(hipPointerGetAttribute, (void *)&address,
+                      HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, (void *)memory) &&
            address == memory;
 }
 
@@ -143,7 +142,7 @@ static gpusync_status hip_stream_wait(const struct device *device, void *stream)
 
 static void hip_stream_destroy(void *stream)
 {
-    gpusync_hip_failed(gpusync_hip.hipStreamDestroy(stream));
+    HIP_FAILS(hipStreamDestroy, stream);
 }
 
 /* The runtime runs the image's constructors and destructors itself. */
@@ -161,7 +160,7 @@ static gpusync_status hip_load(const struct device *device, const void *image, s
 
 static void hip_unload(void *module)
 {
-    gpusync_hip_failed(gpusync_hip.hipModuleUnload(module));
+    HIP_FAILS(hipModuleUnload, module);
 }
 
 static gpusync_status hip_find_kernel(void *module, const char *name, void **function)
@@ -214,8 +213,7 @@ static gpusync_status hip_link(const struct device *device, const char *bus_id, 
     int value = 0;
     *atomics = false;
     /* A launcher may hide the peer. Opening its memory will tell whether there is a link. */
-    if ((gpusync_hip_failed(gpusync_hip.hipDeviceGetByPCIBusId(&peer, bus_id)) || peer < 0) &&
-        !in_process)
+    if ((HIP_FAILS(hipDeviceGetByPCIBusId, &peer, bus_id) || peer < 0) && !in_process)
         return GPUSYNC_OK;
     TRY(HIP(hipDeviceCanAccessPeer, &value, device->info.device, peer));
     if (!value)
@@ -251,7 +249,7 @@ static gpusync_status hip_open_shared(const struct ipc_handle *handle, size_t si
 static void hip_close_shared(void *base, size_t size)
 {
     (void)size;
-    gpusync_hip_failed(gpusync_hip.hipIpcCloseMemHandle(base));
+    HIP_FAILS(hipIpcCloseMemHandle, base);
 }
 
 const struct backend gpusync_hip_backend = {

@@ -39,5 +39,6 @@ gpusync_status gpusync_hip_count(int32_t *count);
 bool gpusync_hip_failed(hipError_t error);
 gpusync_status gpusync_hip_check(hipError_t error, const char *call);
 #define HIP(function, ...) gpusync_hip_check(gpusync_hip.function(__VA_ARGS__), #function)
+#define HIP_FAILS(function, ...) gpusync_hip_failed(gpusync_hip.function(__VA_ARGS__))
 
 #endif

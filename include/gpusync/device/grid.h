@@ -143,10 +143,10 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_grid_attempt(gpusync_grid_session *session,
     if (gpusync_priv_vote_begin(group, &ticket))
         return 0;
     const uint32_t items = round->halves + session->plan.shards;
-    const uint32_t lanes =
-        gpusync_priv_min(group->size, hurried ? GPUSYNC_ARCH_POLLING_LANES(items) : items);
+    const uint32_t wanted = hurried ? GPUSYNC_ARCH_POLLING_LANES(items) : items;
+    const uint32_t lanes = gpusync_priv_min(group->size, wanted);
     int passed = 0;
-    if (session->plan.member < (hurried ? GPUSYNC_ARCH_POLLING_LANES(items) : items))
+    if (session->plan.member < wanted)
         passed = gpusync_priv_grid_poll(session, round, hurried);
     return gpusync_priv_verdict(group, ticket, hurried && lanes < items ? items : lanes, passed);
 }

@@ -30,7 +30,7 @@ gpusync_bench = executable('gpusync-bench', 'main.c', 'trials.c', dependencies: 
 bench_programs += gpusync_bench
 benchmark('gpusync-bench', gpusync_bench, timeout: 300, verbose: true)
 
-if mpi.found() and mpirun.found()
+if with_mpi
   bench_mpi = executable('gpusync-bench-mpi', 'world.c', dependencies: gpusync_mpi_dep, kwargs: bench_settings)
   bench_programs += bench_mpi
   cores = run_command('nproc', check: true).stdout().to_int()

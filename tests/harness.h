@@ -12,8 +12,8 @@
 #include <gpusync/gpusync.h>
 
 #include "arguments.h"
+#include "error.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MS ((uint64_t)1000000)
 #define PATIENT_NS (20000 * MS) /* a deadline that no healthy test meets */
 #define BRIEF_NS (300 * MS)     /* one that a test waits out */
@@ -22,12 +22,6 @@
 /* Also checks that the message contains @p words. */
 #define FAILS(call, status, words) expect_status(call, status, words, #call, __FILE__, __LINE__)
 #define CONTAINS(text, words) ck_assert_msg(strstr(text, words), "no \"%s\" in:\n%s", words, text)
-#define TRY(call)                            \
-    do {                                     \
-        const gpusync_status tried = (call); \
-        if (tried)                           \
-            return tried;                    \
-    } while (0)
 #define OPTIONS(...) (&(gpusync_options){.size = sizeof(gpusync_options), __VA_ARGS__})
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,

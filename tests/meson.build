@@ -13,7 +13,7 @@ test_args = [
   cc.get_supported_arguments('-Wno-gnu-zero-variadic-macro-arguments'),
 ]
 probe_args = '-DUNBUILDABLE_BACKENDS="@0@"'.format(' '.join(unbuildable))
-harness = declare_dependency(compile_args: [test_args, probe_args], include_directories: kernel_include, dependencies: [gpusync_dep, check, libm, vendor_graph])
+harness = declare_dependency(compile_args: [test_args, probe_args], include_directories: [kernel_include, lib_include], dependencies: [gpusync_dep, check, libm, vendor_graph])
 harness = declare_dependency(
   dependencies: harness,
   link_with: static_library('harness', 'graph.c', 'harness.c', 'ranks.c', 'scenarios.c', dependencies: harness),
@@ -125,7 +125,7 @@ if have_cuda
 endif
 
 has_device = executable('has-device', 'has_device.c', c_args: probe_args, dependencies: gpusync_dep)
-if mpi.found() and mpirun.found()
+if with_mpi
   test_mpi = executable('test-mpi', 'mpi.c', dependencies: [harness, gpusync_mpi_dep])
   mpi_devices = executable('mpi-devices', 'mpi_devices.c', dependencies: gpusync_mpi_dep)
 endif

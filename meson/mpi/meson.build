@@ -1,6 +1,7 @@
-# Finds MPI. Sets mpi, mpirun and mpi_env.
+# Finds MPI. Sets mpi, mpirun, with_mpi and mpi_env.
 mpi = dependency('mpi', language: 'c', include_type: 'system', required: get_option('mpi'))
 mpirun = find_program('mpirun', required: false)
+with_mpi = mpi.found() and mpirun.found()
 
 # Tests and benchmarks stay on this machine, and go between ranks over TCP as they would between nodes.
 mpi_env = {

@@ -13,7 +13,6 @@ driver_env = mpi_env + sanitizer_env + {
 }
 driver = {'env': driver_env, 'timeout': 600}
 alone = {'is_parallel': false, 'timeout': 600, 'depends': [has_device, gpusync_trace, kernel_images, bitcode_images]}
-with_mpi = mpi.found() and mpirun.found()
 
 if with_mpi
   mpi_driver = find_program('mpi.sh')

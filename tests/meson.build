@@ -9,6 +9,7 @@ test_args = [
   '-DKERNEL_DIR="@0@"'.format(kernel_dir),
   '-DFIXTURE_DIR="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   '-DTRACE_COMMAND="@0@"'.format(gpusync_trace.full_path()),
+  '-DUNDER_ASAN=@0@'.format(get_option('b_sanitize').contains('address').to_int()),
   '-DUNDER_TSAN=@0@'.format(under_tsan.to_int()),
   cc.get_supported_arguments('-Wno-gnu-zero-variadic-macro-arguments'),
 ]

@@ -45,6 +45,9 @@ START_TEST(host_reads_and_writes_globals_by_name)
     ck_assert(values[1] == 504 && values[2] == 506);
 
     gpusync_kernel *kernel = NULL;
+    if (!UNDER_ASAN) /* which pads a global */
+        FAILS(gpusync_program_read(program, "doubled", values, sizeof values), GPUSYNC_MISUSE,
+              "has 256 bytes, not 260");
     FAILS(gpusync_program_read(program, "doubled", values, 1000), GPUSYNC_MISUSE,
           "bytes, not 1000");
     FAILS(gpusync_program_read(program, "environ", values, 1), GPUSYNC_NOT_FOUND,

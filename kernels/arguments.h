@@ -273,6 +273,16 @@ struct signal_arguments {
     uint32_t index;
 };
 
+/* wait.c */
+
+struct wait_arguments {
+    gpusync_signal_view signals;
+    gpusync_grid_view grid;
+    struct exercise exercise;
+    uint32_t block_opens; /* the signals, and not the group that is made from it */
+    uint32_t syncs;       /* the group waits for its members, and not for a shared signal */
+};
+
 /* soak.c */
 
 struct hammer_arguments {

@@ -5,7 +5,7 @@ kernel_dir = meson.current_build_dir()
 image_flags = {'cuda': ['-maxrregcount=64'], 'hip': []}
 
 kernel_images = []
-foreach name : kernel_names + ['soak']
+foreach name : kernel_names + ['soak', 'wait']
   images = [shared_module(name, name + '.c', name_prefix: '', name_suffix: 'cpu', include_directories: public_include, implicit_include_directories: false)]
   foreach suffix, command : image_commands
     images += custom_target(

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include <gpusync/private/trace.h>
+
 #define NS_PER_US ((uint64_t)1000)
 #define NS_PER_MS (1000 * NS_PER_US)
 #define NS_PER_S (1000 * NS_PER_MS)
@@ -39,11 +41,31 @@ static inline void sleep_ns(uint64_t ns)
     nanosleep(&time, NULL);
 }
 
-/* Spins at first, then yields, then sleeps for 1/16 of the time waited, up to 1 ms. */
+/* The time that a thread has waited, without that in which it was stopped. */
+struct stopwatch {
+    uint64_t read_at;
+    uint64_t waited_ns;
+};
+
+static inline struct stopwatch stopwatch_start(void)
+{
+    return (struct stopwatch){.read_at = now_ns()};
+}
+
+static inline uint64_t stopwatch_read(struct stopwatch *stopwatch)
+{
+    const uint64_t gap = now_ns() - stopwatch->read_at;
+    stopwatch->read_at += gap;
+    stopwatch->waited_ns += gap < GPUSYNC_PRIV_LONGEST_GAP_NS ? gap : GPUSYNC_PRIV_LONGEST_GAP_NS;
+    return stopwatch->waited_ns;
+}
+
+/* Spins at first, then yields, then sleeps for 1/1,024 of the time waited, up to 1 ms. A thread
+ * that slept sooner would keep its peers waiting long enough to sleep too. */
 static inline void back_off(uint64_t waited_ns)
 {
-    if (waited_ns >= 200 * NS_PER_US)
-        sleep_ns(waited_ns < 16 * NS_PER_MS ? waited_ns / 16 : NS_PER_MS);
+    if (waited_ns >= 2 * NS_PER_MS)
+        sleep_ns(waited_ns < NS_PER_S ? waited_ns / 1024 : NS_PER_MS);
     else if (waited_ns >= 20 * NS_PER_US)
         sched_yield();
 }

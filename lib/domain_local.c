@@ -1,7 +1,6 @@
 /* Ranks of one process, and an all-gather among their threads. */
 #include "domain.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,14 +62,16 @@ static int hub_allgather(void *user, const void *send, void *receive, size_t siz
 {
     struct seat *seat = user;
     struct hub *hub = seat->hub;
-    const struct timespec deadline = to_timespec(now_ns() + hub->timeout_ns);
+    struct stopwatch stopwatch = stopwatch_start();
     pthread_mutex_lock(&hub->lock);
     const uint64_t round = hub->rounds;
     *seat = (struct seat){hub, send, receive, size, round + 1};
     if (!hub->status && ++hub->arrived == hub->ranks)
         deliver(hub, size);
     while (hub->rounds == round && !hub->status) {
-        const bool late = pthread_cond_timedwait(&hub->changed, &hub->lock, &deadline) == ETIMEDOUT;
+        const struct timespec next_look = to_timespec(now_ns() + GPUSYNC_PRIV_LONGEST_GAP_NS / 2);
+        pthread_cond_timedwait(&hub->changed, &hub->lock, &next_look);
+        const bool late = stopwatch_read(&stopwatch) >= hub->timeout_ns;
         for (int32_t rank = 0; late && rank < hub->ranks; rank++)
             if (hub->seats[rank].rounds <= round)
                 break_hub(hub, GPUSYNC_TIMEOUT, rank);

@@ -11,7 +11,7 @@ static const char *const types[GPUSYNC_PRIV_TYPES] = {"grid barrier", "notifier"
 static const char *const states[] = {"unknown", "waiting", "idle", "done", "failed"};
 static const char *const kinds[GPUSYNC_PRIV_WAIT_KINDS] = {
     "call", "round",      "sum",    "roll call",   "broadcast", "discovery", "span",
-    "lsa",  "link check", "signal", "host signal", "world",     "proxy"};
+    "lsa",  "link check", "signal", "host signal", "world",     "proxy",     "shared signal"};
 static const char *const stages[GPUSYNC_PRIV_STAGES] = {"waiting for the GPU", "in the network",
                                                         "releasing", "done"};
 static const char *const comparisons[] = {"==", "!=", "<", "<=", ">", ">=", "to reach"};
@@ -202,13 +202,16 @@ static void put_signal(const struct finding *finding, struct text *text)
         put(text, " ");
     }
     put_outcome(text, record);
+    const char *shared = record->kind == GPUSYNC_PRIV_WAIT_SHARED_SIGNAL ? "shared " : "";
     if (record->index > 1)
-        put(text, "; it needs any of signals %u-%u", record->peer + 1 - record->index,
+        put(text, "; it needs any of %ssignals %u-%u", shared, record->peer + 1 - record->index,
             record->peer);
     else
-        put(text, "; it needs signal %u", record->peer);
+        put(text, "; it needs %ssignal %u", shared, record->peer);
     put(text, " %s %u, and last saw %u", NAME(comparisons, record->detail), record->expected,
         record->seen);
+    if (finding->waiters > 1)
+        put(text, "; %u wait for that in all", finding->waiters);
 }
 
 /* Whether another node's proxy for this barrier is at @p stage of the same round. */
@@ -217,7 +220,7 @@ static bool other_proxy_is(const struct finding *finding, uint64_t stage)
     for (size_t i = 0; i < finding->report->count; i++) {
         const struct entry *entry = &finding->report->entries[i];
         gpusync_priv_record other;
-        gpusync_trace_read_record(entry->record, &other);
+        gpusync_trace_read(entry->place, &other);
         if (entry->control != finding->control && other.kind == GPUSYNC_PRIV_WAIT_PROXY &&
             other.detail == stage && other.index == finding->record.index &&
             finding->report->sources[entry->source].running >=
@@ -266,15 +269,28 @@ static void put_call(const struct finding *finding, struct text *text)
         record->seen, record->expected);
 }
 
-void gpusync_finding_print(const struct finding *finding, struct text *text)
+static void put_object(const gpusync_control *control, struct text *text)
 {
-    const gpusync_priv_record *record = &finding->record;
-    const gpusync_control *control = finding->control;
     put(text, "%s ", NAME(types, control->type));
     if (*control->name)
         put(text, "\"%q\"", control->name);
     else
         put(text, "#%u", load_word(&control->id) % TRACE_MAX_CONTROLS);
+}
+
+void gpusync_finding_print_unlisted(const gpusync_control *control, struct unlisted unlisted,
+                                    struct text *text)
+{
+    put_object(control, text);
+    put(text, ": %u unlisted %s waiting for up to %t\n", unlisted.count,
+        unlisted.count == 1 ? "waiter," : "waiters,", unlisted.longest_ns);
+}
+
+void gpusync_finding_print(const struct finding *finding, struct text *text)
+{
+    const gpusync_priv_record *record = &finding->record;
+    const gpusync_control *control = finding->control;
+    put_object(control, text);
     const uint64_t stride = load_word(&control->stride);
     if (stride && record->address)
         put(text, "[%u]", (record->address - load_word(&control->address)) / stride);
@@ -286,8 +302,7 @@ void gpusync_finding_print(const struct finding *finding, struct text *text)
             load_word(&control->foreign_layout), (uint64_t)GPUSYNC_PRIV_LAYOUT);
     } else if (among_ranks(record)) {
         put_ranks(finding, text);
-    } else if (record->kind == GPUSYNC_PRIV_WAIT_SIGNAL ||
-               record->kind == GPUSYNC_PRIV_WAIT_HOST_SIGNAL) {
+    } else if (on_signal(record)) {
         put_signal(finding, text);
     } else if (record->kind == GPUSYNC_PRIV_WAIT_PROXY) {
         put_proxy(finding, text);
@@ -318,6 +333,8 @@ void gpusync_finding_print_json(const struct finding *finding, struct text *text
         record->waited_ns, record->block, record->index, record->expected, record->seen,
         record->participants, record->missing, record->unstarted);
     put(text, "\"peer\": %u, \"detail\": %u, ", record->peer, record->detail);
+    if (finding->waiters > 1)
+        put(text, "\"waiters\": %u, ", finding->waiters);
     if (among_ranks(record)) {
         put(text, "\"epoch\": %u, \"last_epoch\": %u, \"waiting_ranks\": [",
             record->expected / GPUSYNC_PRIV_LSA_EPOCH, record->last_epoch);

@@ -53,7 +53,8 @@ gpusync_status gpusync_grid_get_view(const gpusync_grid *grid, uint32_t index,
     *view = (gpusync_grid_view){.state = gpusync_proxy_address(grid->object.state, index),
                                 .control = grid->object.on_device,
                                 .max_blocks = grid->max_blocks,
-                                .priv_layout = GPUSYNC_PRIV_LAYOUT};
+                                .priv_layout = GPUSYNC_PRIV_LAYOUT,
+                                .priv_mirror = object_mirror(&grid->object)};
     return GPUSYNC_OK;
 }
 

@@ -81,7 +81,8 @@ gpusync_lsa_view gpusync_lsa_make_view(const struct object *object, const gpusyn
                               .control = object->on_device,
                               .indices = indices,
                               .priv_layout = GPUSYNC_PRIV_LAYOUT,
-                              .priv_local = window->local};
+                              .priv_local = window->local,
+                              .priv_mirror = object_mirror(object)};
 }
 
 gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_lsa_view *view)

@@ -18,6 +18,7 @@ lib_sources = files(
   'launch.c',
   'lsa.c',
   'memory.c',
+  'note.c',
   'notifier.c',
   'object.c',
   'program.c',

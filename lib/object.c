@@ -41,18 +41,40 @@ static void update_failed_flag(const struct trace *trace)
         store_word(&trace->host->failed, 1);
 }
 
-/* A new id also retires the old one's records. */
+static gpusync_status write_mirror(const struct object *object, uint64_t id)
+{
+    gpusync_context *context = object->context;
+    const struct trace *trace = &context->trace;
+    /* A wait within a block is not one across ranks, whatever object watches over it. */
+    const bool is_capped = object->control->world_size && context->timeout_ns;
+    const gpusync_priv_mirror mirror = {
+        .control = (uintptr_t)object->on_device,
+        .id = id,
+        .notes = (uintptr_t)trace_control(trace->on_device, trace->host->controls),
+        .owners = (uintptr_t)trace->twin->owners,
+        .block_timeout_ns = is_capped ? context->timeout_ns : UINT64_MAX,
+        .note_mask = TRACE_NOTES - 1,
+        .ns_per_tick_q16 = (uint32_t)trace->host->ns_per_tick_q16,
+        .timeout_ns = load_word(&object->control->timeout_ns)};
+    return gpusync_memory_copy(context, object_mirror(object), &mirror, sizeof mirror);
+}
+
+/* A new id also retires the old one's records and notes. */
 static gpusync_status clear_control(const struct object *object)
 {
     gpusync_context *context = object->context;
     gpusync_control *control = object->control;
-    TRY(gpusync_memory_zero(context, control->fault_claim, sizeof *control->fault_claim));
+    const uint64_t id =
+        __atomic_add_fetch(&context->trace.serial, 1, __ATOMIC_RELAXED) * TRACE_MAX_CONTROLS +
+        object->slot;
+    TRY(write_mirror(object, id));
     pthread_mutex_lock(&context->lock);
     store_word(&control->status, GPUSYNC_OK);
     store_word(&control->foreign_layout, 0);
     store_word(&control->abort, 0);
+    store_word(&control->unlisted[0], 0);
     gpusync_trace_write_record(&control->fault, &(gpusync_priv_record){0});
-    store_word(&control->id, ++context->trace.serial * TRACE_MAX_CONTROLS + object->slot);
+    store_word(&control->id, id);
     update_failed_flag(&context->trace);
     pthread_mutex_unlock(&context->lock);
     return GPUSYNC_OK;
@@ -102,7 +124,8 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     store_word(&control->timeout_ns, object->default_timeout_ns);
     control->context_failed = &trace->on_device->failed;
     control->trace = trace->on_device;
-    control->fault_claim = (uint64_t *)(trace->ledger + 1) + object->slot;
+    control->fault_claim = &object_mirror(object)->fault_claim;
+    control->mirror = (uintptr_t)object_mirror(object);
     control->type = type;
     control->world_rank = (uint64_t)world.rank;
     control->world_size = (uint64_t)world.size;
@@ -198,9 +221,8 @@ void gpusync_object_close(struct object *object)
     atomic_fetch_sub(&context->children, 1);
 }
 
-#define DROPPED UINT32_MAX
-
-/* Returns 1 + the record's place among the host's. As on the device, idle waits keep to half. */
+/* A place among the host's records, numbered as a kernel's are, or none. As on the device, idle
+ * waits keep to half of them and are not counted without one. */
 static uint32_t claim_host_record(struct trace *trace, gpusync_priv_record *record)
 {
     const bool is_idle = record->state == GPUSYNC_PRIV_RECORD_IDLE;
@@ -208,27 +230,45 @@ static uint32_t claim_host_record(struct trace *trace, gpusync_priv_record *reco
         record->ticket = __atomic_add_fetch(&trace->host_tickets, 1, __ATOMIC_RELAXED);
         const uint32_t place = record->ticket % GPUSYNC_PRIV_HOST_RECORDS >> is_idle;
         if (!__atomic_exchange_n(&trace->host_busy[place], true, __ATOMIC_ACQUIRE))
-            return 1 + place;
+            return GPUSYNC_PRIV_FIRST_NOTE + place;
     }
-    __atomic_add_fetch(&trace->host->host_overflow, !is_idle, __ATOMIC_RELAXED);
-    return DROPPED;
+    return record->state == GPUSYNC_PRIV_RECORD_WAITING ? GPUSYNC_PRIV_UNLISTED
+                                                        : GPUSYNC_PRIV_NOWHERE;
 }
 
-void gpusync_priv_object_record(const struct object *object, uint32_t *slot,
+/* The longest keeps saying so, and leaves 0 for the next. */
+static void count_unlisted(const struct object *object, bool was, bool is, uint64_t waited_ns)
+{
+    uint64_t *word = &object->control->unlisted[1];
+    const uint32_t own = (uint32_t)(waited_ns / GPUSYNC_PRIV_NOTE_PERIOD_NS);
+    pthread_mutex_lock(&object->context->lock);
+    const uint64_t count = (load_word(word) >> 32) + is - was;
+    uint32_t longest = (uint32_t)load_word(word);
+    if (own >= longest)
+        longest = is ? own : 0;
+    store_word(word, count << 32 | longest);
+    pthread_mutex_unlock(&object->context->lock);
+}
+
+void gpusync_priv_object_record(const struct object *object, uint32_t *place,
                                 gpusync_priv_record *record)
 {
     struct trace *trace = &object->context->trace;
+    const bool was_unlisted = *place == GPUSYNC_PRIV_UNLISTED;
     record->object = load_word(&object->control->id);
-    if (*slot == 0)
-        *slot = claim_host_record(trace, record);
-    if (*slot != DROPPED)
-        gpusync_trace_write_record(&trace->host->records[GPUSYNC_PRIV_DEVICE_RECORDS + *slot - 1],
+    if (*place < GPUSYNC_PRIV_FIRST_NOTE)
+        *place = claim_host_record(trace, record);
+    if (*place >= GPUSYNC_PRIV_FIRST_NOTE) {
+        const uint32_t own = *place - GPUSYNC_PRIV_FIRST_NOTE;
+        gpusync_trace_write_record(&trace->host->records[GPUSYNC_PRIV_DEVICE_RECORDS + own],
                                    record);
-    if (record->state < GPUSYNC_PRIV_RECORD_DONE)
-        return;
-    if (*slot != DROPPED)
-        __atomic_store_n(&trace->host_busy[*slot - 1], false, __ATOMIC_RELEASE);
-    *slot = 0;
+        if (record->state >= GPUSYNC_PRIV_RECORD_DONE) {
+            __atomic_store_n(&trace->host_busy[own], false, __ATOMIC_RELEASE);
+            *place = GPUSYNC_PRIV_NOWHERE;
+        }
+    }
+    if (was_unlisted || *place == GPUSYNC_PRIV_UNLISTED)
+        count_unlisted(object, was_unlisted, *place == GPUSYNC_PRIV_UNLISTED, record->waited_ns);
     if (record->state != GPUSYNC_PRIV_RECORD_FAILED)
         return;
     pthread_mutex_lock(&object->context->lock);

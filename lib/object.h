@@ -19,6 +19,11 @@ struct object {
     gpusync_proxy *state;
 };
 
+static inline gpusync_priv_mirror *object_mirror(const struct object *object)
+{
+    return &object->context->trace.twin->mirrors[object->slot];
+}
+
 gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
                                            uint32_t allowed, const char *call);
 
@@ -38,12 +43,10 @@ void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns
 gpusync_status gpusync_object_reset(struct object *object);
 void gpusync_object_close(struct object *object);
 
-/* How often a slow wait of the host's is recorded; a kernel's is the same. */
-#define RECORD_PERIOD_NS (16 * GPUSYNC_PRIV_MS)
-
-/* Records a wait of the host's. @p slot starts as 0 and is kept between calls. A record that is
- * done or failed ends the wait, and a failed one fails the object. */
-GPUSYNC_API void gpusync_priv_object_record(const struct object *object, uint32_t *slot,
+/* Records a wait of the host's, as a slow one does once in each note period. @p place starts as 0
+ * and is kept between calls. A record that is done or failed ends the wait, and a failed one fails
+ * the object. */
+GPUSYNC_API void gpusync_priv_object_record(const struct object *object, uint32_t *place,
                                             gpusync_priv_record *record);
 
 /* Pairs with the acquire of a kernel's signal wait or notifier fence. */

@@ -12,17 +12,20 @@ static uint64_t mix(uint64_t key, uint64_t value)
 }
 
 /* Ranks that miss the same ranks at a barrier of the same name are one finding, whatever their
- * indices. So are the waiters of one signal. */
+ * indices. So are the waiters of one signal, of one round and of one span. */
 static uint64_t key_of(const gpusync_control *control, const gpusync_priv_record *record,
                        const void *place)
 {
     uint64_t key =
         mix(mix(mix(mix(1, record->kind), record->state), record->status), control->type);
-    if (record->kind == GPUSYNC_PRIV_WAIT_SIGNAL || record->kind == GPUSYNC_PRIV_WAIT_HOST_SIGNAL)
+    if (on_signal(record))
         return mix(mix(mix(mix(key, (uintptr_t)control), record->peer), record->expected),
                    record->detail);
-    if (!among_ranks(record) || record->state == GPUSYNC_PRIV_RECORD_DONE)
+    if (record->state == GPUSYNC_PRIV_RECORD_DONE)
         return mix(key, (uintptr_t)place);
+    if (!among_ranks(record))
+        return mix(mix(mix(key, (uintptr_t)control), record->index),
+                   on_grid(record) ? record->address : record->block);
     for (size_t i = 0; i < sizeof control->name && control->name[i]; i++)
         key = mix(key, (unsigned char)control->name[i]);
     for (uint64_t i = 0; i < listed_ranges(record); i++)
@@ -32,21 +35,71 @@ static uint64_t key_of(const gpusync_control *control, const gpusync_priv_record
                                     : ~(record->peer + control->world_rank - control->lsa_rank));
 }
 
-static void add(struct report *report, size_t source, const gpusync_control *control,
-                const gpusync_priv_record *place, const gpusync_priv_record *record)
+enum {
+    HISTORY,
+    IDLE,
+    WAITING,
+    FAILED
+};
+
+static uint32_t urgency_of(const gpusync_priv_record *record)
 {
-    if (report->count == report->capacity) {
-        report->left_out++;
+    switch (record->state) {
+    case GPUSYNC_PRIV_RECORD_DONE:
+        return HISTORY;
+    case GPUSYNC_PRIV_RECORD_IDLE:
+        return IDLE;
+    case GPUSYNC_PRIV_RECORD_WAITING:
+        return WAITING;
+    default:
+        return FAILED;
+    }
+}
+
+static bool outranks(const struct entry *a, const struct entry *b)
+{
+    return a->urgency != b->urgency ? a->urgency > b->urgency : a->waited_ms > b->waited_ms;
+}
+
+/* With no room left, the entry that matters least is only counted. */
+static void keep(struct report *report, struct entry entry)
+{
+    if (report->count < report->capacity) {
+        report->entries[report->count++] = entry;
         return;
     }
-    report->entries[report->count++] =
-        (struct entry){.control = control,
-                       .record = place,
-                       .key = key_of(control, record, place),
-                       .source = (uint32_t)source,
-                       .index = (uint32_t)record->index,
-                       .rank = (uint32_t)control->world_rank,
-                       .waited_ms = (uint32_t)(record->waited_ns / GPUSYNC_PRIV_MS)};
+    struct entry *least = &entry;
+    for (size_t i = 0; i < report->count && !report->only; i++)
+        if (outranks(least, &report->entries[i]))
+            least = &report->entries[i];
+    if (least->urgency >= WAITING)
+        report->left_out += least->waiters ? least->waiters : 1;
+    *least = entry;
+}
+
+static void add(struct report *report, size_t source, const gpusync_control *control,
+                const void *place, const gpusync_priv_record *record)
+{
+    const uint32_t urgency = urgency_of(record);
+    struct entry entry = {.control = control,
+                          .place = place,
+                          .key = key_of(control, record, place),
+                          .source = (uint32_t)source,
+                          .index = (uint32_t)record->index,
+                          .rank = (uint32_t)control->world_rank,
+                          .waited_ms = (uint32_t)(record->waited_ns / GPUSYNC_PRIV_MS),
+                          .waiters = on_signal(record) && (urgency == IDLE || urgency == WAITING),
+                          .urgency = urgency};
+    for (size_t i = 0; i < report->count && !among_ranks(record); i++) {
+        struct entry *same = &report->entries[i];
+        if (same->key == entry.key) {
+            entry.waiters = same->waiters += entry.waiters;
+            if (outranks(&entry, same))
+                *same = entry;
+            return;
+        }
+    }
+    keep(report, entry);
 }
 
 static bool matters(const struct report *report, const gpusync_control *control,
@@ -62,7 +115,7 @@ static bool matters(const struct report *report, const gpusync_control *control,
            (among_ranks(record) || record->kind >= GPUSYNC_PRIV_WAIT_SIGNAL);
 }
 
-/* Faults come first, so that they are the last thing to be left out. */
+/* Faults come first. */
 static void gather(struct report *report)
 {
     gpusync_priv_record record;
@@ -73,7 +126,7 @@ static void gather(struct report *report)
             if (!load_word(&control->id) || !load_word(&control->status) ||
                 (report->only && control != report->only))
                 continue;
-            gpusync_trace_read_record(&control->fault, &record);
+            gpusync_trace_read(&control->fault, &record);
             if (record.state != GPUSYNC_PRIV_RECORD_EMPTY || load_word(&control->foreign_layout))
                 add(report, source, control, &control->fault, &record);
         }
@@ -81,17 +134,13 @@ static void gather(struct report *report)
     for (size_t source = 0; source < report->source_count && !(report->only && report->count);
          source++) {
         const gpusync_priv_trace *trace = report->sources[source].trace;
-        for (size_t i = 0; i < GPUSYNC_PRIV_RECORDS; i++) {
-            gpusync_trace_read_record(&trace->records[i], &record);
-            if (record.object == 0 || record.object % TRACE_MAX_CONTROLS >= trace->controls)
-                continue;
-            const gpusync_control *control =
-                trace_control(trace, record.object % TRACE_MAX_CONTROLS);
+        for (size_t i = 0; i < trace_places(trace); i++) {
+            const gpusync_control *control = gpusync_trace_read_place(trace, i, &record);
             if (report->only &&
                 (control != report->only || record.state != GPUSYNC_PRIV_RECORD_FAILED))
                 continue;
-            if (load_word(&control->id) == record.object && matters(report, control, &record))
-                add(report, source, control, &trace->records[i], &record);
+            if (control && matters(report, control, &record))
+                add(report, source, control, trace_place(trace, i), &record);
         }
     }
 }
@@ -132,8 +181,11 @@ static void print_findings(const struct report *report, struct text *text)
         const struct entry *entry = speaker(report, i);
         if (!entry)
             continue;
-        struct finding finding = {.report = report, .key = entry->key, .control = entry->control};
-        gpusync_trace_read_record(entry->record, &finding.record);
+        struct finding finding = {.report = report,
+                                  .key = entry->key,
+                                  .waiters = entry->waiters,
+                                  .control = entry->control};
+        gpusync_trace_read(entry->place, &finding.record);
         const uint64_t pid = report->sources[entry->source].trace->pid;
         if (report->flags & GPUSYNC_REPORT_JSON) {
             gpusync_text_put(text, "%s\n  {\"pid\": %u, ", i ? "," : "", pid);
@@ -151,30 +203,58 @@ static void print_findings(const struct report *report, struct text *text)
     }
 }
 
+/* Returns how many waits have no place, and unless it is JSON says so for each object. */
+static uint64_t print_unlisted(const struct report *report, struct text *text)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < report->source_count; i++) {
+        const gpusync_priv_trace *trace = report->sources[i].trace;
+        for (uint64_t slot = 0; slot < trace->controls; slot++) {
+            const gpusync_control *control = trace_control(trace, slot);
+            const struct unlisted unlisted = gpusync_trace_read_unlisted(control);
+            count += unlisted.count;
+            if (!unlisted.count || (report->flags & GPUSYNC_REPORT_JSON))
+                continue;
+            if (report->source_count > 1)
+                gpusync_text_put(text, "process %u: ", trace->pid);
+            gpusync_finding_print_unlisted(control, unlisted, text);
+        }
+    }
+    return count;
+}
+
 void gpusync_report_print(struct report *report, struct text *text)
 {
-    gather(report);
-    for (size_t i = 0; i < report->source_count && !report->only; i++)
-        report->left_out += load_word(&report->sources[i].trace->overflow) +
-                            load_word(&report->sources[i].trace->host_overflow);
-
     const bool json = report->flags & GPUSYNC_REPORT_JSON;
+    gather(report);
     gpusync_text_put(text, json ? "{\"processes\": [" : "");
     print_sources(report, text);
     gpusync_text_put(text, json ? "\n], \"findings\": [" : "");
     print_findings(report, text);
-    if (json)
-        gpusync_text_put(text, "\n], \"unrecorded_waits\": %u}\n", report->left_out);
-    else if (report->count && report->left_out && !report->only)
-        gpusync_text_put(text, "%u slow waits have gone unrecorded since the start\n",
-                         report->left_out);
-    else if (!report->count && report->from_files)
+    if (report->only)
+        return;
+
+    const uint64_t unlisted = print_unlisted(report, text);
+    uint64_t dropped = 0; /* by release 1.0, whose waits tried for a record only once */
+    for (size_t i = 0; i < report->source_count; i++)
+        dropped += load_word(&report->sources[i].trace->overflow) +
+                   load_word(&report->sources[i].trace->host_overflow);
+    if (json) {
+        gpusync_text_put(text, "\n], \"unrecorded_waits\": %u}\n",
+                         unlisted + report->left_out + dropped);
+        return;
+    }
+    if (report->left_out)
+        gpusync_text_put(text, "%u more did not fit this report\n", report->left_out);
+    if (report->count && dropped)
+        gpusync_text_put(text, "%u slow waits have gone unrecorded since the start\n", dropped);
+    if (!report->count && !unlisted && report->from_files)
         gpusync_text_put(text, "nothing is waiting, and nothing has failed\n");
 }
 
 static bool print_context(const gpusync_context *context, uint32_t flags, struct text *text)
 {
-    struct entry entries[GPUSYNC_PRIV_RECORDS + 64];
+    struct entry entries[300]; /* few enough for the stack of a signal handler */
     const struct source source = {.trace = context ? context->trace.host : NULL, .running = true};
     struct report report = {.sources = &source,
                             .source_count = context && knows_flags(flags),

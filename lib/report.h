@@ -12,15 +12,18 @@ struct source {
     bool running;
 };
 
-/* A record worth reporting. Those with the same key make one finding. */
+/* Waits worth reporting that say the same, and the longest of them. Ranks keep an entry each, and
+ * those with the same key make one finding. */
 struct entry {
     const gpusync_control *control;
-    const gpusync_priv_record *record;
+    const void *place;
     uint64_t key;
     uint32_t source;
     uint32_t index;
     uint32_t rank;
     uint32_t waited_ms;
+    uint32_t waiters; /* that are still waiting, if the finding counts them */
+    uint32_t urgency;
 };
 
 struct report {
@@ -32,13 +35,14 @@ struct report {
     struct entry *entries;
     size_t capacity;
     size_t count;
-    uint64_t left_out;
+    uint64_t left_out; /* for want of entries */
 };
 
 /* One finding: the longest wait among the entries that share a key. */
 struct finding {
     const struct report *report;
     uint64_t key;
+    uint64_t waiters;
     const gpusync_control *control;
     gpusync_priv_record record;
 };
@@ -46,12 +50,6 @@ struct finding {
 static inline bool knows_flags(uint32_t flags)
 {
     return !(flags & ~(GPUSYNC_REPORT_JSON | GPUSYNC_REPORT_HISTORY));
-}
-
-static inline bool among_ranks(const gpusync_priv_record *record)
-{
-    return record->kind == GPUSYNC_PRIV_WAIT_LSA || record->kind == GPUSYNC_PRIV_WAIT_LINK_CHECK ||
-           record->kind == GPUSYNC_PRIV_WAIT_WORLD;
 }
 
 static inline uint64_t listed_ranges(const gpusync_priv_record *record)
@@ -74,5 +72,7 @@ void gpusync_report_print(struct report *report, struct text *text);
 /* finding.c: the finding as one sentence, or as the members of a JSON object. */
 void gpusync_finding_print(const struct finding *finding, struct text *text);
 void gpusync_finding_print_json(const struct finding *finding, struct text *text);
+void gpusync_finding_print_unlisted(const gpusync_control *control, struct unlisted unlisted,
+                                    struct text *text);
 
 #endif

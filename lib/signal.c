@@ -83,6 +83,7 @@ static gpusync_status create(gpusync_context *context, gpusync_window *window, s
     }
     created->view.words = gpusync_proxy_address(created->object.state, 0);
     created->view.control = created->object.on_device;
+    created->view.priv_mirror = object_mirror(&created->object);
     *signal = created;
     return GPUSYNC_OK;
 }
@@ -150,18 +151,18 @@ gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
 {
     TRY(check_host(signal, index, compare));
     const gpusync_control *control = signal->object.control;
-    const uint64_t start = now_ns();
+    struct stopwatch stopwatch = stopwatch_start();
     gpusync_priv_record record = {.kind = GPUSYNC_PRIV_WAIT_HOST_SIGNAL,
                                   .detail = compare,
                                   .peer = index,
                                   .expected = target};
-    uint32_t slot = 0;
-    for (uint64_t recorded_ns = 0;; record.waited_ns = now_ns() - start) {
+    uint32_t place = 0;
+    for (uint64_t recorded_ns = 0;; record.waited_ns = stopwatch_read(&stopwatch)) {
         const uint64_t value = receive_from_kernels(signal->view.words + index);
         if (gpusync_priv_holds(value, compare, target)) {
             record.state = GPUSYNC_PRIV_RECORD_DONE;
-            if (slot)
-                gpusync_priv_object_record(&signal->object, &slot, &record);
+            if (place)
+                gpusync_priv_object_record(&signal->object, &place, &record);
             if (seen)
                 *seen = value;
             return GPUSYNC_OK;
@@ -173,8 +174,8 @@ gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
                                                         : GPUSYNC_PRIV_RECORD_WAITING;
         if (record.waited_ns >= limit_ns || load_word(&control->abort))
             break;
-        if (record.waited_ns - recorded_ns >= RECORD_PERIOD_NS) {
-            gpusync_priv_object_record(&signal->object, &slot, &record);
+        if (record.waited_ns - recorded_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS) {
+            gpusync_priv_object_record(&signal->object, &place, &record);
             recorded_ns = record.waited_ns;
         }
         back_off(record.waited_ns);
@@ -182,7 +183,7 @@ gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
     const gpusync_status status = load_word(&control->abort) ? GPUSYNC_ABORTED : GPUSYNC_TIMEOUT;
     record.status = status;
     record.state = GPUSYNC_PRIV_RECORD_FAILED;
-    gpusync_priv_object_record(&signal->object, &slot, &record);
+    gpusync_priv_object_record(&signal->object, &place, &record);
     return FAIL(status,
                 "the wait for signal %u %s after %.3f s: its target is %llu, and it holds %llu",
                 index, status == GPUSYNC_ABORTED ? "was aborted" : "timed out",

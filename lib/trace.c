@@ -11,10 +11,6 @@
 
 #define RECORD_WORDS (sizeof(gpusync_priv_record) / sizeof(uint64_t))
 
-_Static_assert(offsetof(gpusync_priv_record, last_epoch) ==
-                   GPUSYNC_PRIV_WORD_LAST_EPOCH * sizeof(uint64_t),
-               "the words' places");
-
 static gpusync_status map_trace(gpusync_context *context)
 {
     struct trace *trace = &context->trace;
@@ -47,13 +43,14 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     if (controls > TRACE_MAX_CONTROLS)
         return FAIL(GPUSYNC_MISUSE, "max_objects is %u, but the most is %u", controls,
                     TRACE_MAX_CONTROLS);
-    trace->size = trace_size(controls);
+    trace->size = trace_size(controls, TRACE_NOTES);
     trace->in_use = calloc(controls, sizeof *trace->in_use);
     if (!trace->in_use)
         return OUT_OF_MEMORY();
-    const size_t ledger_size = sizeof *trace->ledger + controls * sizeof(uint64_t);
-    TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, ledger_size, (void **)&trace->ledger));
-    TRY(gpusync_memory_zero(context, trace->ledger, ledger_size));
+    TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE,
+                             sizeof *trace->twin + controls * sizeof(gpusync_priv_mirror),
+                             (void **)&trace->twin));
+    TRY(gpusync_memory_zero(context, trace->twin, sizeof *trace->twin));
     TRY(map_trace(context));
 
     gpusync_priv_trace *host = trace->host;
@@ -61,7 +58,8 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     host->controls = controls;
     host->pid = (uint64_t)getpid();
     host->ns_per_tick_q16 = device->clock_khz ? (NS_PER_MS << 16) / device->clock_khz : 0;
-    host->ledger = trace->ledger;
+    host->ledger = &trace->twin->ledger;
+    host->notes = TRACE_NOTES;
     snprintf(host->device, sizeof host->device, "%s %d, %.40s",
              gpusync_backend_name(device->info.backend), device->info.device, device->info.name);
     snprintf(host->label, sizeof host->label, "%s",
@@ -90,26 +88,61 @@ const char *gpusync_report_trace_path(const gpusync_context *context)
     return context ? context->trace.path : NULL;
 }
 
-void gpusync_trace_read_record(const gpusync_priv_record *record, gpusync_priv_record *copy)
+void gpusync_trace_read(const void *place, gpusync_priv_record *record)
 {
-    const uint64_t *from = (const uint64_t *)record;
-    uint64_t words[RECORD_WORDS];
+    const uint64_t *from = place;
+    union {
+        uint64_t words[RECORD_WORDS];
+        gpusync_priv_record record;
+        gpusync_priv_note note;
+    } copy;
     for (int tries = 0; tries < 1000; tries++) {
         for (size_t i = 0; i < RECORD_WORDS; i++)
-            words[i] = load_word(from + i);
-        if (words[0] % 2 == 0 && words[0] == load_word(&record->sequence))
+            copy.words[i] = load_word(from + i);
+        if (copy.words[0] % 2 == 0 && copy.words[0] == load_word(from))
             break;
     }
-    memcpy(copy, words, sizeof *copy);
+    if (copy.note.is_note)
+        gpusync_note_decode(&copy.note, record);
+    else
+        *record = copy.record;
+}
+
+const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
+                                                gpusync_priv_record *record)
+{
+    /* Most places have never been written. */
+    if (!load_word(trace_place(trace, i)))
+        return NULL;
+    gpusync_trace_read(trace_place(trace, i), record);
+    const uint64_t slot = record->object % TRACE_MAX_CONTROLS;
+    if (record->object == 0 || slot >= trace->controls)
+        return NULL;
+    const gpusync_control *control = trace_control(trace, slot);
+    return load_word(&control->id) == record->object ? control : NULL;
+}
+
+struct unlisted gpusync_trace_read_unlisted(const gpusync_control *control)
+{
+    struct unlisted all = {0};
+    for (size_t side = 0; side < COUNT_OF(control->unlisted) && load_word(&control->id); side++) {
+        const uint64_t word = load_word(&control->unlisted[side]);
+        const uint64_t longest_ns = (uint32_t)word * (uint64_t)GPUSYNC_PRIV_NOTE_PERIOD_NS;
+        all.count += word >> 32;
+        if (word >> 32 && longest_ns > all.longest_ns)
+            all.longest_ns = longest_ns;
+    }
+    return all;
 }
 
 void gpusync_trace_write_record(gpusync_priv_record *record, const gpusync_priv_record *fields)
 {
     uint64_t words[RECORD_WORDS];
     memcpy(words, fields, sizeof words);
-    const uint64_t sequence = load_word(&record->sequence);
-    store_word(&record->sequence, sequence + 1);
+    /* The high half would mark a note. */
+    const uint32_t sequence = (uint32_t)load_word(&record->sequence) | 1;
+    store_word(&record->sequence, sequence);
     for (size_t i = 1; i < RECORD_WORDS; i++)
         store_word((uint64_t *)record + i, words[i]);
-    store_word(&record->sequence, sequence + 2);
+    store_word(&record->sequence, sequence + 1);
 }

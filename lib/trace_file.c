@@ -68,29 +68,32 @@ gpusync_status gpusync_trace_check(const void *bytes, size_t size)
     if (size < offsetof(gpusync_priv_trace, pid) ||
         memcmp(bytes, TRACE_MAGIC, sizeof trace->magic) != 0)
         return FAIL(GPUSYNC_BAD_FORMAT, "not a libgpusync trace");
-    if (trace->version != TRACE_VERSION)
+    if (trace->version == 0 || trace->version > TRACE_VERSION)
         return FAIL(GPUSYNC_MISMATCH,
-                    "the trace has format %llu, but this libgpusync reads format %u",
+                    "the trace has format %llu, but this libgpusync reads format 1 to %u",
                     (unsigned long long)trace->version, TRACE_VERSION);
-    if (trace->controls > TRACE_MAX_CONTROLS || size != trace_size(trace->controls))
+    /* Format 1 is format 2 with no notes. */
+    if (size < sizeof *trace || trace->controls > TRACE_MAX_CONTROLS ||
+        trace->notes > TRACE_MAX_NOTES || size != trace_size(trace->controls, trace->notes))
         return FAIL(GPUSYNC_BAD_FORMAT,
                     "the trace is truncated or corrupt: %zu bytes cannot hold its %llu objects",
                     size, (unsigned long long)trace->controls);
     return GPUSYNC_OK;
 }
 
-/* A running process may have changed a record while it was read. The file is not mapped, since
+/* A running process may have changed a place while it was read. The file is not mapped, since
  * truncating it would then kill the reader. */
-static void settle(const struct file *file, gpusync_priv_record *record)
+static void settle(const struct file *file, const void *place)
 {
-    const off_t offset = (char *)record - file->bytes;
+    const off_t offset = (const char *)place - file->bytes;
     for (int tries = 0; tries < 20; tries++) {
-        uint64_t sequence = 0;
-        if (pread(file->fd, &sequence, sizeof sequence, offset) != sizeof sequence ||
-            (sequence == record->sequence && sequence % 2 == 0))
+        uint64_t version = 0;
+        if (pread(file->fd, &version, sizeof version, offset) != sizeof version ||
+            (version == *(const uint64_t *)place && version % 2 == 0))
             return;
-        sleep_ns(200 * NS_PER_US);
-        if (pread(file->fd, record, sizeof *record, offset) != sizeof *record)
+        if (version % 2)
+            sleep_ns(200 * NS_PER_US);
+        if (pread(file->fd, file->bytes + offset, sizeof(gpusync_priv_record), offset) < 0)
             return;
     }
 }
@@ -98,14 +101,14 @@ static void settle(const struct file *file, gpusync_priv_record *record)
 static gpusync_status read_source(const char *path, struct source *source)
 {
     struct file file;
-    TRY(gpusync_file_read(path, trace_size(TRACE_MAX_CONTROLS), &file));
+    TRY(gpusync_file_read(path, trace_size(TRACE_MAX_CONTROLS, TRACE_MAX_NOTES), &file));
     const gpusync_status status = gpusync_trace_check(file.bytes, file.size);
     if (!status) {
         gpusync_priv_trace *trace = (gpusync_priv_trace *)(void *)file.bytes;
         *source =
             (struct source){.trace = trace, .running = flock(file.fd, LOCK_SH | LOCK_NB) != 0};
-        for (size_t i = 0; source->running && i < GPUSYNC_PRIV_RECORDS; i++)
-            settle(&file, &trace->records[i]);
+        for (size_t i = 0; source->running && i < trace_places(trace); i++)
+            settle(&file, trace_place(trace, i));
         for (uint64_t slot = 0; source->running && slot < trace->controls; slot++)
             if (trace_control(trace, slot)->status)
                 settle(&file, &trace_control(trace, slot)->fault);
@@ -131,7 +134,7 @@ gpusync_status gpusync_report_files(const char *const *paths, size_t count, uint
     for (size_t i = 0; i < count && !status; i++) {
         status = paths[i] ? read_source(paths[i], &sources[i])
                           : FAIL(GPUSYNC_MISUSE, "path %zu is NULL", i);
-        report.capacity += status ? 0 : GPUSYNC_PRIV_RECORDS + sources[i].trace->controls;
+        report.capacity += status ? 0 : trace_places(sources[i].trace) + sources[i].trace->controls;
     }
     if (!status) {
         report.entries = calloc(report.capacity, sizeof *report.entries);

@@ -138,6 +138,14 @@ START_TEST(misuse_is_a_status_with_a_reason)
     RUN("barrier_rounds", SHAPE(3, 8), arguments);
     EXPECT(&arguments.exercise, 24, 24, GPUSYNC_MISUSE, 0);
     FAILS(gpusync_grid_status(grid), GPUSYNC_MISMATCH, "built for layout 1");
+
+    /* As the library of release 1.0 makes it. */
+    OK(gpusync_grid_reset(grid));
+    arguments.view.priv_layout--;
+    arguments.view.priv_mirror = NULL;
+    RUN("barrier_rounds", SHAPE(3, 8), arguments);
+    EXPECT(&arguments.exercise, 24, 24, GPUSYNC_MISUSE, 0);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_MISMATCH, "built for layout 2");
     gpusync_grid_destroy(grid);
 }
 END_TEST

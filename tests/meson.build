@@ -50,6 +50,7 @@ programs = {
   'soak': 'soak',
   'trace': 'trace',
   'trace_file': 'trace',
+  'wait': 'trace',
 }
 
 test_programs = {}

@@ -210,52 +210,6 @@ START_TEST(signal_that_is_never_sent_is_described_and_its_name_escaped)
 }
 END_TEST
 
-START_TEST(more_waiters_than_records_are_counted)
-{
-    gpusync_signal *signal = NULL;
-    open_device((gpusync_context_options){.cpu_resident_blocks = 300});
-    use_image("signal");
-    struct signal_arguments arguments = {.exercise = make_exercise(300, 1)};
-    OK(gpusync_signal_create(
-        context, 1, OPTIONS(.flags = GPUSYNC_FLAG_HOST, .timeout_ns = PATIENT_NS), &signal));
-    OK(gpusync_signal_get_view(signal, &arguments.view));
-    LAUNCH("signal_retry", SHAPE(300, 1), arguments);
-    await_report("\n44 slow waits have gone unrecorded since the start\n");
-    OK(gpusync_signal_host_set(signal, 0, 7));
-    finish(NULL);
-    EXPECT(&arguments.exercise, 300, 300, GPUSYNC_OK, 0);
-    ck_assert_str_eq(report(0), "");
-    gpusync_signal_destroy(signal);
-    close_device();
-}
-END_TEST
-
-START_TEST(idle_waits_leave_records_for_a_hang)
-{
-    gpusync_signal *signal = NULL;
-    struct shape shape = SHAPE(300, 1);
-    open_device((gpusync_context_options){.cpu_resident_blocks = 300});
-    use_image("signal");
-    struct signal_arguments arguments = {.exercise = make_exercise(300, 1)};
-    OK(gpusync_signal_create(context, 2, OPTIONS(.timeout_ns = PATIENT_NS), &signal));
-    OK(gpusync_signal_get_view(signal, &arguments.view));
-    OK(gpusync_stream_create(context, &shape.stream));
-    struct signal_arguments stuck = {
-        .view = arguments.view, .exercise = make_exercise(1, 1), .index = 1};
-    arguments.exercise.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
-    LAUNCH("signal_retry", shape, arguments);
-    await_report("idle for");
-    sleep_ms(300);
-    LAUNCH("signal_retry", SHAPE(1, 1), stuck);
-    ck_assert_ptr_null(strstr(await_report("it needs signal 1"), "unrecorded"));
-    gpusync_signal_abort(signal);
-    gpusync_stream_destroy(context, shape.stream);
-    finish(NULL);
-    gpusync_signal_destroy(signal);
-    close_device();
-}
-END_TEST
-
 struct warnings {
     int count;
     int aborts;
@@ -349,8 +303,6 @@ Suite *make_suite(void)
     TCase *bare = add_bare_case(suite, "own context");
     if (on_cpu())
         tcase_add_test(bare, device_that_over_promises_is_found_out);
-    tcase_add_test(bare, more_waiters_than_records_are_counted);
-    tcase_add_test(bare, idle_waits_leave_records_for_a_hang);
     tcase_add_test(bare, late_rank_gives_one_warning_and_then_succeeds);
     tcase_add_loop_test(bare, watchdog_aborts_a_hang_but_not_an_idle_wait, 0, 2);
     tcase_add_test(bare, environment_sets_deadlines_and_malformed_values_are_named);

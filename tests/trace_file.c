@@ -156,12 +156,11 @@ START_TEST(file_avoids_a_planted_link_and_goes_after_a_clean_run)
 }
 END_TEST
 
-START_TEST(format_1_still_reads_whole)
+START_TEST(each_format_reads_whole)
 {
-    shell("\"$trace\" --history \"$fixtures/format-1.trace\" | diff - \"$fixtures/format-1.txt\"",
-          0);
-    shell("\"$trace\" --json --history \"$fixtures/format-1.trace\" | diff - "
-          "\"$fixtures/format-1.json\"",
+    shell("for f in \"$fixtures/format-1\" \"$fixtures/format-2\"; do"
+          " \"$trace\" --history \"$f.trace\" | diff - \"$f.txt\" || exit;"
+          " \"$trace\" --json --history \"$f.trace\" | diff - \"$f.json\" || exit; done",
           0);
 }
 END_TEST
@@ -170,12 +169,15 @@ START_TEST(bad_files_are_refused)
 {
     trace_into_new_folder();
     shell("cd $d; f=$fixtures/format-1.trace; head -c 70000 \"$f\" >short; : >empty; mkfifo pipe; "
+          "head -c -256 \"$fixtures/format-2.trace\" >noteless; "
           "{ head -c 8 \"$f\"; printf '\\011'; tail -c +10 \"$f\"; } >newer",
           0);
     CONTAINS(shell("\"$trace\" $d/short", 1), "short: the trace is truncated or corrupt");
+    CONTAINS(shell("\"$trace\" $d/noteless", 1), "truncated or corrupt");
     CONTAINS(shell("\"$trace\" $d/empty", 1), "not a libgpusync trace");
     CONTAINS(shell("\"$trace\" $d/pipe", 1), "not a regular file");
-    CONTAINS(shell("\"$trace\" $d/newer", 1), "has format 9, but this libgpusync reads format 1");
+    CONTAINS(shell("\"$trace\" $d/newer", 1),
+             "has format 9, but this libgpusync reads format 1 to 2");
     CONTAINS(shell("\"$trace\" $d/none", 1), "No such file");
     CONTAINS(shell("\"$trace\" --frobnicate", 2), "Usage:");
     shell("rm -r $d", 0);
@@ -190,7 +192,7 @@ Suite *make_suite(void)
     tcase_add_test(bare, command_reads_a_live_process_and_a_killed_one);
     tcase_add_test(bare, command_merges_the_ranks_that_failed);
     tcase_add_test(bare, file_avoids_a_planted_link_and_goes_after_a_clean_run);
-    tcase_add_test(bare, format_1_still_reads_whole);
+    tcase_add_test(bare, each_format_reads_whole);
     tcase_add_test(bare, bad_files_are_refused);
     return suite;
 }

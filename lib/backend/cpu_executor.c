@@ -196,8 +196,10 @@ static void free_blocks(struct worker *worker, bool all)
             continue;
         }
         *link = block->next;
-        for (uint32_t i = 0; i < block->count; i++)
+        for (uint32_t i = 0; i < block->count; i++) {
+            gpusync_cpu_let_go(&block->threads[i]);
             gpusync_fiber_destroy(&block->threads[i].fiber);
+        }
         munmap(block, block->mapping_size);
         worker->free_slots++;
     }

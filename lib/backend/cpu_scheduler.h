@@ -28,6 +28,8 @@ struct thread {
     uint64_t answer;
     uint64_t lane_syncs;
     uint64_t lanes_key[2];
+    gpusync_priv_mirror *mirror; /* what its wait holds in a trace */
+    uint32_t place;
     struct fiber fiber;
 };
 
@@ -82,6 +84,8 @@ uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_
                              uint64_t a, uint64_t b);
 void *gpusync_cpu_shared(gpusync_priv_cpu_thread *visible, const void *key, size_t size,
                          size_t align);
+/* Gives back what a thread that will never run again holds in a trace. */
+void gpusync_cpu_let_go(const struct thread *thread);
 /* Releases the barriers that were waiting only for this thread. */
 void gpusync_cpu_returned(struct thread *self);
 

@@ -1,6 +1,8 @@
 /* What a GPU thread can ask of the CPU executor: barriers, lane operations and shared memory. */
 #include "backend/cpu_scheduler.h"
 
+#include <gpusync/private/trace.h>
+
 #include "clock.h"
 
 #define POISON 0xA5
@@ -188,8 +190,28 @@ uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_
     case GPUSYNC_PRIV_CPU_ACQUIRE:
         fence(self, a, gpusync_fiber_acquire);
         return 0;
+    case GPUSYNC_PRIV_CPU_HOLD:
+        self->mirror = (gpusync_priv_mirror *)a;
+        self->place = (uint32_t)b;
+        return 0;
     default:
         return lane_operation(self, what, a, b);
+    }
+}
+
+void gpusync_cpu_let_go(const struct thread *thread)
+{
+    gpusync_priv_mirror *mirror = thread->mirror;
+    if (thread->place >= GPUSYNC_PRIV_FIRST_NOTE) {
+        gpusync_priv_note *note =
+            (gpusync_priv_note *)mirror->notes + (thread->place - GPUSYNC_PRIV_FIRST_NOTE);
+        __atomic_store_n(&note->outcome, 0, __ATOMIC_RELAXED);
+        __atomic_store_n((uint32_t *)mirror->owners + thread->place, 0, __ATOMIC_RELEASE);
+    } else if (thread->place == GPUSYNC_PRIV_UNLISTED) {
+        /* Those that still wait say so again at their next note. */
+        __atomic_sub_fetch(&mirror->unlisted, 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&mirror->longest, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&((gpusync_control *)mirror->control)->unlisted[0], 0, __ATOMIC_RELAXED);
     }
 }
 

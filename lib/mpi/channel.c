@@ -62,8 +62,8 @@ gpusync_status gpusync_channel_test(struct channel *channel)
 
 static gpusync_status await(struct channel *channel, uint64_t timeout_ns)
 {
-    const uint64_t start = now_ns();
-    for (uint64_t waited_ns = 0;; waited_ns = now_ns() - start) {
+    struct stopwatch stopwatch = stopwatch_start();
+    for (uint64_t waited_ns = 0;; waited_ns = stopwatch_read(&stopwatch)) {
         TRY(gpusync_channel_test(channel));
         if (!channel->in_flight)
             return GPUSYNC_OK;

@@ -2,19 +2,18 @@
 
 #include <string.h>
 
-#include "clock.h"
 #include "thread.h"
 
 static void publish(struct relay *relay, uint64_t state)
 {
     relay->record.state = state;
-    gpusync_priv_object_record(relay->object, &relay->slot, &relay->record);
+    gpusync_priv_object_record(relay->object, &relay->place, &relay->record);
 }
 
 /* Waiting for the GPU is idle, since no kernel need be running. */
 static void enter(struct relay *relay, uint64_t stage)
 {
-    relay->stage_start_ns = now_ns();
+    relay->stage = stopwatch_start();
     relay->record.detail = stage;
     relay->record.waited_ns = 0;
     publish(relay, stage == GPUSYNC_PRIV_STAGE_GPU ? GPUSYNC_PRIV_RECORD_IDLE
@@ -24,16 +23,12 @@ static void enter(struct relay *relay, uint64_t stage)
 /* Between two polls. Returns whether to go on. */
 static bool linger(struct relay *relay)
 {
-    const uint64_t waited_ns = now_ns() - relay->stage_start_ns;
-    if (waited_ns - relay->record.waited_ns >= RECORD_PERIOD_NS) {
+    const uint64_t waited_ns = stopwatch_read(&relay->stage);
+    if (waited_ns - relay->record.waited_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS) {
         relay->record.waited_ns = waited_ns;
         publish(relay, relay->record.state);
     }
-    /* One proxy that sleeps makes the others wait long enough to sleep too. */
-    if (waited_ns < 2 * NS_PER_MS)
-        sched_yield();
-    else
-        back_off(waited_ns);
+    back_off(waited_ns);
     return !atomic_load(&relay->stopping);
 }
 
@@ -87,7 +82,7 @@ static void *run(void *argument)
     }
     /* The trace file of a failed barrier keeps the stage at which its proxy stood. */
     relay->record.status = load_word(&relay->object->control->status);
-    if (relay->slot)
+    if (relay->place)
         publish(relay,
                 relay->record.status ? GPUSYNC_PRIV_RECORD_FAILED : GPUSYNC_PRIV_RECORD_DONE);
     return NULL;

@@ -5,6 +5,7 @@
 
 #include <gpusync/signal.h>
 
+#include "clock.h"
 #include "mpi/channel.h"
 #include "object.h"
 
@@ -17,9 +18,9 @@ struct relay {
     bool running;
     atomic_bool stopping;
     pthread_t thread;
-    uint32_t slot;
+    uint32_t place;
     gpusync_priv_record record;
-    uint64_t stage_start_ns;
+    struct stopwatch stage;
 };
 
 gpusync_status gpusync_relay_start(struct relay *relay);

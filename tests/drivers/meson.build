@@ -7,6 +7,8 @@ driver_env = mpi_env + sanitizer_env + {
   'HAS_DEVICE': has_device.full_path(),
   'CC': cc.cmd_array()[-1],
   'CXX': 'c++',
+  'NVCC': have_cuda ? nvcc.full_path() : '',
+  'HIPCC': have_hip ? hipcc.full_path() : '',
   'BITCODE_TARGETS': ' '.join(bitcode_targets),
   'PREBUILT': prebuilt,
   'WITH_MPI': mpi.found() ? 'yes' : '',
@@ -74,7 +76,7 @@ test('symbols', find_program('symbols.sh'), args: libraries, suite: 'abi', kwarg
 if have_clang
   fuzz = find_program('fuzz.sh')
   test('fuzz-image', fuzz, args: [clangs[0].full_path(), 'image', program_images], suite: 'program', depends: installed, kwargs: driver)
-  test('fuzz-trace', fuzz, args: [clangs[0].full_path(), 'trace', files('../fixtures/format-1.trace')], suite: 'trace', depends: installed, kwargs: driver)
+  test('fuzz-trace', fuzz, args: [clangs[0].full_path(), 'trace', files('../fixtures/format-1.trace', '../fixtures/format-2.trace')], suite: 'trace', depends: installed, kwargs: driver)
 endif
 
 package = find_program('package.sh')
@@ -83,6 +85,8 @@ foreach way : ['pkg-config', 'cmake', 'subproject', 'dist']
 endforeach
 
 example = find_program('example.sh')
+released = find_program('released.sh')
+mixed = executable('test-mixed', '../mixed.c', '../main.c', dependencies: harness)
 example_settings = alone + {'depends': [alone['depends'], installed]}
 foreach backend : ['cpu', 'cuda', 'hip']
   cases = {'allreduce': '', 'hang': '', 'stencil': '', 'workqueue': ''} + (with_mpi ? {'mpi': ''} : {})
@@ -92,6 +96,9 @@ foreach backend : ['cpu', 'cuda', 'hip']
     cases += {backend: target} + (backend == 'cuda' ? {'solver': target} : {})
     cases += target in bitcode_targets ? {'bitcode': target, 'triton': ''} : {}
     test(f'build-tree-@backend@', package, args: ['build-tree', backend, target], env: env, suite: 'package', kwargs: example_settings)
+  endif
+  if backend == 'cpu' or backend in gpu_targets
+    test(f'release-1.0-@backend@', released, args: ['92757ad', mixed, gpu_targets.get(backend, '')], env: env, suite: ['abi', backend], kwargs: example_settings)
   endif
   foreach name, target : cases
     test(f'example-@name@-@backend@', example, args: [name, target], env: env, suite: ['examples', backend], kwargs: example_settings)

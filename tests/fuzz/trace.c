@@ -5,12 +5,13 @@
 #include "report.h"
 
 #define CONTROLS 2
+#define NOTES 8
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void print(const gpusync_priv_trace *trace, uint32_t flags)
 {
-    static struct entry entries[400];
+    static struct entry entries[6];
     static char output[1 << 16];
     const struct source sources[] = {{trace, true}, {trace, false}};
     struct report report = {.sources = sources,
@@ -29,22 +30,23 @@ static void print(const gpusync_priv_trace *trace, uint32_t flags)
 }
 
 /* Few mutations of a whole file would hit a word that matters. So any other input becomes the
- * controls and the first records of a valid trace. */
+ * controls and the notes of a valid trace. Its own first word says which of those is a record. */
 static gpusync_priv_trace *build_around(const uint8_t *data, size_t size)
 {
-    const size_t head =
-        size < CONTROLS * sizeof(gpusync_control) ? size : CONTROLS * sizeof(gpusync_control);
-    const size_t tail = size - head < 8 * sizeof(gpusync_priv_record)
-                            ? size - head
-                            : 8 * sizeof(gpusync_priv_record);
-    gpusync_priv_trace *trace = calloc(1, trace_size(CONTROLS));
+    const size_t room = trace_size(CONTROLS, NOTES) - sizeof(gpusync_priv_trace);
+    gpusync_priv_trace *trace = calloc(1, trace_size(CONTROLS, NOTES));
     trace->controls = CONTROLS;
-    memcpy(trace_control(trace, 0), data, head);
-    memcpy(trace->records, data + head, tail);
+    trace->notes = NOTES;
+    memcpy(trace + 1, data, size < room ? size : room);
     for (uint64_t slot = 0; slot < CONTROLS; slot++)
         trace_control(trace, slot)->id = TRACE_MAX_CONTROLS + slot;
-    for (size_t i = 0; i < tail / sizeof *trace->records; i++)
-        trace->records[i].object = TRACE_MAX_CONTROLS + trace->records[i].object % (CONTROLS + 1);
+    gpusync_priv_note *notes = (void *)trace_control(trace, CONTROLS);
+    for (size_t i = 0; i < NOTES; i++) {
+        uint64_t *object =
+            notes[i].is_note ? &notes[i].object : &((gpusync_priv_record *)&notes[i])->object;
+        *object = TRACE_MAX_CONTROLS + *object % (CONTROLS + 1);
+        notes[i].kind %= GPUSYNC_PRIV_WAIT_KINDS + 1;
+    }
     return trace;
 }
 

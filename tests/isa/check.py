@@ -7,46 +7,27 @@ With --headers, checks only what that copy of the headers gives.
 
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import rules
+from compiler import HEADERS, assemble
 from flow import Function
 
-HERE = Path(__file__).resolve().parent
 KERNELS = {"probe_grid": False, "probe_sum": False, "probe_lsa": True, "probe_signal": True}
 RULES = [rules.releases, rules.acquires, rules.polls_stay_in_loops, rules.waits_after_write_back]
 
 # Each is a change to the device headers, and the rules that must then fail.
 WEAKENINGS = [
-    (r"(_release|poll_done|_acquire)\((GPUSYNC_SCOPE_(AGENT|SYSTEM)|\w+->scope)\)",
+    (r"(_release|poll_done|_acquire)\((GPUSYNC_SCOPE_(AGENT|SYSTEM)|(\w+->)?scope)\)",
      r"\1(GPUSYNC_SCOPE_THREAD)", {"releases", "acquires"}),
     (r"(_release|poll_done|_acquire)\(GPUSYNC_SCOPE_SYSTEM\)",
      r"\1(GPUSYNC_SCOPE_BLOCK)", {"releases", "acquires"}),
-    (r"gpusync_arch_poll\(wait->words \+ i, wait->scope\)|gpusync_arch_store\((plan->outbox)",
-     lambda match: "gpusync_arch_add(" + match[1] if match[1] else "wait->words[i]",
+    (r"gpusync_arch_poll\(goal->word, goal->scope\)|gpusync_arch_store\((plan->outbox)",
+     lambda match: "gpusync_arch_add(" + match[1] if match[1] else "*goal->word",
      {"polls_stay_in_loops", "only_loads_and_stores"}),
 ]
-
-
-def assemble(target, compiler, headers, work):
-    name = Path(compiler[-1]).name
-    if name == "nvcc":
-        flags = ["-x", "cu", "-ptx", f"-arch={target}"]
-    elif name == "hipcc":
-        flags = ["-x", "hip", "-S", "--cuda-device-only", f"--offload-arch={target}", "-w"]
-    else:
-        flags = ["-S", "-nogpulib", "-ffreestanding", "-fconvergent-functions"]
-        if target.startswith("sm_"):
-            flags += ["--target=nvptx64-nvidia-cuda", f"-march={target}", "--cuda-feature=+ptx80"]
-        else:
-            flags += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}"]
-    output = work / "kernels.s"
-    command = [*compiler, "-O2", *flags, f"-I{headers}", HERE / "kernels.c", "-o", output]
-    subprocess.run(command, check=True)
-    return output.read_text()
 
 
 def broken_rules(target, text):
@@ -78,15 +59,16 @@ def expect_failure(target, text, wanted):
 
 def main(arguments, work):
     own_headers = arguments[0] != "--headers"
-    headers = HERE.parent.parent / "include" if own_headers else Path(arguments[1])
+    headers = HEADERS if own_headers else Path(arguments[1])
     target, *compiler = arguments if own_headers else arguments[2:]
-    text = assemble(target, compiler, headers, work)
+    text = assemble("kernels.c", target, compiler, headers, work)
     if broken := broken_rules(target, text):
         sys.exit(f"{target}: broken: {sorted(broken)}")
     print(f"{target}: every rule holds in {len(KERNELS)} kernels")
 
     for pattern, replacement, wanted in WEAKENINGS * own_headers:
-        weak = assemble(target, compiler, weaken(headers, work, pattern, replacement), work)
+        weakened = weaken(headers, work, pattern, replacement)
+        weak = assemble("kernels.c", target, compiler, weakened, work)
         # Where the poll itself acquires, there is no fence to weaken. And on gfx1100 a release
         # is the same at every scope from the block's on.
         same = {"acquires"} if "ld.acquire" in weak else set()

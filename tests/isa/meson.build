@@ -1,5 +1,6 @@
 # Machine code, from each compiler that builds each target.
 isa_check = find_program('check.py')
+footprint = find_program('footprint.py')
 isa_cases = {}
 foreach clang : clangs
   foreach target : ['gfx90a', 'gfx942', 'gfx1100', 'gfx1201', 'sm_90']
@@ -15,6 +16,13 @@ foreach target : have_cuda ? ['sm_80', 'sm_90'] : []
   isa_cases += {target + '-nvcc': [target, nvcc.full_path()]}
 endforeach
 
+isa_settings = {'env': {'PYTHONDONTWRITEBYTECODE': '1'}, 'suite': 'isa', 'timeout': 300}
 foreach name, arguments : isa_cases
-  test('isa-' + name, isa_check, args: arguments, env: {'PYTHONDONTWRITEBYTECODE': '1'}, suite: 'isa', timeout: 300)
+  test('isa-' + name, isa_check, args: arguments, kwargs: isa_settings)
+  # Only CUDA's assembler can count NVIDIA's registers.
+  if arguments[0].startswith('gfx')
+    test('footprint-' + name, footprint, args: arguments, kwargs: isa_settings)
+  elif arguments[0] == 'sm_90' and have_cuda
+    test('footprint-' + name, footprint, args: arguments, env: {'PYTHONDONTWRITEBYTECODE': '1', 'NVCC': nvcc.full_path()}, suite: 'isa', timeout: 300)
+  endif
 endforeach

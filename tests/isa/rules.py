@@ -8,8 +8,8 @@ BARRIER = r"^(s_barrier($|_wait)|bar(rier)?\.(sync|red))"
 WRITE = r"^(flat|global)_(store|atomic)|^(@\S+ )?(st|red|atom)\.relaxed\.(gpu|sys)"
 READ_MODIFY_WRITE = r"_atomic_|^(@\S+ )?(red|atom)\."
 PAUSE = r"^s_sleep 1$"
-# Every slow path starts with one of these.
-SLOW = r"s_memrealtime|MSG_RTN_GET_REALTIME|s_swappc|^(@\S+ )?call"
+# A slow wait starts by reading the clock.
+SLOW = r"s_memrealtime|MSG_RTN_GET_REALTIME|%globaltimer|MARK_FAILING"
 
 
 @dataclass
@@ -63,7 +63,7 @@ def releases(kernel, target):
 
     def step(state, line):
         barriers, done = state
-        if "MARK_READ" in line:
+        if re.search(SLOW, line) or "MARK_READ" in line:
             return None
         if re.search(BARRIER, line):
             return (1, 0) if barriers == 0 else None

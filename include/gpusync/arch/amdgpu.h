@@ -4,10 +4,12 @@
 
 #include <gpusync/types.h>
 
-/* Passing a pointer to a real call would need scratch memory, which can lower residency. */
-#define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_INLINE
-#define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_OUT_OF_LINE
+#define GPUSYNC_ARCH_CLOCK_VARIES 1
+#define GPUSYNC_ARCH_ACCESS(scope) (scope)
+#define GPUSYNC_ARCH_IS_LOCKSTEP 1
 #define GPUSYNC_ARCH_FAST_POLLS 256U
+#define GPUSYNC_ARCH_SHARED_POLLS 2048U
+#define GPUSYNC_ARCH_SLOW_POLLS 16U
 #define GPUSYNC_ARCH_POLLING_LANES(needed) (needed)
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 0
 #define GPUSYNC_ARCH_HAS_NAMED_SYNC 0
@@ -82,6 +84,21 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_block_id(uint32_t axis)
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_grid_dim(uint32_t axis)
 {
     return GPUSYNC_PRIV_AMD_ID(axis, grid_size) / gpusync_arch_block_dim(axis);
+}
+
+/* An operand of the assembly itself would be moved into a vector register ahead of any loop. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
+{
+    uint32_t zero;
+    __asm__ volatile("v_mov_b32 %0, 0" : "=v"(zero));
+    return value ^ zero;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_locate(uint32_t axis, uint32_t *block, uint32_t *blocks)
+{
+    *block = gpusync_arch_block_id(axis);
+    *blocks =
+        GPUSYNC_PRIV_AMD_ID(axis, grid_size) / gpusync_arch_opaque(gpusync_arch_block_dim(axis));
 }
 
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
@@ -163,6 +180,30 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected,
     return expected;
 }
 
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_load_u32(const uint32_t *word, gpusync_scope scope)
+{
+    return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_load, word);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_store_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_store, word, value);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_fetch_add_u32(uint32_t *word, uint32_t value,
+                                                        gpusync_scope scope)
+{
+    return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_add, word, value);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expected, uint32_t value,
+                                                  gpusync_scope scope)
+{
+    (void)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_compare_exchange_strong, word, &expected,
+                                  value, __ATOMIC_RELAXED);
+    return expected;
+}
+
 /* The explicit wait has two jobs. clang 19 can omit the one that must follow buffer_wbl2. And
  * a workgroup fence emits none for global stores, which another wave's later release at a wider
  * scope could then overtake. */
@@ -224,6 +265,17 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_block_sync(void)
     gpusync_arch_fence_release(GPUSYNC_SCOPE_BLOCK);
     __builtin_amdgcn_s_barrier();
     gpusync_arch_fence_acquire(GPUSYNC_SCOPE_BLOCK);
+}
+
+GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
+{
+    return local;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
+{
+    (void)mirror;
+    (void)place;
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)

@@ -3,6 +3,7 @@
  * Every target defines these, each with the prefix gpusync_arch_:
  *
  *   thread_id, block_dim, block_id, grid_dim   by axis, 0 to 2
+ *   locate                                     block_id and grid_dim, read anew
  *   lane, warp_width, active_lanes             lane masks have 64 bits everywhere
  *   count_bits, lowest_bit
  *   ballot, shuffle                            among the lanes of a mask; they order no memory
@@ -11,19 +12,27 @@
  *   lockstep_any                               a vote among the lanes that cannot run without us
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
+ *   load_u32, store_u32, fetch_add_u32,        the same on 32-bit words
+ *   cas_u32
  *   fence_release, fence_acquire
  *   poll, poll_done                            a load in a wait loop, and the acquire after the
  *                                              last; a target puts the cost in the cheaper one
  *   member_release, member_acquire             what the other threads of a group must do so that
  *                                              its leader's fences cover them
  *   clock, pause, delay                        a steady clock; backing off; a short exact delay
+ *   opaque                                     its argument, from which nothing is derived early
+ *   cold                                       its argument, a local that only slow code uses
+ *   hold                                       says what a wait holds, should its launch be cut off
  *
  * and, with the prefix GPUSYNC_ARCH_:
  *
- *   COLD             how a slow path that takes a local's address is declared
- *   COLD_CALLER      the same for a function that takes only values and calls such a path
  *   NS_PER_TICK      of the clock, for waits that have no control to tell them
+ *   CLOCK_VARIES     whether that is only a guess
+ *   IS_LOCKSTEP      whether a lane can leave a loop only with the others of its warp
  *   FAST_POLLS       polls before a wait counts as slow
+ *   SHARED_POLLS     the same, of shared memory
+ *   SLOW_POLLS       polls between two looks at the clock after that
+ *   ACCESS           what to load or store with, given a scope that is known only at run time
  *   POLLING_LANES    how many of a first warp run a healthy wait that needs this many
  *   GRID_*           the grid barrier's size classes; see device/grid.h
  *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE

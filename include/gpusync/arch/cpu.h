@@ -4,10 +4,13 @@
 
 #include <gpusync/private/cpu_executor.h>
 
-#define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_OUT_OF_LINE
-#define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_OUT_OF_LINE
 #define GPUSYNC_ARCH_NS_PER_TICK 1U
+#define GPUSYNC_ARCH_CLOCK_VARIES 0
+#define GPUSYNC_ARCH_ACCESS(scope) (scope)
+#define GPUSYNC_ARCH_IS_LOCKSTEP 0
 #define GPUSYNC_ARCH_FAST_POLLS 16U
+#define GPUSYNC_ARCH_SHARED_POLLS 16U
+#define GPUSYNC_ARCH_SLOW_POLLS 1U
 #define GPUSYNC_ARCH_POLLING_LANES(needed) (needed)
 
 /* The CPU takes the same portable paths as AMD, so that they are run somewhere. */
@@ -83,6 +86,12 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_block_id(uint32_t axis)
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_grid_dim(uint32_t axis)
 {
     return gpusync_priv_cpu_self()->block->grid_dim[axis];
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_locate(uint32_t axis, uint32_t *block, uint32_t *blocks)
+{
+    *block = gpusync_arch_block_id(axis);
+    *blocks = gpusync_arch_grid_dim(axis);
 }
 
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
@@ -175,6 +184,38 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected,
     return expected;
 }
 
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_load_u32(const uint32_t *word, gpusync_scope scope)
+{
+    (void)scope;
+    gpusync_priv_cpu_step();
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_store_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    (void)scope;
+    gpusync_priv_cpu_step();
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_fetch_add_u32(uint32_t *word, uint32_t value,
+                                                        gpusync_scope scope)
+{
+    (void)scope;
+    gpusync_priv_cpu_step();
+    return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expected, uint32_t value,
+                                                  gpusync_scope scope)
+{
+    (void)scope;
+    gpusync_priv_cpu_step();
+    (void)__atomic_compare_exchange_n(word, &expected, value, 0, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED);
+    return expected;
+}
+
 /* ThreadSanitizer does not understand fences, so the executor describes them to it. */
 GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)
 {
@@ -225,6 +266,21 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_member_release(gpusync_scope scope)
 GPUSYNC_PRIV_INLINE void gpusync_arch_member_acquire(gpusync_scope scope)
 {
     (void)scope;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
+{
+    return value;
+}
+
+GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
+{
+    return local;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
+{
+    gpusync_priv_cpu_ask(GPUSYNC_PRIV_CPU_HOLD, (uint64_t)mirror, place);
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)

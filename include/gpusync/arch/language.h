@@ -123,14 +123,14 @@ typedef unsigned long long uint64_t;
 
 #define GPUSYNC_DEVICE static inline GPUSYNC_PRIV_ON_DEVICE
 
-/* Forced inlining is what folds a group's kind tag and keeps sessions in registers. */
-#if defined(GPUSYNC_PRIV_ENTRY) && \
+/* Forced inlining is what folds a group's kind tag and keeps sessions in registers. In a debug
+ * build it would only pile every function's variables into the kernel's. */
+#if defined(GPUSYNC_PRIV_ENTRY) && !defined(__CUDACC_DEBUG__) && \
     (defined(__OPTIMIZE__) || defined(__NVCC__) || defined(__CUDACC_RTC__))
 #define GPUSYNC_PRIV_INLINE GPUSYNC_DEVICE __attribute__((always_inline))
 #else
 #define GPUSYNC_PRIV_INLINE GPUSYNC_DEVICE
 #endif
-#define GPUSYNC_PRIV_OUT_OF_LINE static GPUSYNC_PRIV_ON_DEVICE __attribute__((noinline, unused))
 #define GPUSYNC_PRIV_ANYWHERE GPUSYNC_PRIV_INLINE GPUSYNC_PRIV_ON_HOST
 
 /* The bitcode library defines these as empty, which turns the inline API into real symbols. */
@@ -143,6 +143,13 @@ typedef unsigned long long uint64_t;
 #define GPUSYNC_PRIV_NO_UNROLL _Pragma("unroll 1")
 #else
 #define GPUSYNC_PRIV_NO_UNROLL
+#endif
+
+/* Shows in a GPU's assembly where the handling of a failure starts. */
+#ifdef GPUSYNC_PRIV_ENTRY
+#define GPUSYNC_PRIV_FAILING() __asm__ volatile("// MARK_FAILING")
+#else
+#define GPUSYNC_PRIV_FAILING() (void)0
 #endif
 
 #define GPUSYNC_PRIV_LIKELY(condition) __builtin_expect(!!(condition), 1)

@@ -15,10 +15,12 @@
 #define __asm__ asm
 #endif
 
-#define GPUSYNC_ARCH_COLD GPUSYNC_PRIV_OUT_OF_LINE
-#define GPUSYNC_ARCH_COLD_CALLER GPUSYNC_PRIV_INLINE
 #define GPUSYNC_ARCH_NS_PER_TICK 1U
+#define GPUSYNC_ARCH_CLOCK_VARIES 0
+#define GPUSYNC_ARCH_IS_LOCKSTEP 0
 #define GPUSYNC_ARCH_FAST_POLLS 256U
+#define GPUSYNC_ARCH_SHARED_POLLS 2048U
+#define GPUSYNC_ARCH_SLOW_POLLS 32U
 /* A warp that has diverged takes 20 ns to come together again. */
 #define GPUSYNC_ARCH_POLLING_LANES(needed) 32U
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 1
@@ -42,6 +44,12 @@
 #define GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE 0
 #endif
 
+/* A relaxed access costs the same at every scope, so one instruction serves them all, with no
+ * branch. It is no value of the enumeration, but within its range. */
+#define GPUSYNC_PRIV_PTX_ANY_SCOPE ((gpusync_scope)7)
+#define GPUSYNC_ARCH_ACCESS(scope) \
+    (GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE ? GPUSYNC_PRIV_PTX_ANY_SCOPE : (scope))
+
 /* Measured on an H100; the delays are in cycles. */
 #define GPUSYNC_ARCH_GRID_SMALL 160U
 #define GPUSYNC_ARCH_GRID_MEDIUM 640U
@@ -51,13 +59,16 @@
      : (blocks) <= 300  ? 200U          \
      : (blocks) <= 640  ? 400U          \
      : (blocks) <= 1200 ? 500U          \
-                        : 800U)
+     : (blocks) <= 2400 ? 900U          \
+                        : 1400U)
 
 /* PTX spells the scope inside the instruction. Wider scopes name the global space, since a
  * generic atomic also carries code for shared memory. */
 #define GPUSYNC_PRIV_PTX(scope, head, tail, ...)                              \
     do {                                                                      \
-        if ((scope) == GPUSYNC_SCOPE_SYSTEM)                                  \
+        if ((scope) == GPUSYNC_PRIV_PTX_ANY_SCOPE)                            \
+            __asm__ volatile(head ".sys" tail __VA_ARGS__ : "memory");        \
+        else if ((scope) == GPUSYNC_SCOPE_SYSTEM)                             \
             __asm__ volatile(head ".sys.global" tail __VA_ARGS__ : "memory"); \
         else if ((scope) == GPUSYNC_SCOPE_AGENT)                              \
             __asm__ volatile(head ".gpu.global" tail __VA_ARGS__ : "memory"); \
@@ -67,7 +78,7 @@
 
 #define GPUSYNC_PRIV_PTX_FENCE(scope, fence)              \
     do {                                                  \
-        if ((scope) == GPUSYNC_SCOPE_SYSTEM)              \
+        if ((scope) >= GPUSYNC_SCOPE_SYSTEM)              \
             __asm__ volatile(fence ".sys;" ::: "memory"); \
         else if ((scope) == GPUSYNC_SCOPE_AGENT)          \
             __asm__ volatile(fence ".gpu;" ::: "memory"); \
@@ -103,6 +114,20 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_block_id(uint32_t axis)
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_grid_dim(uint32_t axis)
 {
     return GPUSYNC_PRIV_PTX_ID(axis, gridDim, nctaid);
+}
+
+#define GPUSYNC_PRIV_PTX_LOCATE(axis)                                               \
+    __asm__ volatile("mov.u32 %0, %%ctaid." axis "; mov.u32 %1, %%nctaid." axis ";" \
+                     : "=r"(*block), "=r"(*blocks))
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_locate(uint32_t axis, uint32_t *block, uint32_t *blocks)
+{
+    if (axis == 0)
+        GPUSYNC_PRIV_PTX_LOCATE("x");
+    else if (axis == 1)
+        GPUSYNC_PRIV_PTX_LOCATE("y");
+    else
+        GPUSYNC_PRIV_PTX_LOCATE("z");
 }
 
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
@@ -255,6 +280,33 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_cas(uint64_t *word, uint64_t expected,
     return old;
 }
 
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_load_u32(const uint32_t *word, gpusync_scope scope)
+{
+    uint32_t value;
+    GPUSYNC_PRIV_PTX(scope, "ld.relaxed", ".u32 %0, [%1];", : "=r"(value) : "l"(word));
+    return value;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_store_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "st.relaxed", ".u32 [%0], %1;", : : "l"(word), "r"(value));
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_fetch_add_u32(uint32_t *word, uint32_t value,
+                                                        gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "atom.relaxed", ".add.u32 %0, [%1], %0;", : "+r"(value) : "l"(word));
+    return value;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expected, uint32_t value,
+                                                  gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "atom.relaxed",
+                     ".cas.b32 %0, [%1], %0, %2;", : "+r"(expected) : "l"(word), "r"(value));
+    return expected;
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_fence_release(gpusync_scope scope)
 {
     GPUSYNC_PRIV_PTX_FENCE(scope, GPUSYNC_PRIV_PTX_RELEASE);
@@ -293,6 +345,28 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_member_release(gpusync_scope scope)
 GPUSYNC_PRIV_INLINE void gpusync_arch_member_acquire(gpusync_scope scope)
 {
     (void)scope;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
+{
+    __asm__ volatile("" : "+r"(value));
+    return value;
+}
+
+/* In relocatable code a function's registers count against the bounds of every kernel that calls
+ * it, and fail the link. Such a local is better on the stack. */
+GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
+{
+#ifdef __CUDACC_RDC__
+    __asm__ volatile("" ::"l"(local) : "memory");
+#endif
+    return local;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
+{
+    (void)mirror;
+    (void)place;
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)

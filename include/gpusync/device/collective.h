@@ -63,11 +63,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_broadcast_u64(const gpusync_grou
 /** Replaces @p predicate with 1 if it holds in any member, and otherwise with 0. */
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_any(const gpusync_group *group, int *predicate)
 {
-    uint64_t ticket;
-    const gpusync_status status = gpusync_priv_vote_begin(group, &ticket);
-    if (!status)
-        *predicate = gpusync_priv_vote_end(group, ticket, *predicate);
-    return status;
+    if (group->status)
+        return group->status;
+    const int aye = group->kind == GPUSYNC_PRIV_SPAN
+                        ? gpusync_arch_ballot(gpusync_priv_group_meeting(group), *predicate) != 0
+                        : *predicate;
+    const gpusync_status result =
+        gpusync_priv_vote_end(group, gpusync_priv_vote_begin(group), aye, GPUSYNC_PRIV_WATCHED);
+    if (result && result != GPUSYNC_PRIV_NAY)
+        return result;
+    *predicate = result == GPUSYNC_OK;
+    return GPUSYNC_OK;
 }
 
 /** Replaces @p predicate with 1 if it holds in every member, and otherwise with 0. */

@@ -29,7 +29,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_recover(gpusync_grid_session *ses
     const uint32_t odd =
         (uint32_t)gpusync_arch_load(&lines[1].sum, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_SUM_USE;
     session->sum_round = 2 * odd + (even != odd);
-    if ((session->rank | session->plan.member) == 0) {
+    if (session->group.rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) == 0) {
         session->last_sum[0] = lines[session->sum_round % 2].last_sum;
         session->last_sum[1] = lines[1 - session->sum_round % 2].last_sum;
     }
@@ -41,11 +41,6 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_sum_complete(uint32_t round)
     return (round / 2 + 1) * GPUSYNC_PRIV_SUM_USE;
 }
 
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_sum_stamp(uint32_t round)
-{
-    return round << GPUSYNC_PRIV_STAMP_BITS | GPUSYNC_PRIV_STAMP_SUM;
-}
-
 /* The leader's arrival at a fused sum. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_arrive(const gpusync_grid_session *session,
                                                       int ordered, uint32_t value)
@@ -54,48 +49,58 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_arrive(const gpusync_grid_session
     /* Participant 0 takes the word's last value back out. Additions commute, so that needs none of
      * the ordering that clearing it would. */
     const uint64_t first = gpusync_priv_sum_complete(round) - session->last_sum[0] -
-                           (session->count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
+                           (session->plan.count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
     const uint64_t arrival =
-        (session->rank == 0 ? first : GPUSYNC_PRIV_GRID_ARRIVAL) + ((uint64_t)value << 32);
-    /* Pairs with the acquire in gpusync_priv_grid_sum_attempt(). */
+        (GPUSYNC_PRIV_PLAN(session, rank) == 0 ? first : GPUSYNC_PRIV_GRID_ARRIVAL) +
+        ((uint64_t)value << 32);
+    /* Pairs with the acquires in gpusync_priv_grid_sum_wait(). */
     if (ordered)
         gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
     gpusync_arch_add(&session->lines[round % 2].sum, arrival, GPUSYNC_SCOPE_AGENT);
-    gpusync_priv_grid_stamp(session, gpusync_priv_sum_stamp(round));
+    gpusync_priv_grid_stamp(session, round << GPUSYNC_PRIV_STAMP_BITS | GPUSYNC_PRIV_STAMP_SUM);
 }
 
-/* Returns whether the sum is complete. The leader's @p seen then holds its word. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_grid_sum_attempt(gpusync_grid_session *session, int ordered,
-                                                      int hurried, uint64_t *seen)
+/* On success every member has the sum in @p value, and the leader its whole word in @p seen. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_wait(gpusync_grid_session *session,
+                                                              int ordered, uint64_t *value,
+                                                              uint64_t *seen)
 {
     const gpusync_group *group = &session->group;
     const uint32_t round = session->sum_round;
-    uint64_t ticket;
-    if (gpusync_priv_vote_begin(group, &ticket))
-        return 0;
+    const uint32_t pollers = gpusync_priv_min(group->size, GPUSYNC_ARCH_POLLING_LANES(1));
+    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    gpusync_priv_goal goal = gpusync_priv_goal_of(&session->lines[round % 2].sum, GPUSYNC_EQ,
+                                                  gpusync_priv_sum_complete(round),
+                                                  GPUSYNC_SCOPE_AGENT, GPUSYNC_PRIV_FAILED);
+    goal.ignored = ~(uint64_t)GPUSYNC_PRIV_SUM_USES;
     int passed = 0;
-    const uint32_t pollers = hurried ? GPUSYNC_ARCH_POLLING_LANES(1) : 1;
-    if (session->plan.member < pollers) {
-        gpusync_priv_wait wait =
-            gpusync_priv_wait_for(&session->lines[round % 2].sum, GPUSYNC_EQ,
-                                  gpusync_priv_sum_complete(round), GPUSYNC_SCOPE_AGENT);
-        wait.hurried = (uint32_t)hurried;
-        wait.ignored = ~(uint64_t)GPUSYNC_PRIV_SUM_USES;
-        wait.fail_mask = GPUSYNC_PRIV_FAILED;
-        wait.index = round + 1;
-        if (hurried)
-            gpusync_arch_delay(session->plan.delay);
-        passed = gpusync_priv_grid_run(session, &wait, GPUSYNC_PRIV_WAIT_GRID_SUM,
-                                       gpusync_priv_sum_stamp(round)) == GPUSYNC_OK;
+    if (session->group.rank < GPUSYNC_ARCH_POLLING_LANES(1)) {
+        gpusync_arch_delay(GPUSYNC_PRIV_PLAN(session, delay));
+        passed = gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS);
         /* Pairs with the release in gpusync_priv_grid_sum_arrive(). Without it the block could read
          * stale data from its cache. */
         if (ordered)
             gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
-        *seen = wait.seen;
-        if (session->plan.member == 0)
-            gpusync_priv_post(group, 0, (uint32_t)(wait.seen >> 32));
+        if (session->group.rank == 0)
+            gpusync_priv_post(group, 0, (uint32_t)(goal.seen >> 32));
     }
-    return gpusync_priv_verdict(group, ticket, gpusync_priv_min(group->size, pollers), passed);
+    gpusync_status result = gpusync_priv_verdict(group, ticket, pollers, passed);
+    if (GPUSYNC_PRIV_UNLIKELY(result == GPUSYNC_PRIV_NAY)) {
+        if (group->rank == 0) {
+            result = gpusync_priv_grid_await(session, GPUSYNC_PRIV_WAIT_GRID_SUM, goal,
+                                             GPUSYNC_PRIV_ONE_WORD);
+            /* Pairs with the same release as the one above. */
+            if (ordered)
+                gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
+            goal.seen = gpusync_priv_device_load(goal.word);
+            gpusync_priv_post(group, 0, (uint32_t)(goal.seen >> 32));
+        }
+        result = gpusync_priv_follow(group, result);
+    }
+    if (!result)
+        *value = gpusync_priv_collect(group, 0, (uint32_t)(goal.seen >> 32), 0);
+    *seen = goal.seen;
+    return result;
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *session, int ordered,
@@ -104,56 +109,70 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *s
     const gpusync_group *group = &session->group;
     /* Every poller needs the round, and must read it before the leader arrives. */
     if (GPUSYNC_PRIV_UNLIKELY(!session->sum_known) &&
-        session->plan.member < GPUSYNC_ARCH_POLLING_LANES(1))
+        session->group.rank < GPUSYNC_ARCH_POLLING_LANES(1))
         gpusync_priv_grid_sum_recover(session);
     /* Pairs with the member acquire below, in the other blocks. */
     if (ordered)
         gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
-    const gpusync_status status = gpusync_group_sync(group);
-    if (status)
-        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-    if (session->plan.member == 0)
-        gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value);
-    gpusync_priv_converge(group);
-
+    gpusync_status result = gpusync_group_sync(group);
     uint64_t seen = 0;
-    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_sum_attempt(session, ordered, 1, &seen)) &&
-        !gpusync_priv_grid_sum_attempt(session, ordered, 0, &seen))
-        return gpusync_priv_grid_give_up(session);
+    if (!result) {
+        if (session->group.rank == 0)
+            gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value);
+        gpusync_priv_converge(group);
+        result = gpusync_priv_grid_sum_wait(session, ordered, value, &seen);
+    }
+    if (GPUSYNC_PRIV_UNLIKELY(result))
+        return gpusync_priv_grid_give_up(session, result);
+    /* Pairs with the member release above. */
     if (ordered)
         gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
-    *value = gpusync_priv_collect(group, 0, (uint32_t)(seen >> 32), 0);
 
-    if ((session->rank | session->plan.member) == 0)
+    if (session->group.rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) == 0)
         session->lines[session->sum_round % 2].last_sum = seen;
     session->last_sum[0] = session->last_sum[1];
     session->last_sum[1] = seen;
     session->sum_round++;
     session->sum_known = 1;
-    session->plan.fresh = 0;
+    session->fresh = 0;
     return GPUSYNC_OK;
+}
+
+/* Neighbours share a slot, which halves the sectors that every group reads. */
+GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_partial(const gpusync_grid_session *session,
+                                                        uint32_t nth)
+{
+    return &gpusync_priv_grid_slots(session->lines)[nth / 2].partial[nth % 2];
 }
 
 /* One level of a reduction by slots: each group publishes its value, and after a barrier
  * the group reduces @p count of them, from slot @p first on. Publishing alternates between two
- * words, since a fast block may publish again while a slow one is still reading. */
+ * sets of words, since a fast block may publish again while a slow one is still reading. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session *session,
                                                             gpusync_priv_type type, gpusync_op op,
                                                             uint64_t *value, uint32_t first,
                                                             uint32_t count)
 {
     const gpusync_group *group = &session->group;
-    gpusync_priv_grid_slot *slots = gpusync_priv_grid_slots(session->lines);
-    const uint32_t turn = session->plan.epoch % 2;
+    const uint32_t turn = session->epoch % 2 * session->plan.count;
     if (group->rank == 0)
-        slots[session->rank].partial[turn] = *value;
+        *gpusync_priv_grid_partial(session, turn + GPUSYNC_PRIV_PLAN(session, rank)) = *value;
     gpusync_status status = gpusync_grid_sync(session);
     if (status || count == 0)
         return status;
+    /* Values that fit a warp need no block barrier: each warp reduces them all, to the same bits.
+     */
+    const uint32_t width = gpusync_warp_width();
+    const int by_warps =
+        gpusync_priv_group_is_wide(group) && count <= width && group->size % width == 0;
     *value = gpusync_priv_identity(type, op);
-    for (uint32_t i = group->rank; i < count; i += group->size)
-        *value = gpusync_priv_combine(type, op, *value, slots[first + i].partial[turn]);
-    status = gpusync_priv_group_reduce(group, type, op, value);
+    for (uint32_t i = by_warps ? group->rank % width : group->rank; i < count; i += group->size)
+        *value = gpusync_priv_combine(type, op, *value,
+                                      *gpusync_priv_grid_partial(session, turn + first + i));
+    if (by_warps)
+        *value = gpusync_priv_lanes_reduce(group, type, op, *value);
+    else
+        status = gpusync_priv_group_reduce(group, type, op, value);
     return status ? gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP) : GPUSYNC_OK;
 }
 
@@ -169,15 +188,17 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
     if (!gpusync_priv_op_is_valid(type, op) || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
         return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ARGUMENT);
     if (op == GPUSYNC_OP_SUM && type <= GPUSYNC_PRIV_U32 &&
-        GPUSYNC_PRIV_LIKELY(session->count <= GPUSYNC_ARCH_GRID_SMALL))
+        GPUSYNC_PRIV_LIKELY(session->plan.count <= GPUSYNC_ARCH_GRID_SMALL))
         return gpusync_priv_grid_sum(session, order != GPUSYNC_ORDER_RELAXED, value);
 
     uint64_t result = *value;
-    uint32_t count = session->count;
+    uint32_t count = session->plan.count;
     for (int last = 0; !last; count = (count - 1) / GPUSYNC_PRIV_GATHER_RUN + 1) {
         last = count <= GPUSYNC_ARCH_GRID_MEDIUM;
         const uint32_t first =
-            last ? 0 : gpusync_priv_min(session->rank * GPUSYNC_PRIV_GATHER_RUN, count);
+            last ? 0
+                 : gpusync_priv_min(GPUSYNC_PRIV_PLAN(session, rank) * GPUSYNC_PRIV_GATHER_RUN,
+                                    count);
         const uint32_t run =
             last ? count : gpusync_priv_min(count - first, GPUSYNC_PRIV_GATHER_RUN);
         const gpusync_status status =

@@ -13,30 +13,38 @@ GPUSYNC_PRIV_BEGIN
 #define GPUSYNC_PRIV_GRID_LINE ((uint32_t)sizeof(gpusync_priv_grid_line))
 #define GPUSYNC_PRIV_GRID_ROW (GPUSYNC_PRIV_GRID_COLUMNS * GPUSYNC_PRIV_GRID_LINE)
 
-GPUSYNC_PRIV_INLINE void gpusync_priv_grid_make_plan(gpusync_priv_grid_plan *plan, uint32_t member,
-                                                     uint32_t count, uint32_t rank)
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_class(uint32_t count)
 {
-    const uint32_t size_class =
-        (uint32_t)(count > GPUSYNC_ARCH_GRID_SMALL) + (count > GPUSYNC_ARCH_GRID_MEDIUM);
-    const uint32_t shard_bits = 2 * size_class;
-    const uint32_t counter = size_class * (uint32_t)sizeof(uint64_t);
-    plan->shards = 1U << shard_bits;
-    plan->replicas =
-        gpusync_priv_min(plan->shards, GPUSYNC_PRIV_GRID_LINES / GPUSYNC_PRIV_GRID_COLUMNS);
+    return (uint32_t)(count > GPUSYNC_ARCH_GRID_SMALL) + (count > GPUSYNC_ARCH_GRID_MEDIUM);
+}
 
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_replicas(uint32_t shards)
+{
+    return gpusync_priv_min(shards, GPUSYNC_PRIV_GRID_LINES / GPUSYNC_PRIV_GRID_COLUMNS);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_make_plan(gpusync_priv_grid_plan *plan, uint32_t count,
+                                                     uint32_t rank)
+{
+    const uint32_t shard_bits = 2 * gpusync_priv_grid_class(count);
+    const uint32_t counter = shard_bits / 2 * (uint32_t)sizeof(uint64_t);
+    plan->shards = 1U << shard_bits;
     const uint32_t shard = rank & (plan->shards - 1);
+    const uint32_t replica = rank >> shard_bits & (gpusync_priv_grid_replicas(plan->shards) - 1);
     const uint32_t others = (count - 1 - shard) >> shard_bits;
     plan->arrival = rank == shard ? GPUSYNC_PRIV_EPOCH - others * GPUSYNC_PRIV_GRID_ARRIVAL
                                   : GPUSYNC_PRIV_GRID_ARRIVAL;
-    plan->member = member;
     plan->column = shard * GPUSYNC_PRIV_GRID_LINE + counter;
-    plan->row = (rank >> shard_bits & (plan->replicas - 1)) * GPUSYNC_PRIV_GRID_ROW + counter;
-    plan->slot = GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_LINE +
-                 rank * (uint32_t)sizeof(gpusync_priv_grid_slot);
-    plan->stamp = size_class << 2 | GPUSYNC_PRIV_STAMP_ARRIVED;
+    plan->row = replica * GPUSYNC_PRIV_GRID_ROW + counter;
     plan->delay = GPUSYNC_ARCH_GRID_DELAY(count);
-    plan->fresh = 1;
+    plan->rank = rank;
+    plan->count = count;
 }
+
+/* A block reads its plan from the scratch each time, so that it holds no registers in between. */
+#define GPUSYNC_PRIV_PLAN(session, member)                                   \
+    ((session)->plan_is_shared ? +(session)->group.scratch->priv_plan.member \
+                               : +(session)->plan.member)
 
 GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_word(const gpusync_grid_session *session,
                                                      uint32_t offset)
@@ -44,41 +52,73 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_word(const gpusync_grid_session 
     return (uint64_t *)(void *)((char *)session->lines + offset);
 }
 
+/* The low half of the stamp of a group that has opened the barrier, or has arrived at it. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_did(const gpusync_grid_session *session,
+                                                   uint32_t what)
+{
+    return gpusync_priv_grid_class(GPUSYNC_PRIV_PLAN(session, count)) << 2 | what;
+}
+
+GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_stamp_of(const gpusync_grid_session *session,
+                                                         uint32_t rank)
+{
+    return &gpusync_priv_grid_slots(session->lines)[rank].stamp;
+}
+
 /* @p stamp is the low half. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp(const gpusync_grid_session *session,
                                                  uint32_t stamp)
 {
-    gpusync_arch_store(gpusync_priv_grid_word(session, session->plan.slot),
-                       session->plan.epoch * GPUSYNC_PRIV_EPOCH | stamp, GPUSYNC_SCOPE_AGENT);
+    gpusync_arch_store(gpusync_priv_grid_stamp_of(session, GPUSYNC_PRIV_PLAN(session, rank)),
+                       session->epoch * GPUSYNC_PRIV_EPOCH | stamp, GPUSYNC_SCOPE_AGENT);
+}
+
+/* Gives the barrier its lasting status, unless it has one. Returns the one it had. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_poison(gpusync_priv_grid_line *lines,
+                                                      gpusync_status status)
+{
+    GPUSYNC_PRIV_FAILING();
+    uint64_t earlier = gpusync_priv_device_load(&lines->status);
+    if (!earlier)
+        earlier = gpusync_arch_cas(&lines->status, 0, status, GPUSYNC_SCOPE_AGENT);
+    /* The arrivals of a failed round stay counted, so the failure must show in the counters. */
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t i = 0; !earlier && i < GPUSYNC_PRIV_GRID_LINES; i++)
+        for (uint32_t word = 0; word < GPUSYNC_PRIV_GRID_POLLED; word++)
+            gpusync_arch_or((uint64_t *)(void *)&lines[gpusync_arch_opaque(i)] + word,
+                            (uint32_t)status, GPUSYNC_SCOPE_AGENT);
+    return (uint32_t)earlier;
 }
 
 /* Ends the session with the barrier's lasting status, which becomes @p status if it has none.
  * The first status wins, so every member gets the same one with no further vote. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_fail(gpusync_grid_session *session,
-                                                          gpusync_status status, uint32_t why)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_refuse(gpusync_grid_session *session,
+                                                            gpusync_status status, uint32_t why,
+                                                            uint32_t seen, uint32_t expected)
 {
-    status = gpusync_priv_fail(session->group.control, session->lines, status, why, 0, 0);
-    gpusync_group_fail(&session->group, status);
+    const uint32_t earlier = gpusync_priv_grid_poison(session->lines, status);
+    if (!earlier)
+        gpusync_priv_fail(session->group.handle, status, why, seen, expected, session->lines);
+    session->status = gpusync_priv_failure(earlier ? (gpusync_status)earlier : status);
     session->arrived = 0;
-    session->status = gpusync_priv_failure(status);
+    gpusync_group_fail(&session->group, session->status);
     return session->status;
 }
 
-/* Runs a wait in which those who have arrived bear @p stamp. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_run(gpusync_grid_session *session,
-                                                         gpusync_priv_wait *wait, uint32_t kind,
-                                                         uint32_t stamp)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_fail(gpusync_grid_session *session,
+                                                          gpusync_status status, uint32_t why)
 {
-    gpusync_priv_group_watch(&session->group, wait, kind);
-    wait->lines = session->lines;
-    wait->participants = session->count;
-    wait->step = 1;
-    wait->stamp = stamp;
-    wait->is_subset = session->is_subset;
-    wait->grid_plan = session->plan;
-    const gpusync_status status = gpusync_priv_wait_run(wait);
-    session->plan = wait->grid_plan;
-    return status;
+    return gpusync_priv_grid_refuse(session, status, why, 0, 0);
+}
+
+/* Ends a session whose group's sync or vote gave @p result. If that was because the leader's wait
+ * failed, the barrier has that status already. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_give_up(gpusync_grid_session *session,
+                                                             gpusync_status result)
+{
+    const int is_nay = result == GPUSYNC_PRIV_NAY;
+    return gpusync_priv_grid_fail(session, is_nay ? GPUSYNC_MISUSE : result,
+                                  is_nay ? GPUSYNC_PRIV_WHY_LEADER_LEFT : GPUSYNC_PRIV_WHY_GROUP);
 }
 
 /** Makes a view of @p size bytes at @p state that were zero before their first use, such as a
@@ -95,6 +135,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_view_init(gpusync_grid_view *view
     view->max_blocks =
         slots < GPUSYNC_PRIV_GRID_MAX_BLOCKS ? (uint32_t)slots : GPUSYNC_PRIV_GRID_MAX_BLOCKS;
     view->priv_layout = GPUSYNC_PRIV_LAYOUT;
+    view->priv_mirror = GPUSYNC_PRIV_NO_MIRROR;
     return GPUSYNC_OK;
 }
 
@@ -104,13 +145,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_bind(gpusync_grid_session *
                                                           const gpusync_group *group)
 {
     const gpusync_grid_session empty = GPUSYNC_PRIV_ZERO;
+    const gpusync_priv_handle handle = {view->control, view->priv_mirror};
     const gpusync_group members = *group;
     *session = empty;
     session->group = members;
-    if (view->control)
-        session->group.control = view->control;
+    gpusync_priv_group_open(&session->group, group, handle);
     session->lines = (gpusync_priv_grid_line *)view->state;
-    if (!gpusync_priv_layout_matches(view->priv_layout, view->control))
+    if (!gpusync_priv_layout_matches(view->priv_layout, handle))
         session->status = GPUSYNC_MISUSE;
     return session->status;
 }
@@ -118,42 +159,40 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_bind(gpusync_grid_session *
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *session,
                                                           const gpusync_grid_view *view,
                                                           const gpusync_group *members,
-                                                          uint32_t count, uint32_t rank)
+                                                          uint32_t count, uint32_t rank,
+                                                          int is_subset)
 {
     const gpusync_group *group = &session->group;
+    const gpusync_priv_grid_plan *plan = &session->plan;
     gpusync_priv_grid_bind(session, view, members);
-    gpusync_priv_grid_make_plan(&session->plan, group->rank, count, rank);
-    session->rank = rank;
-    session->count = count;
+    gpusync_priv_grid_make_plan(&session->plan, count, rank);
+    session->is_subset = (uint32_t)is_subset;
+    session->plan_is_shared = !is_subset && gpusync_priv_group_owns_scratch(group);
+    session->fresh = 1;
     if (session->status)
         return session->status;
-    if (count > view->max_blocks || rank >= count) {
-        if (count > view->max_blocks)
-            gpusync_priv_fail(group->control, session->lines, GPUSYNC_MISUSE,
-                              GPUSYNC_PRIV_WHY_BLOCKS, count, view->max_blocks);
-        else
-            gpusync_priv_fail(group->control, session->lines, GPUSYNC_MISUSE,
-                              GPUSYNC_PRIV_WHY_INDEX, rank, count);
-        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_NONE);
-    }
+    const int too_many = count > view->max_blocks;
+    if (too_many || rank >= count)
+        return gpusync_priv_grid_refuse(
+            session, GPUSYNC_MISUSE, too_many ? GPUSYNC_PRIV_WHY_BLOCKS : GPUSYNC_PRIV_WHY_INDEX,
+            too_many ? count : rank, too_many ? view->max_blocks : count);
 
-    uint64_t ticket;
-    const gpusync_status status = gpusync_priv_vote_begin(group, &ticket);
-    if (status)
-        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-    /* This counter cannot pass into another epoch until this group arrives. */
-    const uint64_t *counter = gpusync_priv_grid_word(
-        session, session->plan.row + (rank & (session->plan.shards - 1)) * GPUSYNC_PRIV_GRID_LINE);
-    session->plan.epoch =
-        (uint32_t)(gpusync_arch_load(counter, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_EPOCH);
-    const int healthy =
-        group->rank == 0 && gpusync_arch_load(&session->lines->status, GPUSYNC_SCOPE_AGENT) == 0;
-    if (healthy)
-        gpusync_priv_grid_stamp(session, (session->plan.stamp & GPUSYNC_PRIV_STAMP_CLASS) |
-                                             GPUSYNC_PRIV_STAMP_OPENED);
-    if (!gpusync_priv_verdict(group, ticket, 1, healthy))
-        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
-    return GPUSYNC_OK;
+    gpusync_status result = group->status;
+    if (!result) {
+        const uint64_t ticket = gpusync_priv_vote_begin(group);
+        /* This counter cannot pass into another epoch until this group arrives. */
+        const uint64_t *counter = gpusync_priv_grid_word(
+            session, plan->row + (rank & (plan->shards - 1)) * GPUSYNC_PRIV_GRID_LINE);
+        session->epoch = (uint32_t)(gpusync_priv_device_load(counter) / GPUSYNC_PRIV_EPOCH);
+        const int healthy = group->rank == 0 && !gpusync_priv_device_load(&session->lines->status);
+        if (healthy && session->plan_is_shared)
+            group->scratch->priv_plan = *plan;
+        if (healthy)
+            gpusync_priv_grid_stamp(session,
+                                    gpusync_priv_grid_did(session, GPUSYNC_PRIV_STAMP_OPENED));
+        result = gpusync_priv_verdict(group, ticket, 1, healthy);
+    }
+    return result ? gpusync_priv_grid_give_up(session, result) : GPUSYNC_OK;
 }
 
 /**
@@ -170,8 +209,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open(gpusync_grid_session *sessio
                                                     const gpusync_grid_view *view,
                                                     const gpusync_group *group)
 {
-    return gpusync_priv_grid_open(session, view, group, gpusync_block_count(),
-                                  gpusync_block_rank());
+    return gpusync_priv_grid_open(session, view, group, gpusync_block_count(), gpusync_block_rank(),
+                                  0);
 }
 
 /** As gpusync_grid_open(), over @p count groups, each with its own @p rank below @p count. */
@@ -180,21 +219,19 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open_subset(gpusync_grid_session 
                                                            const gpusync_group *group,
                                                            uint32_t count, uint32_t rank)
 {
-    const gpusync_status status = gpusync_priv_grid_open(session, view, group, count, rank);
-    session->is_subset = 1;
-    return status;
+    return gpusync_priv_grid_open(session, view, group, count, rank, 1);
 }
 
 /** This group's rank among the participants. */
 GPUSYNC_DEVICE_API uint32_t gpusync_grid_rank(const gpusync_grid_session *session)
 {
-    return session->rank;
+    return session->plan.rank;
 }
 
 /** The number of participating groups. */
 GPUSYNC_DEVICE_API uint32_t gpusync_grid_size(const gpusync_grid_session *session)
 {
-    return session->count;
+    return session->plan.count;
 }
 
 /** Sets the deadline of the session's later waits.

@@ -6,30 +6,13 @@
 #ifndef GPUSYNC_DEVICE_GROUP_H
 #define GPUSYNC_DEVICE_GROUP_H
 
-#include <gpusync/device/types.h>
-#include <gpusync/device/wait.h>
+#include <gpusync/device/span.h>
 
 GPUSYNC_PRIV_BEGIN
-
-/* A tile is a run of lanes whose id is its nominal width; a warp is the widest tile. The kinds
- * from span on are wide: they reach across warps, through shared memory. */
-enum {
-    GPUSYNC_PRIV_THREAD,
-    GPUSYNC_PRIV_TILE,
-    GPUSYNC_PRIV_LANES,
-    GPUSYNC_PRIV_SPAN,
-    GPUSYNC_PRIV_BLOCK
-};
 
 GPUSYNC_PRIV_INLINE int gpusync_priv_group_is_wide(const gpusync_group *group)
 {
     return group->kind >= GPUSYNC_PRIV_SPAN;
-}
-
-/* @p count is 1 to 64. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_low_bits(uint32_t count)
-{
-    return ~(uint64_t)0 >> (8 * sizeof(uint64_t) - count);
 }
 
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_min(uint32_t a, uint32_t b)
@@ -48,8 +31,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_make(gpusync_group *group,
                                                            int valid, uint32_t rank, uint32_t size,
                                                            uint64_t mask)
 {
-    const gpusync_group empty = GPUSYNC_PRIV_ZERO;
-    *group = empty;
+    /* Member by member: a debug build copies a struct through more registers than a block has. */
+    group->id = group->first_warp = group->has_scratch = group->spare = 0;
+    group->scratch = GPUSYNC_PRIV_NULL;
+    group->vote = GPUSYNC_PRIV_NULL;
+    group->handle.control = group->opened.control = GPUSYNC_PRIV_NULL;
+    group->handle.mirror = group->opened.mirror = GPUSYNC_PRIV_NULL;
+    group->timeout_ns = GPUSYNC_TIMEOUT_DEFAULT;
     group->kind = kind;
     group->status = valid ? GPUSYNC_OK : GPUSYNC_MISUSE;
     group->rank = valid ? rank : 0;
@@ -122,12 +110,15 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_group_bare_block(gpusync_group *group, uin
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_block(gpusync_group *group,
                                                       gpusync_scratch *scratch)
 {
-    gpusync_priv_group_bare_block(group, &scratch->priv_vote[GPUSYNC_SPAN_IDS]);
+    gpusync_priv_group_bare_block(group, &scratch->priv_vote);
     group->scratch = scratch;
+    group->has_scratch = 1;
     /* Every warp clears, since any may have returned already. */
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t i = gpusync_lane_id(); i <= GPUSYNC_SPAN_IDS; i += gpusync_priv_live_lanes())
-        gpusync_arch_store(&scratch->priv_counter[i], 0, GPUSYNC_SCOPE_BLOCK);
+        gpusync_arch_store_u32(&scratch->priv_counter[i], 0, GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_store(&scratch->priv_opened[0], 0, GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_store(&scratch->priv_opened[1], 0, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_block_sync();
     return GPUSYNC_OK;
 }
@@ -156,8 +147,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_span(gpusync_group *group,
     group->id = id % GPUSYNC_SPAN_IDS;
     group->first_warp = first_warp;
     group->scratch = parent.scratch;
-    group->vote = parent.scratch ? &parent.scratch->priv_vote[group->id] : GPUSYNC_PRIV_NULL;
-    group->control = parent.control;
+    group->has_scratch = parent.has_scratch;
+    group->handle = parent.handle;
     group->timeout_ns = parent.timeout_ns;
     return group->status;
 }
@@ -186,10 +177,38 @@ GPUSYNC_DEVICE_API void gpusync_group_override_timeout(gpusync_group *group, uin
     group->timeout_ns = timeout_ns;
 }
 
-/** Puts the group's own waits under a view's @p control: its deadline, abort and report. */
+/** Puts the group's own waits under a view's @p control: its deadline, abort and report. Without
+ * this, those of spans and on shared-memory signals are under the last object with a handle that
+ * the group, its block or one of the block's spans has opened. */
 GPUSYNC_DEVICE_API void gpusync_group_attach(gpusync_group *group, gpusync_control *control)
 {
-    group->control = control;
+    group->handle.control = control;
+}
+
+/* Puts a session's @p copy of @p group under @p handle, if it has a control, and remembers that the
+ * group has opened that object. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_group_open(gpusync_group *copy, const gpusync_group *group,
+                                                 gpusync_priv_handle handle)
+{
+    const uint64_t attached = handle.control ? 0 : (uint64_t)copy->handle.control;
+    copy->handle.control = (gpusync_control *)((uint64_t)handle.control | attached);
+    copy->handle.mirror = handle.mirror;
+    if (!handle.control)
+        return;
+    if (group->has_scratch) {
+        /* If two spans race, the pair may not match, which gpusync_priv_mirror_of() allows. */
+        uint64_t *opened = group->scratch->priv_opened;
+        gpusync_arch_store(opened, (uint64_t)handle.control, GPUSYNC_SCOPE_BLOCK);
+        gpusync_arch_store(opened + 1, (uint64_t)handle.mirror, GPUSYNC_SCOPE_BLOCK);
+    } else {
+        /* The caller's own group has nowhere else to keep it. A constructor has written there. */
+        union {
+            const gpusync_group *given;
+            gpusync_group *writable;
+        } own = {group};
+        own.writable->opened.control = handle.control;
+        own.writable->opened.mirror = handle.mirror;
+    }
 }
 
 /**
@@ -201,74 +220,9 @@ GPUSYNC_DEVICE_API void gpusync_group_attach(gpusync_group *group, gpusync_contr
  */
 GPUSYNC_DEVICE_API void gpusync_group_fail(const gpusync_group *group, gpusync_status status)
 {
-    if (group->kind == GPUSYNC_PRIV_SPAN && group->scratch)
-        gpusync_arch_cas(&group->scratch->priv_counter[GPUSYNC_SPAN_IDS], 0,
-                         gpusync_priv_min(status, GPUSYNC_MISUSE), GPUSYNC_SCOPE_BLOCK);
-}
-
-/* Why the group cannot sync, or GPUSYNC_OK if it can. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_failure(const gpusync_group *group)
-{
-    if (group->status || group->kind != GPUSYNC_PRIV_SPAN)
-        return group->status;
-    return (gpusync_status)(gpusync_arch_load(&group->scratch->priv_counter[group->id],
-                                              GPUSYNC_SCOPE_BLOCK) &
-                            GPUSYNC_PRIV_FAILED);
-}
-
-/* Puts a wait under the group's deadline and control, and a block-scope one under its alarm. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_group_watch(const gpusync_group *group,
-                                                  gpusync_priv_wait *wait, uint32_t kind)
-{
-    wait->kind = kind;
-    wait->control = group->control;
-    wait->timeout_ns = group->timeout_ns;
-    if (wait->scope == GPUSYNC_SCOPE_BLOCK && group->scratch)
-        wait->alarm = &group->scratch->priv_counter[GPUSYNC_SPAN_IDS];
-}
-
-/* A span's counter: epoch | arrivals | parity of the round that failed | status. */
-#define GPUSYNC_PRIV_SPAN_PARITY ((uint64_t)4)
-#define GPUSYNC_PRIV_SPAN_ARRIVAL ((uint64_t)8)
-
-/* One lane's part in a span's round. A round either completes or fails, for every warp alike:
- * a failure is only marked in a round that is still open, along with that round's parity.
- *
- * Out of line, since every use of a group whose kind is not a constant would carry a copy. */
-GPUSYNC_PRIV_OUT_OF_LINE gpusync_status gpusync_priv_span_meet(gpusync_scratch *scratch,
-                                                               uint32_t id, uint64_t arrival,
-                                                               gpusync_control *control,
-                                                               uint64_t timeout_ns, int watched)
-{
-    uint64_t *counter = &scratch->priv_counter[id];
-    /* Pairs with the acquire below, in the other warps. */
-    gpusync_arch_fence_release(GPUSYNC_SCOPE_BLOCK);
-    const uint64_t before = gpusync_arch_fetch_add(counter, arrival, GPUSYNC_SCOPE_BLOCK);
-    if (before & GPUSYNC_PRIV_FAILED)
-        return (gpusync_status)(before & GPUSYNC_PRIV_FAILED);
-
-    const uint64_t round = before / GPUSYNC_PRIV_EPOCH;
-    const uint64_t parity = round % 2 * GPUSYNC_PRIV_SPAN_PARITY;
-    gpusync_priv_wait wait =
-        gpusync_priv_wait_for(counter, GPUSYNC_NE, round * GPUSYNC_PRIV_EPOCH, GPUSYNC_SCOPE_BLOCK);
-    wait.ignored = (GPUSYNC_PRIV_EPOCH - 1) & ~GPUSYNC_PRIV_FAILED;
-    wait.kind = GPUSYNC_PRIV_WAIT_SPAN;
-    wait.index = id;
-    wait.control = watched ? control : GPUSYNC_PRIV_NULL;
-    wait.timeout_ns = watched ? timeout_ns : GPUSYNC_TIMEOUT_IDLE;
-    wait.alarm = watched ? &scratch->priv_counter[GPUSYNC_SPAN_IDS] : GPUSYNC_PRIV_NULL;
-    const gpusync_status status = gpusync_priv_wait_run(&wait);
-
-    uint64_t seen = wait.seen;
-    while (status && !(seen & GPUSYNC_PRIV_FAILED) && seen / GPUSYNC_PRIV_EPOCH == round) {
-        gpusync_arch_cas(counter, seen, seen | parity | status, GPUSYNC_SCOPE_BLOCK);
-        seen = gpusync_arch_poll(counter, GPUSYNC_SCOPE_BLOCK);
-    }
-    if ((seen & GPUSYNC_PRIV_FAILED) && (seen & GPUSYNC_PRIV_SPAN_PARITY) == parity)
-        return (gpusync_status)(seen & GPUSYNC_PRIV_FAILED);
-    /* Pairs with the release above. Without it this warp could read what was there before. */
-    gpusync_arch_poll_done(GPUSYNC_SCOPE_BLOCK);
-    return GPUSYNC_OK;
+    if (group->kind == GPUSYNC_PRIV_SPAN && group->has_scratch)
+        gpusync_arch_cas_u32(gpusync_priv_block_alarm(group), 0,
+                             gpusync_priv_min(status, GPUSYNC_MISUSE), GPUSYNC_SCOPE_BLOCK);
 }
 
 /* Whether the group has all the lanes that its warps were launched with. */
@@ -286,25 +240,6 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_group_meeting(const gpusync_group *gro
                                                 : group->mask;
 }
 
-/* @p watched is 0 where every member is known to be on its way, so that no deadline applies. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_sync(const gpusync_group *span, int watched)
-{
-    uint32_t status = GPUSYNC_OK;
-    gpusync_arch_lanes_sync(gpusync_priv_group_meeting(span));
-    if (span->rank % gpusync_warp_width() == 0) {
-        const uint32_t others = (span->size - 1) / gpusync_warp_width();
-        const uint64_t arrival = span->rank == 0
-                                     ? GPUSYNC_PRIV_EPOCH - others * GPUSYNC_PRIV_SPAN_ARRIVAL
-                                     : GPUSYNC_PRIV_SPAN_ARRIVAL;
-        status = gpusync_priv_span_meet(span->scratch, span->id, arrival, span->control,
-                                        span->timeout_ns, watched);
-        if (status)
-            gpusync_group_fail(span, (gpusync_status)status);
-    }
-    gpusync_arch_lanes_sync(gpusync_priv_group_meeting(span));
-    return (gpusync_status)gpusync_arch_shuffle(gpusync_priv_group_meeting(span), status, 0);
-}
-
 /**
  * Waits for every member.
  *
@@ -318,7 +253,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
     if (group->status || group->kind == GPUSYNC_PRIV_THREAD)
         return group->status;
     if (group->kind == GPUSYNC_PRIV_SPAN)
-        return gpusync_priv_span_sync(group, 1);
+        return gpusync_priv_span_vote(group, 1, GPUSYNC_PRIV_WATCHED);
     if (group->kind == GPUSYNC_PRIV_BLOCK)
         gpusync_arch_block_sync();
     else

@@ -27,10 +27,10 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *sessio
     const uint64_t guess = gpusync_priv_lsa_next(plan->sent, 0);
     if (!plan->sub_team)
         gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
-    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->inbox), plan->sub_team);
+    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->peer), plan->sub_team);
     if (plan->sub_team || plan->sent != guess)
         gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
-    gpusync_arch_store(plan->inbox + plan->to_sent, plan->sent, GPUSYNC_SCOPE_BLOCK);
+    gpusync_priv_lsa_note_sent(session, plan->peer, plan->sent);
 }
 
 /* The session's status, after checking the order, and that arrivals and waits alternate. */
@@ -58,19 +58,19 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
     if (status)
         return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
 
-    if (plan->member < plan->pollers) {
-        /* Pairs with the acquire in gpusync_priv_lsa_poll(). Without it the arrival could
+    if (session->group.rank < plan->pollers) {
+        /* Pairs with the acquires in gpusync_priv_lsa_wait(). Without it the arrival could
          * overtake the group's writes. */
         if (order & GPUSYNC_ORDER_RELEASE)
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
         gpusync_priv_lsa_send_first(session);
         GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = plan->member + plan->pollers; GPUSYNC_PRIV_UNLIKELY(nth < plan->others);
-             nth += plan->pollers) {
-            const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
+        for (uint32_t nth = session->group.rank + plan->pollers;
+             GPUSYNC_PRIV_UNLIKELY(nth < plan->others); nth += plan->pollers) {
+            const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
             gpusync_priv_lsa_send(
-                session, pair,
-                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, pair.inbox), plan->sub_team));
+                session, peer,
+                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, peer), plan->sub_team));
         }
     }
     return GPUSYNC_OK;
@@ -92,84 +92,134 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *sessio
     return session->status;
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_watch(const gpusync_lsa_session *session,
-                                                gpusync_priv_wait *wait, uint32_t kind)
+/* The inbox of the team's member @p nth, and what it must reach. The caller's own always has. */
+GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_lsa_item(const gpusync_lsa_session *session,
+                                                            uint32_t nth)
 {
-    gpusync_priv_group_watch(&session->group, wait, kind);
-    wait->alarm = session->alarm;
-    wait->index = session->index;
-    wait->row = session->row;
-    wait->lsa_plan = session->plan;
-    wait->participants = (uint32_t)session->team.size;
-    wait->first = (uint32_t)gpusync_priv_lsa_rank(&session->window, &session->team, 0);
-    wait->step = session->team.stride;
+    const uint32_t rank = gpusync_priv_lsa_member(session, nth);
+    return gpusync_priv_goal_of(gpusync_priv_lsa_inbox(session, rank), GPUSYNC_REACHED,
+                                gpusync_priv_lsa_sent(session, rank), GPUSYNC_SCOPE_SYSTEM,
+                                GPUSYNC_PRIV_FAILED);
 }
 
-/* One poller's share of a wait. A hurried one is for its first peer only. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_poll(gpusync_lsa_session *session,
-                                                         uint32_t kind, gpusync_order order,
-                                                         int hurried)
+/* Looks once. A member that arrived and then failed is not missing. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_is_missing(gpusync_priv_goal *item)
 {
-    gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint64_t *inbox = plan->inbox;
-    uint64_t sent = plan->sent;
-    gpusync_status status = GPUSYNC_OK;
+    item->seen = gpusync_priv_host_load(item->word);
+    return !gpusync_priv_holds(item->seen, GPUSYNC_REACHED,
+                               item->target & ~(uint64_t)GPUSYNC_PRIV_FAILED);
+}
+
+/* A failure on any of the team's pairs, or else in a system barrier's grid. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_alarm(const gpusync_lsa_session *session)
+{
+    uint32_t alarm = session->alarm ? (uint32_t)gpusync_priv_device_load(session->alarm) : 0;
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t nth = plan->member;;) {
-        gpusync_priv_wait wait =
-            gpusync_priv_wait_for(inbox, GPUSYNC_REACHED, sent, GPUSYNC_SCOPE_SYSTEM);
-        gpusync_priv_lsa_watch(session, &wait, kind);
-        wait.hurried = (uint32_t)hurried;
-        wait.fail_mask = GPUSYNC_PRIV_FAILED;
-        wait.peer = (uint32_t)(inbox - gpusync_priv_lsa_inboxes(session->row));
-        status = (gpusync_status)(sent & GPUSYNC_PRIV_FAILED);
-        if (GPUSYNC_PRIV_LIKELY(!status))
-            status = gpusync_priv_wait_run(&wait);
-        *plan = wait.lsa_plan;
-        nth += plan->pollers;
-        if (hurried || status || nth >= plan->others)
-            break;
-        inbox = gpusync_priv_lsa_pair_of(session, nth).inbox;
-        sent = gpusync_priv_lsa_sent(session, inbox);
+    for (uint32_t nth = 0; !alarm && nth < (uint32_t)session->team.size; nth++) {
+        const gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
+        alarm = (uint32_t)(item.target & GPUSYNC_PRIV_FAILED ? item.target
+                                                             : gpusync_priv_host_load(item.word)) &
+                GPUSYNC_PRIV_FAILED;
     }
-
-    /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read stale
-     * data from its own caches. */
-    if (order & GPUSYNC_ORDER_ACQUIRE)
-        gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
-
-    return status;
+    return alarm;
 }
 
-/* Returns whether the round is complete. If not, @p own may hold this thread's reason. A group with
- * fewer pollers than peers cannot hurry. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_attempt(gpusync_lsa_session *session, uint32_t kind,
-                                                 gpusync_order order, int hurried,
-                                                 gpusync_status *own)
+/* Checks a slow wait for @p goal. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_check(gpusync_priv_wait *wait,
+                                                const gpusync_lsa_session *session,
+                                                const gpusync_priv_goal *goal, uint32_t kind)
 {
-    const gpusync_priv_lsa_plan *plan = &session->plan;
-    uint64_t ticket;
-    *own = gpusync_priv_vote_begin(&session->group, &ticket);
-    if (*own)
-        return 0;
-    int passed = 0;
-    if (plan->member < plan->pollers) {
-        *own = gpusync_priv_lsa_poll(session, kind, order, hurried);
-        passed = *own == GPUSYNC_OK;
+    const uint32_t failed = (uint32_t)goal->seen & GPUSYNC_PRIV_FAILED;
+    wait->expected = goal->target;
+    wait->seen = goal->seen;
+    gpusync_priv_wait_check(wait, &session->group, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_TIMEOUT_DEFAULT,
+                            failed ? failed : gpusync_priv_lsa_alarm(session));
+    if (!gpusync_priv_note_open(wait, 0, 1))
+        return;
+    gpusync_priv_note_say(wait->note, kind, GPUSYNC_REACHED, session->index);
+    gpusync_priv_host_store_u32(&wait->note->peer, wait->item);
+    gpusync_priv_host_store_u32(&wait->note->first, gpusync_priv_lsa_member(session, 0));
+    gpusync_priv_host_store_u32(&wait->note->step, (uint32_t)session->team.stride);
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t nth = 0; nth < (uint32_t)session->team.size; nth++) {
+        gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
+        const int is_missing = gpusync_priv_lsa_is_missing(&item);
+        if (is_missing && !wait->missing)
+            gpusync_priv_host_store(&wait->note->mark, item.seen);
+        gpusync_priv_census_add(wait, nth, is_missing ? GPUSYNC_PRIV_ABSENT : GPUSYNC_PRIV_ARRIVED);
     }
-    return gpusync_priv_verdict(&session->group, ticket, hurried ? plan->others : plan->pollers,
-                                passed);
+    gpusync_priv_census_end(wait, (uint32_t)session->team.size);
+    gpusync_priv_note_close(wait);
 }
 
+/* Polls the team's members in turn. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_poll(gpusync_priv_wait *wait,
+                                              const gpusync_lsa_session *session,
+                                              gpusync_priv_goal *goal)
+{
+    GPUSYNC_PRIV_NO_UNROLL
+    do
+        *goal = gpusync_priv_lsa_item(session, wait->item);
+    while (!(goal->target & GPUSYNC_PRIV_FAILED) &&
+           gpusync_priv_poll(goal, GPUSYNC_ARCH_SLOW_POLLS) &&
+           ++wait->item < (uint32_t)session->team.size);
+    return wait->item == (uint32_t)session->team.size;
+}
+
+/* The leader's slow wait. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_await(const gpusync_lsa_session *session,
+                                                          uint32_t kind)
+{
+    gpusync_priv_goal goal;
+    gpusync_priv_wait own;
+    gpusync_priv_wait *wait = gpusync_priv_wait_lead(&session->group, &own);
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_lsa_poll(wait, session, &goal),
+                       (goal.target | goal.seen) & GPUSYNC_PRIV_FAILED,
+                       gpusync_priv_lsa_check(wait, session, &goal, kind));
+}
+
+/* Ends a session whose group's vote gave @p result. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_give_up(gpusync_lsa_session *session,
+                                                            gpusync_status result)
+{
+    const int is_nay = result == GPUSYNC_PRIV_NAY;
+    return gpusync_priv_lsa_fail(session, is_nay ? GPUSYNC_MISUSE : result,
+                                 is_nay ? GPUSYNC_PRIV_WHY_LEADER_LEFT : GPUSYNC_PRIV_WHY_NONE);
+}
+
+/* A group with fewer pollers than peers cannot pass the first vote. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
-    gpusync_status status = GPUSYNC_OK;
-    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_lsa_attempt(session, kind, order, 1, &status)) &&
-        session->plan.others != 0 && !gpusync_priv_lsa_attempt(session, kind, order, 0, &status)) {
-        status = gpusync_priv_verdict_status(&session->group, status);
-        return gpusync_priv_lsa_fail(session, status ? status : GPUSYNC_MISUSE,
-                                     status ? GPUSYNC_PRIV_WHY_NONE : GPUSYNC_PRIV_WHY_LEADER_LEFT);
+    const gpusync_group *group = &session->group;
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    int passed = 0;
+    if (session->group.rank < plan->pollers) {
+        gpusync_priv_goal goal =
+            gpusync_priv_goal_of(gpusync_priv_lsa_inbox(session, plan->peer), GPUSYNC_REACHED,
+                                 plan->sent, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
+        passed = !(plan->sent & GPUSYNC_PRIV_FAILED) &&
+                 gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS);
+        /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read
+         * stale data from its own caches. */
+        if (order & GPUSYNC_ORDER_ACQUIRE)
+            gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
+    }
+    gpusync_status result = gpusync_priv_verdict(group, ticket, plan->others, passed);
+    if (GPUSYNC_PRIV_UNLIKELY(result)) {
+        if (result == GPUSYNC_PRIV_NAY) {
+            if (group->rank == 0) {
+                result = gpusync_priv_lsa_await(session, kind);
+                /* Pairs with the same release as the one above. */
+                if (order & GPUSYNC_ORDER_ACQUIRE)
+                    gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
+                gpusync_priv_lsa_find_peer(session, gpusync_arch_opaque(0));
+            }
+            result = gpusync_priv_follow(group, result);
+        }
+        if (result)
+            return gpusync_priv_lsa_give_up(session, result);
     }
     /* Pairs with the member release in gpusync_priv_lsa_arrive(). */
     if (order & GPUSYNC_ORDER_ACQUIRE)
@@ -226,12 +276,11 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
     const uint64_t usual_ns = session->group.timeout_ns;
     session->group.timeout_ns = timeout_ns;
     if (gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LINK_CHECK, GPUSYNC_ORDER_RELAXED)) {
-        gpusync_priv_wait roster = GPUSYNC_PRIV_ZERO;
-        gpusync_priv_lsa_watch(session, &roster, GPUSYNC_PRIV_WAIT_LINK_CHECK);
-        for (uint32_t i = roster.participants; i-- > 0;)
-            if (gpusync_priv_roster_check(&roster, gpusync_priv_roster_member(&roster, i)) !=
-                GPUSYNC_PRIV_PRESENT)
-                *unseen = (int32_t)i;
+        for (uint32_t nth = (uint32_t)session->team.size; nth-- > 0;) {
+            gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
+            if (gpusync_priv_lsa_is_missing(&item))
+                *unseen = (int32_t)nth;
+        }
     }
     /* A second round tells the ranks that saw everyone whether everyone saw them. It must outlast
      * the first, so that the rank that knows the broken pair is the one to report. */

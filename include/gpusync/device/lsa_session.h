@@ -16,36 +16,70 @@ gpusync_priv_lsa_row_of(const gpusync_lsa_session *session, uint32_t peer)
                                          gpusync_priv_lsa_row_size(session->window.lsa_size));
 }
 
-/* The words that this rank shares with another. */
-typedef struct gpusync_priv_lsa_pair {
-    uint64_t *outbox;
-    uint64_t *inbox;
-} gpusync_priv_lsa_pair;
-
-/* That of the team's @p nth member, not counting the caller. */
-GPUSYNC_PRIV_INLINE gpusync_priv_lsa_pair
-gpusync_priv_lsa_pair_of(const gpusync_lsa_session *session, uint32_t nth)
+/* The LSA rank of the team's member @p nth. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_member(const gpusync_lsa_session *session,
+                                                     uint32_t nth)
 {
-    const uint32_t peer = (uint32_t)gpusync_priv_lsa_rank(
-        &session->window, &session->team, (int32_t)nth + ((int32_t)nth >= session->team.rank));
-    const gpusync_priv_lsa_pair pair = {
-        gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) + session->window.lsa_rank,
-        gpusync_priv_lsa_inboxes(session->row) + peer};
-    return pair;
+    return (uint32_t)session->window.lsa_rank +
+           (gpusync_arch_opaque(nth) - (uint32_t)session->team.rank) *
+               (uint32_t)session->team.stride;
 }
 
-/* The last value sent to the peer of @p inbox, by any session. */
+/* The same, not counting the caller. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_peer(const gpusync_lsa_session *session, uint32_t nth)
+{
+    return gpusync_priv_lsa_member(session, nth + (nth >= (uint32_t)session->team.rank));
+}
+
+GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_inbox(const gpusync_lsa_session *session,
+                                                     uint32_t peer)
+{
+    return gpusync_priv_lsa_inboxes(session->row) + peer;
+}
+
+/* Our inbox on @p peer. */
+GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_outbox(const gpusync_lsa_session *session,
+                                                      uint32_t peer)
+{
+    return gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) +
+           (uint32_t)session->window.lsa_rank;
+}
+
+/* The last value sent to @p peer, by any session. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
-                                                   const uint64_t *inbox)
+                                                   uint32_t peer)
 {
-    return gpusync_arch_load(inbox + session->plan.to_sent, GPUSYNC_SCOPE_BLOCK);
+    return gpusync_arch_load(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent),
+                             GPUSYNC_SCOPE_BLOCK);
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session,
-                                               gpusync_priv_lsa_pair pair, uint64_t value)
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_note_sent(const gpusync_lsa_session *session,
+                                                    uint32_t peer, uint64_t value)
 {
-    gpusync_arch_store(pair.outbox, value, GPUSYNC_SCOPE_SYSTEM);
-    gpusync_arch_store(pair.inbox + session->plan.to_sent, value, GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_store(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent), value,
+                       GPUSYNC_SCOPE_BLOCK);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session, uint32_t peer,
+                                               uint64_t value)
+{
+    gpusync_priv_lsa_note_sent(session, peer, value);
+    gpusync_arch_store(gpusync_priv_lsa_outbox(session, peer), value, GPUSYNC_SCOPE_SYSTEM);
+}
+
+/* Plans for the first peer that the group's member @p rank serves. A leader does so again after a
+ * slow wait, so that these words hold no registers meanwhile. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_find_peer(gpusync_lsa_session *session, uint32_t rank)
+{
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    session->group.rank = rank;
+    plan->outbox = GPUSYNC_PRIV_NULL;
+    plan->sent = 0;
+    plan->peer = gpusync_priv_lsa_peer(session, rank);
+    if (rank < plan->pollers) {
+        plan->outbox = gpusync_priv_lsa_outbox(session, plan->peer);
+        plan->sent = gpusync_priv_lsa_sent(session, plan->peer);
+    }
 }
 
 /* Ends the session, and marks the failure in the words that the peers poll and in those that a
@@ -54,13 +88,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
                                                          gpusync_status status, uint32_t why)
 {
     const gpusync_group *group = &session->group;
-    gpusync_priv_fail(group->control, GPUSYNC_PRIV_NULL, status, why, 0, 0);
+    gpusync_priv_fail(group->handle, status, why, 0, 0, GPUSYNC_PRIV_NULL);
     if (!gpusync_priv_group_is_wide(group) ? group->rank == 0 : gpusync_lane_id() == 0) {
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t nth = 0; nth < session->plan.others; nth++) {
-            const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, nth);
-            const uint64_t sent = gpusync_priv_lsa_sent(session, pair.inbox);
-            gpusync_priv_lsa_send(session, pair, sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
+            const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
+            const uint64_t sent = gpusync_priv_lsa_sent(session, peer);
+            gpusync_priv_lsa_send(session, peer, sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
         }
     }
     /* Untested: a session that is opened next has other lanes read the marks, and without this
@@ -87,21 +121,25 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
                                                    const gpusync_team *team, uint32_t index)
 {
     const gpusync_lsa_session empty = GPUSYNC_PRIV_ZERO;
+    const gpusync_priv_handle handle = {view->control, view->priv_mirror};
     *session = empty;
     session->group = *group;
-    session->group.control = view->control;
+    session->group.handle = handle;
+    gpusync_priv_group_open(&session->group, group, handle);
     session->window = view->window;
     session->team = *team;
     session->index = index;
-    if (!gpusync_priv_layout_matches(view->priv_layout, view->control))
+    const int is_outside = index >= view->indices;
+    if (!gpusync_priv_layout_matches(view->priv_layout, handle))
         session->status = GPUSYNC_MISUSE;
-    else if (index >= view->indices)
+    else if (is_outside || group->status || !gpusync_priv_team_fits(&view->window, team))
         session->status =
-            gpusync_priv_misuse(view->control, GPUSYNC_PRIV_WHY_INDEX, index, view->indices);
-    else if (group->status || !gpusync_priv_team_fits(&view->window, team))
-        session->status = gpusync_priv_misuse(
-            view->control, group->status ? GPUSYNC_PRIV_WHY_GROUP : GPUSYNC_PRIV_WHY_TEAM,
-            (uint32_t)team->size, (uint32_t)view->window.lsa_size);
+            gpusync_priv_misuse(handle,
+                                is_outside      ? GPUSYNC_PRIV_WHY_INDEX
+                                : group->status ? GPUSYNC_PRIV_WHY_GROUP
+                                                : GPUSYNC_PRIV_WHY_TEAM,
+                                is_outside ? index : (uint32_t)team->size,
+                                is_outside ? view->indices : (uint32_t)view->window.lsa_size);
     if (session->status)
         return session->status;
 
@@ -109,19 +147,12 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
         (gpusync_priv_lsa_head *)(void *)((char *)view->priv_local +
                                           index * gpusync_priv_lsa_row_size(view->window.lsa_size));
     gpusync_priv_lsa_plan *plan = &session->plan;
-    plan->member = group->rank;
     plan->others = (uint32_t)team->size - 1;
     plan->pollers =
         gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
     plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
     plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
-
-    if (plan->member < plan->pollers) {
-        const gpusync_priv_lsa_pair pair = gpusync_priv_lsa_pair_of(session, plan->member);
-        plan->outbox = pair.outbox;
-        plan->inbox = pair.inbox;
-        plan->sent = gpusync_priv_lsa_sent(session, pair.inbox);
-    }
+    gpusync_priv_lsa_find_peer(session, group->rank);
     return GPUSYNC_OK;
 }
 

@@ -73,7 +73,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_open(gpusync_notifier_session
     if ((uint32_t)scope > view->priv_max_scope || scope < gpusync_priv_group_scope(group) ||
         (group->status && scope < GPUSYNC_SCOPE_AGENT)) {
         grid->status = gpusync_priv_misuse(
-            view->grid.control, group->status ? GPUSYNC_PRIV_WHY_GROUP : GPUSYNC_PRIV_WHY_ARGUMENT,
+            grid->group.handle, group->status ? GPUSYNC_PRIV_WHY_GROUP : GPUSYNC_PRIV_WHY_ARGUMENT,
             0, 0);
         return grid->status;
     }
@@ -137,20 +137,22 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_round(gpusync_grid_sess
 {
     if (grid->status || gpusync_priv_grid_arrive(grid))
         return grid->status;
-    const gpusync_priv_grid_plan *plan = &grid->plan;
+    const uint32_t replicas = gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(grid, shards));
     const uint64_t mail = value ? *value : 0;
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t replica = 0; is_root && replica < plan->replicas; replica++) {
-        const uint32_t row = replica * GPUSYNC_PRIV_GRID_ROW + plan->row % GPUSYNC_PRIV_GRID_ROW;
+    for (uint32_t replica = 0; is_root && replica < replicas; replica++) {
+        const uint32_t row =
+            replica * GPUSYNC_PRIV_GRID_ROW + GPUSYNC_PRIV_PLAN(grid, row) % GPUSYNC_PRIV_GRID_ROW;
         for (uint32_t half = 0; half < 2; half++)
             gpusync_arch_store(
-                gpusync_priv_grid_word(grid, row + gpusync_priv_grid_mail(plan, half)),
-                plan->epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)(mail >> 32 * half),
+                gpusync_priv_grid_word(grid, row + gpusync_priv_grid_mail(grid->epoch, half)),
+                grid->epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)(mail >> 32 * half),
                 GPUSYNC_SCOPE_AGENT);
     }
     gpusync_priv_converge(&grid->group);
-    return gpusync_priv_grid_wait(
-        grid, value ? GPUSYNC_PRIV_WAIT_BROADCAST : GPUSYNC_PRIV_WAIT_GRID, 1, value);
+    return gpusync_priv_grid_wait(grid,
+                                  value ? GPUSYNC_PRIV_WAIT_BROADCAST : GPUSYNC_PRIV_WAIT_GRID,
+                                  GPUSYNC_PRIV_PLAN(grid, delay), value);
 }
 
 /**
@@ -166,7 +168,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_sync(gpusync_notifier_session
     if (session->scope == GPUSYNC_SCOPE_SYSTEM)
         return gpusync_system_sync(&session->system);
     if (session->scope == GPUSYNC_SCOPE_AGENT)
-        return gpusync_priv_notifier_round(grid, grid->rank == 0 && grid->group.rank == 0,
+        return gpusync_priv_notifier_round(grid, grid->plan.rank == 0 && grid->group.rank == 0,
                                            GPUSYNC_PRIV_NULL);
     return grid->status ? grid->status : gpusync_group_sync(&grid->group);
 }

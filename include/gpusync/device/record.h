@@ -1,5 +1,10 @@
-/* How a slow or failed wait describes itself to the host. Nothing here runs in a healthy kernel,
- * and none of it is API. */
+/* How a slow or failed wait tells the host about itself. None of it is API.
+ *
+ * A wait takes a note in the trace, fills it with raw words, and gives it back when it ends.
+ * Kernels cannot claim host memory, so each note has an owner word on the device. A wait that
+ * finds none free is counted instead, and keeps trying. So however many wait, traffic to the host
+ * is bounded and the watchdog knows the longest. An object's first failure has a note of its own,
+ * in the control. */
 #ifndef GPUSYNC_DEVICE_RECORD_H
 #define GPUSYNC_DEVICE_RECORD_H
 
@@ -9,60 +14,28 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* A wait for words in memory, and what to say about it if it turns slow. It holds only what a
- * session has at hand: anything derived would be hoisted into the healthy loop's registers. */
-typedef struct gpusync_priv_wait {
-    const uint64_t *words;
-    uint32_t count;
-    uint32_t need_all; /* otherwise any one word ends the wait */
-    gpusync_scope scope;
-    gpusync_compare compare;
-    uint64_t ignored; /* bits that the comparison leaves out */
-    uint64_t target;
-    uint32_t hurried;   /* it gives up after the fast polls, with no effect */
-    uint32_t fail_mask; /* bits of a polled word that hold another participant's failure */
-    uint32_t which;     /* out: the word last polled */
-    uint64_t seen;      /* out: its value */
+#define GPUSYNC_PRIV_CHECK_TICKS (500000U / GPUSYNC_ARCH_NS_PER_TICK)
+#define GPUSYNC_PRIV_PROBES 4U
+#define GPUSYNC_PRIV_PROBE_STEP 277U
 
-    gpusync_control *control;
-    uint64_t timeout_ns;
-    const uint64_t *alarm; /* a word that ends the wait when it holds a failure, if any */
-    uint32_t kind;
-    uint32_t why;
-    uint32_t index;
-    uint32_t peer;
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_wait_status(const gpusync_priv_wait *wait)
+{
+    return (gpusync_status)(wait->state >> 4);
+}
 
-    /* The participants, if any, are first, first + step, and so on. */
-    uint32_t participants;
-    uint32_t first;
-    int32_t step;
-    gpusync_priv_lsa_head *row;    /* those of an LSA barrier, or */
-    gpusync_priv_grid_line *lines; /* those of a grid barrier, which fails with this wait */
-    uint32_t stamp;                /* the low half of the stamp of those who have arrived */
-    uint32_t is_subset;            /* they are not simply the blocks */
+GPUSYNC_PRIV_INLINE void gpusync_priv_wait_end(gpusync_priv_wait *wait, uint32_t status)
+{
+    wait->state =
+        status ? status << 4 | GPUSYNC_PRIV_RECORD_FAILED : (uint32_t)GPUSYNC_PRIV_RECORD_DONE;
+}
 
-    /* The caller's plan, which it takes back afterwards. A value that passes through here needs no
-     * register while the slow path runs, and nothing derived from it is hoisted into one. */
-    gpusync_priv_grid_plan grid_plan;
-    gpusync_priv_lsa_plan lsa_plan;
-
-    /* The slow path's variables. In here, they cost the kernel no registers. */
-    uint64_t start;
-    uint64_t waited_ns;
-    uint32_t checks;
-    uint32_t slot;
-    uint32_t state;
-    gpusync_status status;
-    gpusync_priv_record *record;
-    uint32_t is_fault;
-    uint32_t cursor;
-    uint32_t run_first;
-    uint32_t run_state;
-    uint32_t runs;
-    uint32_t missing;
-    uint32_t was_missing;
-    uint32_t unstarted;
-} gpusync_priv_wait;
+/* Slow code hides its operands, or the compiler would prepare them ahead of the caller's loop, in
+ * registers. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_opaque_u64(uint64_t value)
+{
+    return (uint64_t)gpusync_arch_opaque((uint32_t)(value >> 32)) << 32 |
+           gpusync_arch_opaque((uint32_t)value);
+}
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_host_load(const uint64_t *word)
 {
@@ -71,212 +44,205 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_host_load(const uint64_t *word)
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_host_store(uint64_t *word, uint64_t value)
 {
-    gpusync_arch_store(word, value, GPUSYNC_SCOPE_SYSTEM);
+    gpusync_arch_store(word, gpusync_priv_opaque_u64(value), GPUSYNC_SCOPE_SYSTEM);
 }
 
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_roster_member(const gpusync_priv_wait *wait, uint32_t i)
+GPUSYNC_PRIV_INLINE void gpusync_priv_host_store_u32(uint32_t *word, uint32_t value)
 {
-    return wait->first + i * (uint32_t)wait->step;
+    gpusync_arch_store_u32(word, gpusync_arch_opaque(value), GPUSYNC_SCOPE_SYSTEM);
 }
 
-enum {
-    GPUSYNC_PRIV_PRESENT,
-    GPUSYNC_PRIV_ABSENT,
-    GPUSYNC_PRIV_UNSTARTED
-};
-
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_roster_check(const gpusync_priv_wait *wait,
-                                                       uint32_t member)
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_device_load(const uint64_t *word)
 {
-    if (wait->row) {
-        const uint64_t *inbox = gpusync_priv_lsa_inboxes(wait->row) + member;
-        const uint64_t sent =
-            gpusync_arch_load(inbox + wait->lsa_plan.to_sent, GPUSYNC_SCOPE_BLOCK);
-        return gpusync_priv_holds(gpusync_arch_load(inbox, GPUSYNC_SCOPE_SYSTEM), GPUSYNC_REACHED,
-                                  sent & ~(uint64_t)GPUSYNC_PRIV_FAILED)
-                   ? GPUSYNC_PRIV_PRESENT
-                   : GPUSYNC_PRIV_ABSENT;
+    return gpusync_arch_load(word, GPUSYNC_SCOPE_AGENT);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_device_load_u32(const uint32_t *word)
+{
+    return gpusync_arch_load_u32(word, GPUSYNC_SCOPE_AGENT);
+}
+
+/* A view's control is the caller's to replace, so the mirror that came with it is only a hint. */
+GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_mirror_of(uint64_t control, uint64_t hint)
+{
+    if (!control)
+        return GPUSYNC_PRIV_NULL;
+    if (hint <= (uint64_t)GPUSYNC_PRIV_NO_MIRROR ||
+        gpusync_priv_device_load(&((gpusync_priv_mirror *)hint)->control) != control)
+        hint = gpusync_priv_host_load(&((gpusync_control *)control)->mirror);
+    return (gpusync_priv_mirror *)hint;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_control *gpusync_priv_control_of(const gpusync_priv_mirror *mirror)
+{
+    return (gpusync_control *)gpusync_priv_device_load(&mirror->control);
+}
+
+/* Holds for one caller in each check period. Another's clock may be a little ahead. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_takes_turn(uint32_t *taken_at, uint32_t now)
+{
+    const uint32_t last = gpusync_priv_device_load_u32(taken_at);
+    return now - last + GPUSYNC_PRIV_CHECK_TICKS >= 2 * GPUSYNC_PRIV_CHECK_TICKS &&
+           gpusync_arch_cas_u32(taken_at, last, now, GPUSYNC_SCOPE_AGENT) == last;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_wait_hold(gpusync_priv_wait *wait, uint32_t place)
+{
+    wait->place = place;
+    gpusync_arch_hold(wait->mirror, place);
+}
+
+/* Counts the wait as one that has no note, or stops counting it. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_unlist(gpusync_priv_wait *wait, uint32_t unlisted)
+{
+    gpusync_priv_mirror *mirror = wait->mirror;
+    const uint32_t change = gpusync_arch_opaque(unlisted - wait->place);
+    const uint32_t own = (uint32_t)(wait->waited_ns / GPUSYNC_PRIV_NOTE_PERIOD_NS);
+    gpusync_priv_wait_hold(wait, unlisted);
+    uint32_t longest = gpusync_priv_device_load_u32(&mirror->longest);
+    const uint32_t count =
+        gpusync_arch_fetch_add_u32(&mirror->unlisted, change, GPUSYNC_SCOPE_AGENT) + change;
+    /* The longest keeps saying so, which mends a lost race, and leaves 0 for the next. */
+    if (own >= longest) {
+        longest = unlisted ? own : 0;
+        gpusync_arch_store_u32(&mirror->longest, longest, GPUSYNC_SCOPE_AGENT);
     }
-    const uint64_t stamp =
-        gpusync_arch_load(&gpusync_priv_grid_slots(wait->lines)[member].stamp, GPUSYNC_SCOPE_AGENT);
-    if (stamp == (wait->grid_plan.epoch * GPUSYNC_PRIV_EPOCH | wait->stamp))
-        return GPUSYNC_PRIV_PRESENT;
-    /* Arriving at a sum does not advance the epoch. */
-    const uint32_t opened_at = wait->grid_plan.epoch - (wait->kind != GPUSYNC_PRIV_WAIT_GRID_SUM);
-    const uint64_t opened = opened_at * GPUSYNC_PRIV_EPOCH |
-                            (wait->stamp & GPUSYNC_PRIV_STAMP_CLASS) | GPUSYNC_PRIV_STAMP_OPENED;
-    return wait->grid_plan.fresh && stamp != opened ? GPUSYNC_PRIV_UNSTARTED : GPUSYNC_PRIV_ABSENT;
+    if (unlisted ? gpusync_priv_takes_turn(&mirror->counted_at, wait->checked_at) : count == 0) {
+        gpusync_priv_host_store(&gpusync_priv_control_of(mirror)->unlisted[0],
+                                (uint64_t)count << 32 | longest);
+        /* Untested: pairs with the same fence in the last to leave, whose 0 must land after this.
+         */
+        gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    }
 }
 
-/* The word that elects one waiter to speak for the others, if there are others. */
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_wait_reporter(const gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_own_note(const gpusync_priv_wait *wait)
 {
-    if (wait->row)
-        return &wait->row->reporter;
-    return wait->lines ? &wait->lines->reporter : GPUSYNC_PRIV_NULL;
+    gpusync_priv_note *notes = (gpusync_priv_note *)gpusync_priv_device_load(&wait->mirror->notes);
+    return notes + (wait->place - GPUSYNC_PRIV_FIRST_NOTE);
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_missing(gpusync_priv_wait *wait)
+/* The place that the wait's ticket tries now. Idle waits keep to the even notes. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_probed(const gpusync_priv_wait *wait)
 {
-    const uint32_t member = gpusync_priv_roster_member(wait, wait->cursor);
-    if (wait->missing++ == 0 && wait->row)
-        gpusync_priv_host_store(
-            &wait->record->last_epoch,
-            gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + member, GPUSYNC_SCOPE_SYSTEM) /
-                GPUSYNC_PRIV_LSA_EPOCH);
-    wait->unstarted += wait->run_state == GPUSYNC_PRIV_UNSTARTED;
-    if (wait->runs <= GPUSYNC_PRIV_RANGES)
-        gpusync_priv_host_store(
-            &wait->record->ranges[wait->runs - 1],
-            wait->run_first | (uint64_t)member << 32 |
-                (wait->run_state == GPUSYNC_PRIV_UNSTARTED ? GPUSYNC_PRIV_RANGE_UNSTARTED : 0));
+    const uint32_t mask = gpusync_priv_device_load_u32(&wait->mirror->note_mask);
+    return GPUSYNC_PRIV_FIRST_NOTE + ((wait->ticket + wait->probe * GPUSYNC_PRIV_PROBE_STEP) &
+                                      (mask - (wait->state == GPUSYNC_PRIV_RECORD_IDLE)));
 }
 
-/* The marks are in device memory, which the host cannot read during a hang or after a crash. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_roster(gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE uint32_t *gpusync_priv_owner_of(const gpusync_priv_wait *wait, uint32_t place)
 {
-    wait->missing = wait->unstarted = wait->runs = 0;
-    wait->run_state = GPUSYNC_PRIV_PRESENT;
+    return (uint32_t *)gpusync_priv_device_load(&wait->mirror->owners) + place;
+}
+
+/* Waits with the same @p key, unless it is 0, share a note: the first speaks for all. Notes are
+ * taken in turn, so finished ones stay as history. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_note_claim(gpusync_priv_wait *wait, uint32_t key)
+{
+    const int idle = wait->state == GPUSYNC_PRIV_RECORD_IDLE;
+    wait->ticket =
+        key ? (key + (uint32_t)idle) | 1U << 31
+            : gpusync_arch_fetch_add_u32(gpusync_priv_owner_of(wait, 0), 1, GPUSYNC_SCOPE_AGENT) %
+                      (1U << 30) +
+                  1;
+    uint32_t owner;
+    wait->probe = 0;
     GPUSYNC_PRIV_NO_UNROLL
-    for (wait->cursor = 0; wait->cursor < wait->participants; wait->cursor++) {
-        const uint32_t now =
-            gpusync_priv_roster_check(wait, gpusync_priv_roster_member(wait, wait->cursor));
-        if (now != GPUSYNC_PRIV_PRESENT && (now != wait->run_state || wait->step != 1)) {
-            wait->run_first = gpusync_priv_roster_member(wait, wait->cursor);
-            wait->runs++;
-        }
-        wait->run_state = now;
-        if (now != GPUSYNC_PRIV_PRESENT)
-            gpusync_priv_record_missing(wait);
+    do
+        owner = gpusync_arch_cas_u32(gpusync_priv_owner_of(wait, gpusync_priv_probed(wait)), 0,
+                                     wait->ticket, GPUSYNC_SCOPE_AGENT);
+    while (owner != 0 && owner != wait->ticket && ++wait->probe < GPUSYNC_PRIV_PROBES);
+    const int is_taken = owner == 0;
+    const int unlisted =
+        wait->probe == GPUSYNC_PRIV_PROBES && wait->state != GPUSYNC_PRIV_RECORD_IDLE;
+    if (unlisted || wait->place)
+        gpusync_priv_unlist(wait, (uint32_t)unlisted);
+    if (is_taken) {
+        gpusync_priv_wait_hold(wait, gpusync_priv_probed(wait));
+        uint32_t *ticket = &gpusync_priv_own_note(wait)->ticket;
+        gpusync_priv_host_store_u32(ticket, wait->ticket);
     }
 }
 
-/* A word of the record, from its state to its address. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_record_word(const gpusync_priv_wait *wait, uint32_t word)
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_outcome(const gpusync_priv_wait *wait)
 {
-    switch (word) {
-    case GPUSYNC_PRIV_WORD_STATE:
-        return wait->state;
-    case GPUSYNC_PRIV_WORD_STATUS:
-        return (uint32_t)wait->status;
-    case GPUSYNC_PRIV_WORD_WAITED_NS:
-        return wait->waited_ns;
-    case GPUSYNC_PRIV_WORD_OBJECT:
-        return wait->control->id;
-    case GPUSYNC_PRIV_WORD_KIND:
-        return wait->kind;
-    case GPUSYNC_PRIV_WORD_DETAIL:
-        return wait->status == GPUSYNC_MISUSE ? wait->why : (uint32_t)wait->compare;
-    case GPUSYNC_PRIV_WORD_INDEX:
-        return wait->index;
-    case GPUSYNC_PRIV_WORD_BLOCK:
-        return gpusync_block_rank();
-    case GPUSYNC_PRIV_WORD_GRID:
-        return wait->is_subset
-                   ? 0
-                   : gpusync_grid_dim(0) |
-                         (uint64_t)(gpusync_grid_dim(1) | gpusync_grid_dim(2) << 16) << 32;
-    case GPUSYNC_PRIV_WORD_PEER:
-        return wait->peer + wait->which;
-    case GPUSYNC_PRIV_WORD_EXPECTED:
-        return wait->target;
-    case GPUSYNC_PRIV_WORD_SEEN:
-        return wait->seen;
-    case GPUSYNC_PRIV_WORD_PARTICIPANTS:
-        return wait->participants;
-    case GPUSYNC_PRIV_WORD_MISSING:
-        return wait->missing;
-    case GPUSYNC_PRIV_WORD_UNSTARTED:
-        return wait->unstarted;
-    case GPUSYNC_PRIV_WORD_RANGE_COUNT:
-        return wait->runs;
-    default:
-        return (uint64_t)wait->lines;
-    }
+    return (wait->waited_ns & ~(uint64_t)0xFF) | wait->state;
 }
 
-/* One word at a time: a compiler that overlapped the stores would need registers for them all. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_write(gpusync_priv_wait *wait)
+/* Gives back what the wait holds. It needs no fence, which would slow each hop of a chain: should
+ * the outcome land on the next owner's, it only hides that wait until its next note. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_note_leave(gpusync_priv_wait *wait)
 {
-    gpusync_priv_host_store(&wait->record->sequence,
-                            gpusync_priv_host_load(&wait->record->sequence) + 1);
-    /* Untested: pairs with the acquires in the host's gpusync_trace_read_record(). Without it the
-     * new fields could show under the old sequence, and a torn record pass for whole. */
-    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    if (wait->place == GPUSYNC_PRIV_UNLISTED) {
+        gpusync_priv_unlist(wait, 0);
+        return;
+    }
+    gpusync_priv_note *note = gpusync_priv_own_note(wait);
+    gpusync_priv_host_store(&note->outcome, wait->is_fault ? 0 : gpusync_priv_outcome(wait));
+    gpusync_arch_store_u32(gpusync_priv_owner_of(wait, wait->place), 0, GPUSYNC_SCOPE_AGENT);
+    gpusync_priv_wait_hold(wait, GPUSYNC_PRIV_NOWHERE);
+}
 
-    /* A wait that has finished, or has just seen its last arrival, keeps the account of who was
-     * late. */
-    wait->was_missing = wait->missing;
-    if (wait->state != GPUSYNC_PRIV_RECORD_DONE)
-        gpusync_priv_record_roster(wait);
-    const int keeps = wait->state == GPUSYNC_PRIV_RECORD_DONE ||
-                      (!wait->status && wait->was_missing && !wait->missing);
+/* The note for the object's first failure, unless another has taken it. */
+GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_fault_claim(gpusync_priv_mirror *mirror)
+{
+    if (gpusync_priv_device_load(&mirror->fault_claim) ||
+        gpusync_arch_cas(&mirror->fault_claim, 0, 1, GPUSYNC_SCOPE_AGENT))
+        return GPUSYNC_PRIV_NULL;
+    return (gpusync_priv_note *)(void *)&gpusync_priv_control_of(mirror)->fault;
+}
+
+/* What every note says. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_note_say(gpusync_priv_note *note, uint32_t kind,
+                                               uint32_t detail, uint32_t index)
+{
+    gpusync_priv_host_store_u32(&note->index, index);
+    gpusync_priv_host_store_u32(&note->detail, detail);
+    gpusync_priv_host_store_u32(&note->kind, kind);
+    gpusync_priv_host_store_u32(&note->is_note, 1);
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t word = GPUSYNC_PRIV_WORD_STATE;
-         word < (keeps ? GPUSYNC_PRIV_WORD_OBJECT : GPUSYNC_PRIV_WORD_LAST_EPOCH); word++)
-        gpusync_priv_host_store((uint64_t *)(void *)wait->record + word,
-                                gpusync_priv_record_word(wait, word));
-
-    /* Untested: with the same partner. Without it the even sequence could overtake the fields. */
-    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-    gpusync_priv_host_store(&wait->record->sequence,
-                            gpusync_priv_host_load(&wait->record->sequence) + 1);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t block;
+        uint32_t blocks;
+        gpusync_arch_locate(axis, &block, &blocks);
+        gpusync_priv_host_store_u32(&note->block[axis], block);
+        gpusync_priv_host_store_u32(&note->grid[axis], blocks);
+    }
 }
 
-#define GPUSYNC_PRIV_NO_RECORD GPUSYNC_PRIV_DEVICE_RECORDS
-#define GPUSYNC_PRIV_RECORD_DROPPED (GPUSYNC_PRIV_DEVICE_RECORDS + 1)
-
-/* Records are taken in turn, so finished ones stay as history until their turn comes again. Idle
- * waits keep to half of them, or a large server would hide a hang from the watchdog. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_record_claim(const gpusync_priv_wait *wait)
+/* Whether the wait should write a note now. If so, the caller fills wait->note in and closes it.
+ * @p may_be_fault is 0 for a failure that is not the object's. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_note_open(gpusync_priv_wait *wait, uint32_t key,
+                                               int may_be_fault)
 {
-    gpusync_priv_ledger *ledger = wait->control->trace->ledger;
-    uint64_t *reporter = gpusync_priv_wait_reporter(wait);
-
-    if (reporter && gpusync_arch_cas(reporter, 0, 1, GPUSYNC_SCOPE_AGENT) != 0)
-        return GPUSYNC_PRIV_NO_RECORD;
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t tries = 0; tries < GPUSYNC_PRIV_DEVICE_RECORDS; tries++) {
-        const uint64_t ticket = gpusync_arch_fetch_add(&ledger->tickets, 1, GPUSYNC_SCOPE_AGENT);
-        const uint32_t slot = (uint32_t)ticket % GPUSYNC_PRIV_DEVICE_RECORDS;
-        if (slot % 2 && wait->state == GPUSYNC_PRIV_RECORD_IDLE)
-            continue;
-        if (gpusync_arch_cas(&ledger->busy[slot], 0, 1, GPUSYNC_SCOPE_AGENT) == 0) {
-            /* Untested: pairs with the release in gpusync_priv_record_drop(), or the last owner's
-             * stores could land on top of ours. */
-            gpusync_arch_fence_acquire(GPUSYNC_SCOPE_SYSTEM);
-            gpusync_priv_host_store(&wait->control->trace->records[slot].ticket, ticket + 1);
-            return slot;
-        }
+    const int failed = gpusync_priv_wait_status(wait) != GPUSYNC_OK;
+    if (!wait->mirror || !(failed || wait->note_is_due))
+        return 0;
+    if (!failed && wait->place < GPUSYNC_PRIV_FIRST_NOTE)
+        gpusync_priv_note_claim(wait, key);
+    wait->note =
+        failed && may_be_fault ? gpusync_priv_fault_claim(wait->mirror) : GPUSYNC_PRIV_NULL;
+    wait->is_fault = wait->note != GPUSYNC_PRIV_NULL;
+    if (!wait->note) {
+        if (wait->place < GPUSYNC_PRIV_FIRST_NOTE)
+            return 0;
+        wait->note = gpusync_priv_own_note(wait);
     }
-    if (wait->state == GPUSYNC_PRIV_RECORD_IDLE)
-        return GPUSYNC_PRIV_RECORD_DROPPED;
-    /* Waiters that overflow together may store their counts out of order, so each stores until
-     * its count is the latest. */
-    uint64_t count = gpusync_arch_fetch_add(&ledger->overflow, 1, GPUSYNC_SCOPE_AGENT) + 1;
-    for (uint64_t stored = 0; stored != count;
-         count = gpusync_arch_load(&ledger->overflow, GPUSYNC_SCOPE_AGENT)) {
-        stored = count;
-        gpusync_priv_host_store(&wait->control->trace->overflow, count);
-    }
-    return GPUSYNC_PRIV_RECORD_DROPPED;
-}
-
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_drop(const gpusync_priv_wait *wait)
-{
-    /* Untested: pairs with the acquire in gpusync_priv_record_claim(), or our last stores could
-     * land on top of the next owner's. */
+    gpusync_priv_host_store_u32(&wait->note->version, 1);
+    /* Untested: pairs with the acquires in the host's gpusync_trace_read(). Without it the new
+     * words could show under the old version, and a torn note pass for whole. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-    if (wait->slot < GPUSYNC_PRIV_DEVICE_RECORDS)
-        gpusync_arch_store(&wait->control->trace->ledger->busy[wait->slot], 0, GPUSYNC_SCOPE_AGENT);
-    if (gpusync_priv_wait_reporter(wait))
-        gpusync_arch_store(gpusync_priv_wait_reporter(wait), 0, GPUSYNC_SCOPE_AGENT);
+    gpusync_priv_note *note = wait->note;
+    gpusync_priv_host_store(&note->expected, wait->expected);
+    gpusync_priv_host_store(&note->seen, wait->seen);
+    wait->edges = wait->missing = wait->unstarted = gpusync_arch_opaque(0);
+    return 1;
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_tell_host(gpusync_control *control, gpusync_status status)
 {
     /* Untested: both releases pair with the acquire loads of the host's status calls, so that a
-     * flag implies its status and a status its record. Relaxed stores to the host may land in any
+     * flag implies its status and a status its note. Relaxed stores to the host may land in any
      * order. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_host_store(&control->status, status);
@@ -284,61 +250,82 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_tell_host(gpusync_control *control, gpusyn
     gpusync_priv_host_store(control->context_failed, 1);
 }
 
-/* Gives a grid barrier its lasting status, unless it has one. Returns the one it had. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_poison(gpusync_priv_grid_line *lines,
-                                                      gpusync_status status)
+GPUSYNC_PRIV_INLINE void gpusync_priv_note_close(const gpusync_priv_wait *wait)
 {
-    uint64_t earlier = gpusync_arch_load(&lines->status, GPUSYNC_SCOPE_AGENT);
-    if (!earlier)
-        earlier = gpusync_arch_cas(&lines->status, 0, status, GPUSYNC_SCOPE_AGENT);
-    if (earlier)
-        return earlier;
-    /* The arrivals of a failed round stay counted, so the failure must show in the counters. */
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_POLLED; i++)
-        gpusync_arch_or((uint64_t *)(void *)&lines[i / GPUSYNC_PRIV_GRID_POLLED] +
-                            i % GPUSYNC_PRIV_GRID_POLLED,
-                        status, GPUSYNC_SCOPE_AGENT);
-    return 0;
+    const uint64_t id = gpusync_priv_device_load(&wait->mirror->id);
+    gpusync_priv_host_store(&wait->note->object, id);
+    /* Untested: pairs with the acquires in gpusync_trace_read(), so that an even version implies
+     * the words. It also keeps them from landing on those of the note's next owner. */
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    gpusync_priv_host_store(&wait->note->outcome, gpusync_priv_outcome(wait));
+    gpusync_priv_host_store_u32(&wait->note->version, wait->checked_at << 1);
+    if (wait->is_fault)
+        gpusync_priv_tell_host(gpusync_priv_control_of(wait->mirror),
+                               gpusync_priv_wait_status(wait));
 }
 
-/* Fails the wait's object, and says whether this is its first fault. A grid barrier is poisoned
- * before its roster is read: blocks that start later see that and leave no stamp. If it had failed
- * before, the wait takes that status. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_claim_fault(gpusync_priv_wait *wait)
+/* A barrier's marks are in device memory, which the host cannot read during a hang or after a
+ * crash. So its waiter goes through them, and copies out the places where they change. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_census_add(gpusync_priv_wait *wait, uint32_t nth,
+                                                 uint32_t where)
 {
-    const uint64_t earlier = wait->lines ? gpusync_priv_grid_poison(wait->lines, wait->status) : 0;
-    wait->state = GPUSYNC_PRIV_RECORD_FAILED;
-    if (earlier)
-        wait->status = (gpusync_status)earlier;
-    return !earlier && wait->control &&
-           gpusync_arch_cas(wait->control->fault_claim, 0, 1, GPUSYNC_SCOPE_AGENT) == 0;
+    const uint32_t edges = wait->edges;
+    wait->missing += where != GPUSYNC_PRIV_ARRIVED;
+    wait->unstarted += where == GPUSYNC_PRIV_UNSTARTED;
+    if (where == edges % 4)
+        return;
+    wait->edges = (edges | 3) + 1 + where;
+    if (edges / 4 < GPUSYNC_PRIV_EDGES)
+        gpusync_priv_host_store_u32(&wait->note->edges[edges / 4], nth << 2 | where);
 }
 
-/* Writes the object's first fault, if this is it, and then the wait's own record, if it has one. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_record_update(gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE void gpusync_priv_census_end(const gpusync_priv_wait *wait, uint32_t count)
 {
-    wait->is_fault = wait->status && gpusync_priv_claim_fault(wait);
-    GPUSYNC_PRIV_NO_UNROLL
-    while (wait->is_fault || wait->slot < GPUSYNC_PRIV_DEVICE_RECORDS) {
-        wait->record =
-            wait->is_fault ? &wait->control->fault : &wait->control->trace->records[wait->slot];
-        gpusync_priv_record_write(wait);
-        if (!wait->is_fault)
-            return;
-        gpusync_priv_tell_host(wait->control, wait->status);
-        wait->is_fault = 0;
-    }
+    gpusync_priv_host_store_u32(&wait->note->participants, count);
+    gpusync_priv_host_store_u32(&wait->note->missing, wait->missing);
+    gpusync_priv_host_store_u32(&wait->note->unstarted, wait->unstarted);
+    gpusync_priv_host_store_u32(&wait->note->edge_count, wait->edges / 4);
 }
 
-/* Whether a view comes from a library with this header's layout. If not, tells that library. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_layout_matches(uint32_t layout, gpusync_control *control)
+/* Reports a failure that no wait found. @p why is one of GPUSYNC_PRIV_WHY_*. Nobody reads a fault
+ * before its status, so this needs no version. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_status status,
+                                           uint32_t why, uint32_t seen, uint32_t expected,
+                                           const void *grid)
 {
-    if (GPUSYNC_PRIV_LIKELY(layout == GPUSYNC_PRIV_LAYOUT))
+    GPUSYNC_PRIV_FAILING();
+    gpusync_priv_mirror *mirror =
+        gpusync_priv_mirror_of(gpusync_priv_opaque_u64((uint64_t)handle.control),
+                               gpusync_priv_opaque_u64((uint64_t)handle.mirror));
+    gpusync_priv_note *note = mirror ? gpusync_priv_fault_claim(mirror) : GPUSYNC_PRIV_NULL;
+    if (!note)
+        return;
+    gpusync_priv_host_store(&note->mark, (uint64_t)grid);
+    gpusync_priv_host_store(&note->expected, expected);
+    gpusync_priv_host_store(&note->seen, seen);
+    gpusync_priv_host_store(&note->outcome, (uint32_t)status << 4 | GPUSYNC_PRIV_RECORD_FAILED);
+    gpusync_priv_note_say(note, GPUSYNC_PRIV_WAIT_UNRECORDED, why, 0);
+    gpusync_priv_tell_host(handle.control, status);
+}
+
+/* Reports a call that was refused before it touched the object's state. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_misuse(gpusync_priv_handle handle, uint32_t why,
+                                                       uint32_t seen, uint32_t expected)
+{
+    gpusync_priv_fail(handle, GPUSYNC_MISUSE, why, seen, expected, GPUSYNC_PRIV_NULL);
+    return GPUSYNC_MISUSE;
+}
+
+/* Whether a view comes from a library that knows this header's layout. If not, tells it. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_layout_matches(uint32_t layout, gpusync_priv_handle handle)
+{
+    if (GPUSYNC_PRIV_LIKELY(layout == GPUSYNC_PRIV_LAYOUT && (handle.mirror || !handle.control)))
         return 1;
-    if (control) {
-        gpusync_priv_host_store(&control->foreign_layout, GPUSYNC_PRIV_LAYOUT);
-        gpusync_priv_tell_host(control, GPUSYNC_MISMATCH);
+    if (handle.control) {
+        gpusync_priv_host_store(&handle.control->foreign_layout, layout == GPUSYNC_PRIV_LAYOUT
+                                                                     ? GPUSYNC_PRIV_MIRROR_LAYOUT
+                                                                     : GPUSYNC_PRIV_LAYOUT);
+        gpusync_priv_tell_host(handle.control, GPUSYNC_MISMATCH);
     }
     return 0;
 }

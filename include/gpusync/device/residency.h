@@ -24,18 +24,19 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_roll_call(gpusync_grid_session *s
     const uint64_t usual_ns = session->group.timeout_ns;
     session->group.timeout_ns =
         timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? GPUSYNC_PRIV_ROLL_CALL_NS : timeout_ns;
-    const gpusync_status status =
-        gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_ROLL_CALL, 1, GPUSYNC_PRIV_NULL);
+    const gpusync_status status = gpusync_priv_grid_wait(
+        session, GPUSYNC_PRIV_WAIT_ROLL_CALL, GPUSYNC_PRIV_PLAN(session, delay), GPUSYNC_PRIV_NULL);
     session->group.timeout_ns = usual_ns;
     if (!status) {
-        *present = session->count;
+        *present = GPUSYNC_PRIV_PLAN(session, count);
         return GPUSYNC_OK;
     }
 
-    const gpusync_priv_grid_slot *slots = gpusync_priv_grid_slots(session->lines);
-    for (uint32_t i = session->group.rank; i < session->count; i += session->group.size)
-        *present += gpusync_arch_load(&slots[i].stamp, GPUSYNC_SCOPE_AGENT) ==
-                    (session->plan.epoch * GPUSYNC_PRIV_EPOCH | session->plan.stamp);
+    const uint64_t arrived = session->epoch * GPUSYNC_PRIV_EPOCH |
+                             gpusync_priv_grid_did(session, GPUSYNC_PRIV_STAMP_ARRIVED);
+    for (uint32_t i = session->group.rank; i < GPUSYNC_PRIV_PLAN(session, count);
+         i += session->group.size)
+        *present += gpusync_priv_device_load(gpusync_priv_grid_stamp_of(session, i)) == arrived;
     if (gpusync_group_reduce_u32(&session->group, GPUSYNC_OP_SUM, present))
         *present = 0;
     return status;
@@ -62,13 +63,12 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_apply(gpusync_grid_session *sessi
         if (tickets < closed)
             gpusync_arch_store(&state->residents, gpusync_priv_min((uint32_t)tickets, max_blocks),
                                GPUSYNC_SCOPE_AGENT);
-        gpusync_priv_wait wait =
-            gpusync_priv_wait_for(&state->residents, GPUSYNC_NE, 0, GPUSYNC_SCOPE_AGENT);
-
+        const gpusync_status status = gpusync_priv_grid_await(
+            session, GPUSYNC_PRIV_WAIT_DISCOVERY,
+            gpusync_priv_goal_of(&state->residents, GPUSYNC_NE, 0, GPUSYNC_SCOPE_AGENT, 0),
+            GPUSYNC_PRIV_ONE_WORD);
         /* After a failed wait any count will do: the barrier is poisoned, and open says so. */
-        answer = gpusync_priv_grid_run(session, &wait, GPUSYNC_PRIV_WAIT_DISCOVERY, 0)
-                     ? closed
-                     : wait.seen << 32 | ticket;
+        answer = status ? closed : gpusync_priv_device_load(&state->residents) << 32 | ticket;
     }
 
     /* The last block to get its answer reopens the door for the next launch. Untested: this release
@@ -99,16 +99,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open_resident(gpusync_grid_sessio
 {
     if (gpusync_priv_grid_bind(session, view, group))
         return session->status;
-    uint64_t ticket;
-    gpusync_status status = gpusync_priv_vote_begin(&session->group, &ticket);
-    if (status)
-        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-    uint64_t answer = group->rank == 0 ? gpusync_priv_grid_apply(session, view->max_blocks) : 0;
-    if (!gpusync_priv_verdict(&session->group, ticket, 1, group->rank == 0))
-        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
-    status = gpusync_group_broadcast_u64(&session->group, &answer, 0);
-    if (status)
-        return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+    uint64_t answer = 0;
+    gpusync_status result = gpusync_group_sync(&session->group);
+    if (!result) {
+        if (group->rank == 0)
+            answer = gpusync_priv_grid_apply(session, view->max_blocks);
+        result = gpusync_priv_follow(&session->group, GPUSYNC_OK);
+    }
+    if (!result)
+        result = gpusync_group_broadcast_u64(&session->group, &answer, 0);
+    if (result)
+        return gpusync_priv_grid_give_up(session, result);
     if (answer == 0) {
         session->status = GPUSYNC_NOT_RESIDENT;
         return session->status;

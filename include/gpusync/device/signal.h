@@ -26,6 +26,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_view_make(gpusync_signal_
     view->priv_layout = GPUSYNC_PRIV_LAYOUT;
     view->priv_scope = scope;
     view->priv_can_add = 1;
+    view->priv_mirror = GPUSYNC_PRIV_NO_MIRROR;
     return GPUSYNC_OK;
 }
 
@@ -45,6 +46,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_view_init_shared(gpusync_signal
 {
     if (gpusync_priv_signal_view_make(view, words, count, GPUSYNC_SCOPE_BLOCK) || group->status)
         return GPUSYNC_MISUSE;
+    view->priv_scratch = group->scratch;
     for (uint32_t i = group->rank; i < count; i += group->size)
         gpusync_arch_store(words + i, 0, GPUSYNC_SCOPE_BLOCK);
     return gpusync_group_sync(group);
@@ -56,18 +58,22 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_open(gpusync_signal_session *se
                                                       const gpusync_group *group)
 {
     const gpusync_signal_session empty = GPUSYNC_PRIV_ZERO;
+    const gpusync_priv_handle handle = {view->control, view->priv_mirror};
     *session = empty;
     session->group = *group;
-    if (view->control)
-        session->group.control = view->control;
+    gpusync_priv_group_open(&session->group, group, handle);
+    /* A warp learns through the signals what its block has opened. */
+    if (!gpusync_priv_group_is_wide(group))
+        session->group.scratch = view->priv_scratch;
     session->words = view->words;
-    session->count = view->count;
     session->scope = (gpusync_scope)view->priv_scope;
     session->can_add = view->priv_can_add;
-    if (!gpusync_priv_layout_matches(view->priv_layout, view->control))
+    if (!gpusync_priv_layout_matches(view->priv_layout, handle))
         session->status = GPUSYNC_MISUSE;
     else if (group->status)
-        session->status = gpusync_priv_misuse(view->control, GPUSYNC_PRIV_WHY_GROUP, 0, 0);
+        session->status = gpusync_priv_misuse(handle, GPUSYNC_PRIV_WHY_GROUP, 0, 0);
+    else
+        session->count = view->count;
     return session->status;
 }
 
@@ -82,47 +88,58 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_open_peer(gpusync_signal_sessio
     session->words = (uint64_t *)gpusync_window_peer_checked(
         &view->priv_window, view->priv_offset, view->count * sizeof(uint64_t), team, peer);
     if (!session->words)
-        session->status = gpusync_priv_misuse(view->control, GPUSYNC_PRIV_WHY_INDEX, (uint32_t)peer,
-                                              view->priv_window.size ? (uint32_t)team->size : 0);
+        session->status =
+            gpusync_priv_misuse(session->group.handle, GPUSYNC_PRIV_WHY_INDEX, (uint32_t)peer,
+                                view->priv_window.size ? (uint32_t)team->size : 0);
+    session->count = session->words ? session->count : 0;
     return session->status;
 }
 
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_check(const gpusync_signal_session *session,
-                                                             uint32_t first, uint32_t count,
-                                                             gpusync_compare compare)
+/* Whether a call must be refused. @p why is its own reason, if it has one. A session that has
+ * failed has no signals. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_signal_refuses(const gpusync_signal_session *session,
+                                                    uint32_t first, uint32_t count, uint32_t why)
 {
-    if (session->status)
-        return session->status;
-    if (first >= session->count || count > session->count - first)
-        return gpusync_priv_misuse(session->group.control, GPUSYNC_PRIV_WHY_INDEX,
-                                   first >= session->count ? first : session->count,
-                                   session->count);
-    if (count == 0 || (uint32_t)compare > GPUSYNC_REACHED)
-        return gpusync_priv_misuse(session->group.control, GPUSYNC_PRIV_WHY_ARGUMENT, 0, 0);
-    return GPUSYNC_OK;
+    const int is_outside = first >= session->count || count > session->count - first;
+    if (GPUSYNC_PRIV_LIKELY(!is_outside && !why))
+        return 0;
+    if (!session->status)
+        gpusync_priv_misuse(session->group.handle,
+                            is_outside ? (uint32_t)GPUSYNC_PRIV_WHY_INDEX : why,
+                            first >= session->count ? first : session->count, session->count);
+    return 1;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_signal_write(uint64_t *word, uint64_t value, int is_add,
+                                                   gpusync_scope scope)
+{
+    /* Pairs with the acquires in gpusync_priv_signal_lead() and in the host's wait. Without it
+     * the signal could overtake the data that it announces. */
+    gpusync_arch_fence_release(scope);
+    if (is_add)
+        gpusync_arch_add(word, value, scope);
+    else
+        gpusync_arch_store(word, value, scope);
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_send(const gpusync_signal_session *session,
                                                             uint32_t index, uint64_t value,
                                                             int is_add)
 {
-    gpusync_status status = gpusync_priv_signal_check(session, index, 1, GPUSYNC_EQ);
-    if (status)
-        return status;
-    if (is_add && !session->can_add)
-        return gpusync_priv_misuse(session->group.control, GPUSYNC_PRIV_WHY_NO_ADD, 0, 0);
-    /* Pairs with the member acquire in gpusync_priv_signal_receive(). */
+    if (gpusync_priv_signal_refuses(session, index, 1,
+                                    is_add && !session->can_add ? GPUSYNC_PRIV_WHY_NO_ADD
+                                                                : GPUSYNC_PRIV_WHY_NONE))
+        return GPUSYNC_MISUSE;
+    /* Pairs with the member acquire in gpusync_priv_signal_wait(). */
     gpusync_arch_member_release(session->scope);
-    status = gpusync_group_sync(&session->group);
+    const gpusync_status status = gpusync_group_sync(&session->group);
     if (status || session->group.rank != 0)
         return status;
-    /* Pairs with the acquire in gpusync_priv_signal_receive() and in the host's wait. Without it
-     * the signal could overtake the data that it announces. */
-    gpusync_arch_fence_release(session->scope);
-    if (is_add)
-        gpusync_arch_add(session->words + index, value, session->scope);
+    /* The usual scope has its own copy, so that no branch stands between the fence and the word. */
+    if (GPUSYNC_PRIV_LIKELY(session->scope == GPUSYNC_SCOPE_AGENT))
+        gpusync_priv_signal_write(session->words + index, value, is_add, GPUSYNC_SCOPE_AGENT);
     else
-        gpusync_arch_store(session->words + index, value, session->scope);
+        gpusync_priv_signal_write(session->words + index, value, is_add, session->scope);
     return GPUSYNC_OK;
 }
 
@@ -141,37 +158,6 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_add(const gpusync_signal_sessio
     return gpusync_priv_signal_send(session, index, value, 1);
 }
 
-/* Runs @p wait in the leader, or only looks once, and leaves its results there. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_receive(const gpusync_group *group,
-                                                               gpusync_priv_wait *wait,
-                                                               int only_look)
-{
-    uint64_t ticket;
-    gpusync_status status = gpusync_priv_vote_begin(group, &ticket);
-    if (status)
-        return status;
-    if (group->rank == 0) {
-        if (only_look)
-            gpusync_priv_wait_poll(wait);
-        else
-            status = gpusync_priv_wait_run(wait);
-        /* Pairs with the release in gpusync_priv_signal_send() and in the host's set. Without it
-         * the group could read stale data from its own cache. */
-        gpusync_arch_poll_done(wait->scope);
-    }
-    if (GPUSYNC_PRIV_UNLIKELY(
-            !gpusync_priv_verdict(group, ticket, 1, group->rank == 0 && !status))) {
-        status = gpusync_priv_verdict_status(group, status);
-        if (status == GPUSYNC_ABORTED)
-            gpusync_group_fail(group, status);
-        return status ? status
-                      : gpusync_priv_misuse(group->control, GPUSYNC_PRIV_WHY_LEADER_LEFT, 0, 0);
-    }
-    /* Pairs with the member release in gpusync_priv_signal_send(). */
-    gpusync_arch_member_acquire(wait->scope);
-    return GPUSYNC_OK;
-}
-
 /* What a wait is for. */
 enum {
     GPUSYNC_PRIV_SIGNAL_LOOK,
@@ -180,6 +166,91 @@ enum {
     GPUSYNC_PRIV_SIGNAL_ALL
 };
 
+typedef struct gpusync_priv_signal_call {
+    uint32_t mode;
+    uint32_t first;
+    uint32_t count;
+    uint32_t index; /* of the signal last polled */
+    gpusync_priv_goal goal;
+    uint64_t timeout_ns;
+} gpusync_priv_signal_call;
+
+/* Whether the call's wait is over within about so many @p polls. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_signal_poll(const gpusync_signal_session *session,
+                                                 gpusync_priv_signal_call *call, uint32_t polls)
+{
+    const int any = call->mode == GPUSYNC_PRIV_SIGNAL_ANY;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (call->index = any ? call->first : call->index;; call->index++) {
+        call->goal.word = session->words + call->index;
+        const int met = gpusync_priv_poll(&call->goal, any ? 1 : polls);
+        if (met == any || call->count == 1 || call->index - call->first == call->count - 1)
+            return met;
+    }
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_signal_check(gpusync_priv_wait *wait,
+                                                   const gpusync_signal_session *session,
+                                                   const gpusync_priv_signal_call *call)
+{
+    const gpusync_group *group = &session->group;
+    const int is_shared = session->scope == GPUSYNC_SCOPE_BLOCK;
+    wait->item = call->index;
+    wait->expected = call->goal.target;
+    wait->seen = call->goal.seen;
+    gpusync_priv_wait_check(
+        wait, group, session->scope, call->timeout_ns,
+        is_shared && gpusync_priv_group_is_wide(group)
+            ? gpusync_arch_load_u32(gpusync_priv_block_alarm(group), GPUSYNC_SCOPE_BLOCK)
+            : 0);
+    /* A deadline of the caller's own says nothing of an object that merely watches. */
+    if (!gpusync_priv_note_open(wait, 0,
+                                group->handle.control || !(call->timeout_ns | group->timeout_ns) ||
+                                    gpusync_priv_wait_status(wait) != GPUSYNC_TIMEOUT))
+        return;
+    gpusync_priv_note_say(
+        wait->note,
+        gpusync_arch_opaque(session->scope) == GPUSYNC_SCOPE_BLOCK ? GPUSYNC_PRIV_WAIT_SHARED_SIGNAL
+                                                                   : GPUSYNC_PRIV_WAIT_SIGNAL,
+        call->goal.compare, call->mode == GPUSYNC_PRIV_SIGNAL_ANY ? call->count : 1);
+    gpusync_priv_host_store_u32(&wait->note->peer, wait->item);
+    gpusync_priv_note_close(wait);
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_await(const gpusync_signal_session *session,
+                                                             gpusync_priv_signal_call *call)
+{
+    gpusync_priv_wait own;
+    gpusync_priv_wait *wait = gpusync_priv_wait_lead(&session->group, &own);
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_signal_poll(session, call, GPUSYNC_ARCH_SLOW_POLLS), 0,
+                       gpusync_priv_signal_check(wait, session, call));
+}
+
+/* Gives the leader the wait's status, and the others GPUSYNC_PRIV_NAY. So it does the leader,
+ * unless that @p persists, where the wait would turn slow. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_lead(const gpusync_signal_session *session,
+                                                            gpusync_priv_signal_call *call,
+                                                            int persists)
+{
+    const uint32_t rank = session->group.rank;
+    const int only_looks = call->mode == GPUSYNC_PRIV_SIGNAL_LOOK;
+    const uint32_t polls =
+        session->scope == GPUSYNC_SCOPE_BLOCK ? GPUSYNC_ARCH_SHARED_POLLS : GPUSYNC_ARCH_FAST_POLLS;
+    if (rank >= GPUSYNC_ARCH_POLLING_LANES(1))
+        return GPUSYNC_PRIV_NAY;
+    const int met = gpusync_priv_signal_poll(session, call, only_looks ? 1 : polls) || only_looks;
+    gpusync_status status = met && rank == 0 ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
+    if (!met && rank == 0 && persists)
+        status = gpusync_priv_signal_await(session, call);
+    const gpusync_scope scope = session->scope == GPUSYNC_SCOPE_BLOCK
+                                    ? session->scope
+                                    : GPUSYNC_ARCH_ACCESS(session->scope);
+    /* Pairs with the release in gpusync_priv_signal_write() and in the host's set. Without it the
+     * group could read stale data from its own cache. */
+    gpusync_arch_poll_done(scope);
+    return status;
+}
+
 /* @p result, if any, receives the value seen; or, from a wait for any, the index. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal_session *session,
                                                             uint32_t mode, uint32_t first,
@@ -187,25 +258,45 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
                                                             uint64_t target, uint64_t timeout_ns,
                                                             uint64_t *result)
 {
-    gpusync_status status = gpusync_priv_signal_check(session, first, count, compare);
-    if (status)
-        return status;
-    gpusync_group group = session->group;
-    if (timeout_ns != GPUSYNC_TIMEOUT_DEFAULT)
-        group.timeout_ns = timeout_ns;
-    gpusync_priv_wait wait =
-        gpusync_priv_wait_for(session->words + first, compare, target, session->scope);
-    gpusync_priv_group_watch(&group, &wait, GPUSYNC_PRIV_WAIT_SIGNAL);
-    wait.count = count;
-    wait.need_all = mode == GPUSYNC_PRIV_SIGNAL_ALL;
-    wait.index = mode == GPUSYNC_PRIV_SIGNAL_ANY ? count : 1;
-    wait.peer = first;
-    /* The span's own syncs keep its own deadline: failing one could not be retried. */
-    status = gpusync_priv_signal_receive(&session->group, &wait, mode == GPUSYNC_PRIV_SIGNAL_LOOK);
-    if (status || !result)
-        return status;
-    uint64_t value = mode == GPUSYNC_PRIV_SIGNAL_ANY ? first + wait.which : wait.seen;
-    status = gpusync_group_broadcast_u64(&session->group, &value, 0);
+    const gpusync_group *group = &session->group;
+    if (gpusync_priv_signal_refuses(session, first, count,
+                                    count == 0 || (uint32_t)compare > GPUSYNC_REACHED
+                                        ? GPUSYNC_PRIV_WHY_ARGUMENT
+                                        : GPUSYNC_PRIV_WHY_NONE))
+        return GPUSYNC_MISUSE;
+    gpusync_priv_signal_call call = {mode,
+                                     first,
+                                     count,
+                                     first,
+                                     gpusync_priv_goal_of(GPUSYNC_PRIV_NULL, compare, target,
+                                                          GPUSYNC_ARCH_ACCESS(session->scope), 0),
+                                     timeout_ns};
+    /* A span must be known to be complete before its warps can follow a long wait. */
+    gpusync_status status = GPUSYNC_PRIV_NAY;
+    if (group->kind == GPUSYNC_PRIV_SPAN)
+        status = gpusync_priv_span_vote(group, !gpusync_priv_signal_lead(session, &call, 0),
+                                        GPUSYNC_PRIV_WATCHED);
+    gpusync_status own = GPUSYNC_PRIV_NAY;
+    if (status == GPUSYNC_PRIV_NAY) {
+        own = gpusync_priv_signal_lead(session, &call, 1);
+        status = gpusync_priv_vote_end(group, gpusync_priv_vote_begin(group), !own,
+                                       GPUSYNC_PRIV_UNWATCHED);
+    }
+    if (GPUSYNC_PRIV_UNLIKELY(status)) {
+        if (status == GPUSYNC_PRIV_NAY)
+            status = gpusync_priv_follow(group, own);
+        if (status == GPUSYNC_ABORTED)
+            gpusync_group_fail(group, status);
+        return status == GPUSYNC_PRIV_NAY
+                   ? gpusync_priv_misuse(group->handle, GPUSYNC_PRIV_WHY_LEADER_LEFT, 0, 0)
+                   : gpusync_priv_failure(status);
+    }
+    /* Pairs with the member release in gpusync_priv_signal_send(). */
+    gpusync_arch_member_acquire(session->scope);
+    if (!result)
+        return GPUSYNC_OK;
+    uint64_t value = mode == GPUSYNC_PRIV_SIGNAL_ANY ? call.index : call.goal.seen;
+    status = gpusync_group_broadcast_u64(group, &value, 0);
     if (!status)
         *result = value;
     return status;

@@ -15,7 +15,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_system_spread(gpusync_system_ses
 {
     if (session->lsa.status && !session->grid.status)
         gpusync_priv_grid_fail(&session->grid, session->lsa.status, GPUSYNC_PRIV_WHY_NONE);
-    else if (session->grid.status && !session->lsa.status && session->grid.rank == 0)
+    else if (session->grid.status && !session->lsa.status && session->grid.plan.rank == 0)
         gpusync_priv_lsa_fail(&session->lsa, session->grid.status, GPUSYNC_PRIV_WHY_NONE);
     return session->grid.status;
 }
@@ -35,7 +35,6 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_open(gpusync_system_session *se
 {
     gpusync_lsa_open(&session->lsa, lsa, group, team, index);
     gpusync_grid_open(&session->grid, grid, group);
-    session->grid.rank = gpusync_block_rank();
     if (!session->grid.status)
         session->lsa.alarm = &session->grid.lines->status;
     return gpusync_priv_system_spread(session);
@@ -65,7 +64,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *se
     /* Untested: pairs with the member acquire below, on the other ranks. The first block's fences
      * need not reach the caches of a distant part of the device. */
     gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
-    if (!gpusync_grid_sync(grid) && grid->rank == 0)
+    if (!gpusync_grid_sync(grid) && grid->plan.rank == 0)
         gpusync_lsa_sync(&session->lsa, GPUSYNC_ORDER_ACQ_REL);
     if (gpusync_priv_system_spread(session))
         return grid->status;

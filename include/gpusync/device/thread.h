@@ -7,6 +7,12 @@
 
 GPUSYNC_PRIV_BEGIN
 
+/* @p count is 1 to 64. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_low_bits(uint32_t count)
+{
+    return ~(uint64_t)0 >> (8 * sizeof(uint64_t) - count);
+}
+
 /** The caller's position in its block. */
 GPUSYNC_DEVICE_API uint32_t gpusync_thread_id(uint32_t axis)
 {

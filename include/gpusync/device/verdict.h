@@ -3,19 +3,14 @@
  * Success needs each poller's positive word: block barriers ignore threads that have returned, so
  * the absence of a complaint proves nothing.
  *
- * Barriers vote on a hurried wait first, and wait in earnest only if that fails. All their slow
- * code is then behind one branch, which saves a healthy round several others. */
+ * The pollers try briefly, and the group votes. Only if that fails does its leader wait in earnest,
+ * for a second vote. All slow code is then behind one branch, and runs in one thread. */
 #ifndef GPUSYNC_DEVICE_VERDICT_H
 #define GPUSYNC_DEVICE_VERDICT_H
 
 #include <gpusync/device/group.h>
 
 GPUSYNC_PRIV_BEGIN
-
-GPUSYNC_PRIV_INLINE int gpusync_priv_group_counts_in_hardware(const gpusync_group *group)
-{
-    return GPUSYNC_ARCH_HAS_BLOCK_COUNT && group->kind == GPUSYNC_PRIV_BLOCK;
-}
 
 /* After a branch in which a lane stores what its warp is about to poll. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_converge(const gpusync_group *group)
@@ -24,72 +19,74 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_converge(const gpusync_group *group)
         gpusync_arch_converge(gpusync_priv_group_meeting(group));
 }
 
-/* The first half of a vote. A wide group votes by advancing a word, which therefore needs no
- * clearing; @p ticket is its value before. Once this returns, every member has made the call. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_begin(const gpusync_group *group,
-                                                           uint64_t *ticket)
+/* The first half of a vote. A block that cannot count in hardware votes by advancing a word, which
+ * therefore needs no clearing. Returns its value before. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_vote_begin(const gpusync_group *group)
 {
-    *ticket = 0;
-    if (group->status || !gpusync_priv_group_is_wide(group) ||
-        gpusync_priv_group_counts_in_hardware(group))
-        return group->status;
-    *ticket = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK);
-    return gpusync_group_sync(group);
+    if (GPUSYNC_ARCH_HAS_BLOCK_COUNT || group->kind != GPUSYNC_PRIV_BLOCK)
+        return 0;
+    const uint64_t ticket = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_block_sync();
+    return ticket;
 }
 
-/* Syncs the group, and says whether @p predicate holds in any member. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_vote_end(const gpusync_group *group, uint64_t ticket,
-                                              int predicate)
+/* Syncs a valid group. Returns GPUSYNC_OK if @p aye holds in any member, GPUSYNC_PRIV_NAY if in
+ * none, or a span's failure. In a span, only each warp's first lane has a say, and @p patience is
+ * that of gpusync_priv_span_vote(). */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *group,
+                                                         uint64_t ticket, int aye, int patience)
 {
-    if (group->kind == GPUSYNC_PRIV_THREAD)
-        return predicate != 0;
-    if (!gpusync_priv_group_is_wide(group)) {
-        gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
-        return gpusync_arch_ballot(gpusync_priv_group_meeting(group), predicate) != 0;
-    }
+    if (group->kind == GPUSYNC_PRIV_SPAN)
+        return gpusync_priv_span_vote(group, aye, patience);
+    if (group->kind == GPUSYNC_PRIV_BLOCK) {
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
-    if (group->kind == GPUSYNC_PRIV_BLOCK)
-        return gpusync_arch_block_count(predicate) != 0;
-#endif
-    if (predicate)
-        gpusync_arch_store(group->vote, ticket + 1, GPUSYNC_SCOPE_BLOCK);
-    if (group->kind == GPUSYNC_PRIV_BLOCK)
+        (void)ticket;
+        aye = gpusync_arch_block_count(aye) != 0;
+#else
+        if (aye)
+            gpusync_arch_store(group->vote, ticket + 1, GPUSYNC_SCOPE_BLOCK);
         gpusync_arch_block_sync();
-    else /* It cannot fail: the pollers' waits are bounded, and may be longer than the span's. */
-        gpusync_priv_span_sync(group, 0);
-    return gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK) != ticket;
+        aye = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK) != ticket;
+#endif
+    } else if (group->kind != GPUSYNC_PRIV_THREAD) {
+        gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
+        aye = gpusync_arch_ballot(gpusync_priv_group_meeting(group), aye) != 0;
+    }
+    return aye ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
 }
 
 /* Ends a vote on whether @p passed holds in @p pollers members. It can hold only in the first warp,
  * and in no more than that many. For 0 the answer is unspecified. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_verdict(const gpusync_group *group, uint64_t ticket,
-                                             uint32_t pollers, int passed)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *group, uint64_t ticket,
+                                                        uint32_t pollers, int passed)
 {
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
     if (group->kind == GPUSYNC_PRIV_BLOCK)
-        return gpusync_arch_block_count(passed) == pollers;
+        return gpusync_arch_block_count(passed) == pollers ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
 #endif
+    if (pollers > 1 && group->kind == GPUSYNC_PRIV_THREAD)
+        return GPUSYNC_PRIV_NAY;
     if (pollers > 1 && group->rank < gpusync_warp_width())
         passed = gpusync_arch_count_bits(
                      gpusync_arch_ballot(gpusync_priv_group_meeting(group), passed)) == pollers;
-    return gpusync_priv_vote_end(group, ticket, passed);
+    return gpusync_priv_vote_end(group, ticket, passed, GPUSYNC_PRIV_WATCHED);
 }
 
-/* After a verdict against: the same status for every member, from their own. It is
- * GPUSYNC_OK if none of them failed, which means that a poller had returned. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict_status(const gpusync_group *group,
-                                                               gpusync_status own)
+/* After a verdict against: gives every member the leader's status, @p own, or GPUSYNC_PRIV_NAY if
+ * the leader has returned. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_follow(const gpusync_group *group,
+                                                       gpusync_status own)
 {
+    if (group->kind == GPUSYNC_PRIV_THREAD)
+        return own;
+    uint32_t status = GPUSYNC_OK;
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t status = GPUSYNC_MISUSE; status != GPUSYNC_OK; status--) {
-        uint64_t ticket;
-        const gpusync_status broken = gpusync_priv_vote_begin(group, &ticket);
-        if (broken)
-            return broken;
-        if (gpusync_priv_vote_end(group, ticket, own == (gpusync_status)status))
-            return (gpusync_status)status;
-    }
-    return GPUSYNC_OK;
+    while (status != GPUSYNC_PRIV_NAY &&
+           gpusync_priv_vote_end(group, gpusync_priv_vote_begin(group),
+                                 group->rank == 0 && (uint32_t)own == status,
+                                 GPUSYNC_PRIV_UNWATCHED))
+        status++;
+    return (gpusync_status)status;
 }
 
 /* The value of member @p rank, in a group that is not wide. */

@@ -1,4 +1,10 @@
-/* The one wait loop. Every wait on memory in this library goes through it. It is not API. */
+/* Waiting for memory. It is not API.
+ *
+ * A healthy wait is gpusync_priv_poll(): a load, a compare and a branch. If that is not enough,
+ * one thread of the group goes on in GPUSYNC_PRIV_AWAIT().
+ *
+ * All of it is inline, with no stack, and sets the register count of every kernel that can wait:
+ * tests/isa/footprint.py holds the limits. */
 #ifndef GPUSYNC_DEVICE_WAIT_H
 #define GPUSYNC_DEVICE_WAIT_H
 
@@ -6,196 +12,189 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* A slow wait reads its control once a millisecond, and rewrites its record every 16th time. */
-#define GPUSYNC_PRIV_CHECK_TICKS ((uint32_t)GPUSYNC_PRIV_MS / GPUSYNC_ARCH_NS_PER_TICK)
-#define GPUSYNC_PRIV_CHECKS_PER_RECORD 16U
-#define GPUSYNC_PRIV_MAX_PAUSE_NS 100000U
+/* A word, and what it must hold. */
+typedef struct gpusync_priv_goal {
+    const uint64_t *word;
+    gpusync_scope scope;
+    gpusync_compare compare;
+    uint64_t target;
+    uint64_t ignored;   /* bits that the comparison leaves out */
+    uint32_t fail_mask; /* bits that hold another participant's failure */
+    uint64_t seen;      /* out */
+} gpusync_priv_goal;
 
-/* Looks at the words once, and says whether the wait has succeeded. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_wait_poll(gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_goal_of(const uint64_t *word,
+                                                           gpusync_compare compare, uint64_t target,
+                                                           gpusync_scope scope, uint32_t fail_mask)
 {
+    const gpusync_priv_goal goal = {word, scope, compare, target, 0, fail_mask, 0};
+    return goal;
+}
+
+/* Whether the goal is met within so many @p polls. It orders nothing: on success the caller
+ * acquires with gpusync_arch_poll_done(). */
+GPUSYNC_PRIV_INLINE int gpusync_priv_poll(gpusync_priv_goal *goal, uint32_t polls)
+{
+    int met;
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = wait->need_all ? wait->which : 0; i < wait->count; i++) {
-        wait->which = i;
-        wait->seen = gpusync_arch_poll(wait->words + i, wait->scope);
-        const int met =
-            ((uint32_t)wait->seen & wait->fail_mask) == 0 &&
-            gpusync_priv_holds(wait->seen & ~wait->ignored, wait->compare, wait->target);
-        if (met != (int)wait->need_all)
-            return met;
-    }
-    return (int)wait->need_all;
-}
-
-/* A failure that does not show in the polled word: an abort, or another participant's. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_wait_alarm(gpusync_priv_wait *wait)
-{
-    const uint64_t *alarm = wait->lines ? &wait->lines->status : wait->alarm;
-    uint64_t failed = alarm ? gpusync_arch_load(alarm, wait->scope) : 0;
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = 0; wait->row && i < wait->participants && !failed; i++) {
-        const uint32_t peer = gpusync_priv_roster_member(wait, i);
-        const uint64_t inbox =
-            gpusync_arch_load(gpusync_priv_lsa_inboxes(wait->row) + peer, GPUSYNC_SCOPE_SYSTEM);
-        failed = inbox & GPUSYNC_PRIV_FAILED;
-        if (failed) {
-            wait->peer = peer;
-            wait->seen = inbox;
-        }
-    }
-    if (!failed && wait->control && gpusync_priv_host_load(&wait->control->abort))
-        return GPUSYNC_ABORTED;
-    return (gpusync_status)failed;
-}
-
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_elapsed_ns(const gpusync_priv_wait *wait)
-{
-    const uint64_t rate = wait->control ? wait->control->trace->ns_per_tick_q16 : 0;
-    const uint64_t ticks = gpusync_arch_clock() - wait->start;
-    return rate ? (ticks >> 8) * rate >> 8 : ticks * GPUSYNC_ARCH_NS_PER_TICK;
-}
-
-/* Read at every check, so that a captured graph sees a new deadline. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_timeout_ns(const gpusync_priv_wait *wait)
-{
-    if (wait->timeout_ns != GPUSYNC_TIMEOUT_DEFAULT)
-        return wait->timeout_ns;
-    return wait->control ? gpusync_priv_host_load(&wait->control->timeout_ns)
-                         : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS;
-}
-
-/* Polls until the next check is due. Pausing for 1/16 of the time waited bounds what backing off
- * adds to a wait. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_wait_back_off(gpusync_priv_wait *wait)
-{
-    const uint32_t start = (uint32_t)gpusync_arch_clock();
-    uint32_t ticks = 0;
     do {
-        gpusync_arch_pause(wait->checks == 0 ? ticks * GPUSYNC_ARCH_NS_PER_TICK / 16
-                                             : GPUSYNC_PRIV_MAX_PAUSE_NS);
-        /* The clock is read first, so that a wait that was descheduled looks before it gives up. */
-        ticks = (uint32_t)gpusync_arch_clock() - start;
-        if (gpusync_priv_wait_poll(wait) || ((uint32_t)wait->seen & wait->fail_mask))
-            return 1;
-    } while (ticks < GPUSYNC_PRIV_CHECK_TICKS);
-    return 0;
+        goal->seen = gpusync_arch_poll(goal->word, goal->scope);
+        met = (((uint32_t)goal->seen & goal->fail_mask) == 0) &
+              gpusync_priv_holds(goal->seen & ~goal->ignored, goal->compare, goal->target);
+        if (!met)
+            gpusync_arch_pause(0);
+    } while (!met & (--polls != 0));
+    return met;
 }
 
-/* Backs off until the next check, and makes it. Returns whether a record may be due. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_wait_check(gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE int gpusync_priv_group_owns_scratch(const gpusync_group *group)
 {
-    if (gpusync_priv_wait_back_off(wait)) {
-        wait->status = (gpusync_status)(wait->seen & wait->fail_mask);
-        wait->state = GPUSYNC_PRIV_RECORD_DONE;
-        if (!wait->status && wait->slot == GPUSYNC_PRIV_NO_RECORD)
-            return 0; /* without a trip to the host */
-    }
-    wait->waited_ns = gpusync_priv_wait_elapsed_ns(wait);
-    if (wait->state == GPUSYNC_PRIV_RECORD_DONE)
-        return 1;
-
-    const uint64_t timeout_ns = gpusync_priv_wait_timeout_ns(wait);
-    wait->state =
-        timeout_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE : GPUSYNC_PRIV_RECORD_WAITING;
-    wait->status = wait->waited_ns >= timeout_ns ? GPUSYNC_TIMEOUT : gpusync_priv_wait_alarm(wait);
-    if (wait->status)
-        return 1;
-    if (++wait->checks % GPUSYNC_PRIV_CHECKS_PER_RECORD != 0 || !wait->control)
-        return 0;
-    if (wait->slot == GPUSYNC_PRIV_NO_RECORD)
-        wait->slot = gpusync_priv_record_claim(wait);
-    return 1;
+    return group->kind == GPUSYNC_PRIV_BLOCK && group->has_scratch;
 }
 
-/* The whole slow path. A wait that comes with a status has only that to report. It is one function
- * with no calls, since the registers of nested calls add up in the kernel's count. */
-GPUSYNC_ARCH_COLD void gpusync_priv_wait_slowly(gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE gpusync_priv_wait *gpusync_priv_wait_begin(gpusync_priv_wait *wait)
 {
-    wait->start = gpusync_arch_clock();
-    wait->slot = GPUSYNC_PRIV_NO_RECORD;
-    /* A lane that left the loop would stand still until its warp's other pollers had, and keep the
-     * record that they need. */
-    do {
-        if (wait->state >= GPUSYNC_PRIV_RECORD_DONE)
-            continue;
-        if (wait->status || gpusync_priv_wait_check(wait))
-            gpusync_priv_record_update(wait);
-        if (wait->state >= GPUSYNC_PRIV_RECORD_DONE && wait->slot != GPUSYNC_PRIV_NO_RECORD)
-            gpusync_priv_record_drop(wait);
-    } while (gpusync_arch_lockstep_any(wait->state < GPUSYNC_PRIV_RECORD_DONE));
-}
-
-/* A failure that no wait of the caller's found. @p lines is the grid barrier to fail, if any.
- * Returns the status that stands. */
-GPUSYNC_ARCH_COLD_CALLER gpusync_status gpusync_priv_fail(gpusync_control *control,
-                                                          gpusync_priv_grid_line *lines,
-                                                          gpusync_status status, uint32_t why,
-                                                          uint32_t seen, uint32_t expected)
-{
-    gpusync_priv_wait wait = GPUSYNC_PRIV_ZERO;
-    wait.control = control;
-    wait.lines = lines;
-    wait.why = why;
-    wait.seen = seen;
-    wait.target = expected;
-    wait.status = status;
-    gpusync_priv_wait_slowly(&wait);
-    return wait.status;
-}
-
-/* Reports a call that was refused before it touched the object's state. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_misuse(gpusync_control *control, uint32_t why,
-                                                       uint32_t seen, uint32_t expected)
-{
-    gpusync_priv_fail(control, GPUSYNC_PRIV_NULL, GPUSYNC_MISUSE, why, seen, expected);
-    return GPUSYNC_MISUSE;
-}
-
-/* @p status, in a form that the compiler can tell from success. It then keeps the checks of a
- * session's status out of the caller's loop. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_failure(gpusync_status status)
-{
-    if (status == GPUSYNC_TIMEOUT)
-        return GPUSYNC_TIMEOUT;
-    return (gpusync_status)(GPUSYNC_ABORTED | (status & 1));
-}
-
-/* A wait for one word. Callers fill in what else applies. */
-GPUSYNC_PRIV_INLINE gpusync_priv_wait gpusync_priv_wait_for(const uint64_t *word,
-                                                            gpusync_compare compare,
-                                                            uint64_t target, gpusync_scope scope)
-{
-    gpusync_priv_wait wait = GPUSYNC_PRIV_ZERO;
-    wait.words = word;
-    wait.count = 1;
-    wait.compare = compare;
-    wait.target = target;
-    wait.scope = scope;
+    wait->mirror = GPUSYNC_PRIV_NULL;
+    wait->waited_ns = 0;
+    wait->item = 0;
+    wait->checked_at = (uint32_t)gpusync_arch_clock();
+    wait->state = GPUSYNC_PRIV_RECORD_WAITING;
+    wait->place = GPUSYNC_PRIV_NOWHERE;
+    wait->is_fault = 0;
     return wait;
 }
 
-/* Waits, and orders nothing: on success the caller acquires with gpusync_arch_poll_done(). */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_wait_run(gpusync_priv_wait *wait)
+/* Begins the wait of a group's leader: a block's in its scratch, and any other in @p own. */
+GPUSYNC_PRIV_INLINE gpusync_priv_wait *gpusync_priv_wait_lead(const gpusync_group *group,
+                                                              gpusync_priv_wait *own)
 {
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t polls = 0; polls < GPUSYNC_ARCH_FAST_POLLS; polls++) {
-        /* Another's failure is left for the slow path to find, which saves a branch here. */
-        if (GPUSYNC_PRIV_LIKELY(gpusync_priv_wait_poll(wait)))
-            return GPUSYNC_OK;
-        gpusync_arch_pause(0);
-    }
-    if (wait->hurried)
-        return GPUSYNC_TIMEOUT;
-
-    /* Only this copy has its address taken, so a fast wait builds no description in memory. */
-    gpusync_priv_wait slow = *wait;
-    gpusync_priv_wait_slowly(&slow);
-    wait->grid_plan = slow.grid_plan;
-    wait->lsa_plan = slow.lsa_plan;
-    wait->which = slow.which;
-    wait->seen = slow.seen;
-    return slow.status;
+    return gpusync_priv_wait_begin(gpusync_priv_group_owns_scratch(group)
+                                       ? &group->scratch->priv_wait
+                                       : (gpusync_priv_wait *)gpusync_arch_cold(own));
 }
+
+GPUSYNC_PRIV_INLINE int gpusync_priv_wait_is_over(const gpusync_priv_wait *wait)
+{
+    return wait->state >= GPUSYNC_PRIV_RECORD_DONE;
+}
+
+/* Lanes in lockstep leave a loop together, so one whose wait is over must give its note back here,
+ * and then idle along. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_wait_lasts(gpusync_priv_wait *wait)
+{
+    if (gpusync_priv_wait_is_over(wait) && wait->place)
+        gpusync_priv_note_leave(wait);
+    return gpusync_arch_lockstep_any(!gpusync_priv_wait_is_over(wait));
+}
+
+/* Backs off, and says whether a check is due, as one is every half millisecond.
+ *
+ * Each wait in a chain adds its last sleep to those behind it, so a sleep is 1/65,536 of the time
+ * waited: more would feed on itself. The clock is read before the caller's next poll, so that a
+ * waiter that was stopped looks once more before it gives up. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_wait_rest(gpusync_priv_wait *wait)
+{
+    const int sleeps_long = wait->state == GPUSYNC_PRIV_RECORD_IDLE || wait->waited_ns >> 32;
+    gpusync_arch_pause(gpusync_arch_opaque(sleeps_long ? ~0U : (uint32_t)wait->waited_ns) >> 16);
+    uint32_t ticks = (uint32_t)gpusync_arch_clock() - wait->checked_at;
+    wait->note_is_due = 0;
+    if (GPUSYNC_PRIV_LIKELY(ticks < GPUSYNC_PRIV_CHECK_TICKS))
+        return 0;
+    wait->checked_at += ticks;
+    /* A longer gap is time in which this thread did not run. */
+    if (ticks > GPUSYNC_PRIV_LONGEST_GAP_NS / GPUSYNC_ARCH_NS_PER_TICK)
+        ticks = GPUSYNC_PRIV_LONGEST_GAP_NS / GPUSYNC_ARCH_NS_PER_TICK;
+    const uint32_t rate = GPUSYNC_ARCH_CLOCK_VARIES && wait->mirror
+                              ? gpusync_priv_device_load_u32(&wait->mirror->ns_per_tick_q16)
+                              : 0;
+    const uint32_t ns =
+        rate ? (uint32_t)((uint64_t)ticks * rate >> 16) : ticks * GPUSYNC_ARCH_NS_PER_TICK;
+    wait->note_is_due =
+        (uint32_t)wait->waited_ns % GPUSYNC_PRIV_NOTE_PERIOD_NS + ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS;
+    wait->waited_ns += ns;
+    return 1;
+}
+
+/* The object's deadline and abort are the host's to change at any time. One waiter in each period
+ * fetches them for all, and so does one that would time out by a copy that may be old. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_refresh(const gpusync_priv_wait *wait, int obeys)
+{
+    gpusync_priv_mirror *mirror = wait->mirror;
+    const int has_turn = gpusync_priv_takes_turn(&mirror->visited_at, wait->checked_at);
+    uint64_t timeout_ns = gpusync_priv_device_load(&mirror->timeout_ns);
+    if (has_turn || (obeys && wait->waited_ns >= timeout_ns)) {
+        const gpusync_control *control = gpusync_priv_control_of(mirror);
+        if (gpusync_priv_host_load(&control->abort))
+            gpusync_arch_store_u32(&mirror->alarm, gpusync_arch_opaque(GPUSYNC_ABORTED),
+                                   GPUSYNC_SCOPE_AGENT);
+        timeout_ns = gpusync_priv_host_load(&control->timeout_ns);
+        gpusync_arch_store(&mirror->timeout_ns, timeout_ns, GPUSYNC_SCOPE_AGENT);
+    }
+    return timeout_ns;
+}
+
+/* The group's own object or, for a wait within a block, else the last that was opened. */
+GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_watcher(const gpusync_group *group,
+                                                              gpusync_scope scope)
+{
+    uint64_t control = gpusync_priv_opaque_u64((uint64_t)group->handle.control);
+    uint64_t hint = gpusync_priv_opaque_u64((uint64_t)group->handle.mirror);
+    if (!control && scope == GPUSYNC_SCOPE_BLOCK) {
+        control = (uint64_t)group->opened.control;
+        hint = (uint64_t)group->opened.mirror;
+        if (!control && group->scratch) {
+            control = gpusync_arch_load(&group->scratch->priv_opened[0], GPUSYNC_SCOPE_BLOCK);
+            hint = gpusync_arch_load(&group->scratch->priv_opened[1], GPUSYNC_SCOPE_BLOCK);
+        }
+    }
+    return gpusync_priv_mirror_of(control, hint);
+}
+
+/* Fails the wait if @p alarm, another's failure, says so, or an abort or a deadline does: the
+ * call's @p timeout_ns, or else the group's, or else the object's. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_wait_check(gpusync_priv_wait *wait,
+                                                 const gpusync_group *group, gpusync_scope scope,
+                                                 uint64_t timeout_ns, uint32_t alarm)
+{
+    if (!wait->mirror)
+        wait->mirror = gpusync_priv_watcher(group, scope);
+    uint64_t limit_ns = gpusync_priv_opaque_u64(GPUSYNC_PRIV_DEVICE_TIMEOUT_NS);
+    if (wait->mirror && !alarm) {
+        limit_ns = gpusync_priv_wait_refresh(wait, !(timeout_ns | group->timeout_ns));
+        if (scope == GPUSYNC_SCOPE_BLOCK && limit_ns != GPUSYNC_TIMEOUT_IDLE) {
+            const uint64_t most_ns = gpusync_priv_device_load(&wait->mirror->block_timeout_ns);
+            limit_ns = limit_ns < most_ns ? limit_ns : most_ns;
+        }
+        alarm = gpusync_priv_device_load_u32(&wait->mirror->alarm);
+    }
+    if (timeout_ns | group->timeout_ns)
+        limit_ns = timeout_ns ? timeout_ns : group->timeout_ns;
+    wait->state =
+        limit_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE : GPUSYNC_PRIV_RECORD_WAITING;
+    if (alarm || wait->waited_ns >= limit_ns)
+        gpusync_priv_wait_end(wait, alarm ? alarm : (uint32_t)GPUSYNC_TIMEOUT);
+}
+
+/* The one slow loop, which is the rest of a function that returns the wait's status. It polls with
+ * the expression @p is_met. Every half millisecond, and as soon as @p has_failed holds, it runs
+ * @p check, which calls gpusync_priv_wait_check() and fills in the note that may then open.
+ *
+ * The early return is on the path of every hop in a chain of waits. */
+#define GPUSYNC_PRIV_AWAIT(wait, is_met, has_failed, check)                 \
+    do {                                                                    \
+        const int check_is_due = gpusync_priv_wait_rest(wait);              \
+        const int may_return = !GPUSYNC_ARCH_IS_LOCKSTEP && !(wait)->place; \
+        if (GPUSYNC_ARCH_IS_LOCKSTEP && gpusync_priv_wait_is_over(wait))    \
+            continue;                                                       \
+        const int met = (is_met);                                           \
+        if (met & may_return)                                               \
+            return GPUSYNC_OK;                                              \
+        if (met)                                                            \
+            gpusync_priv_wait_end(wait, GPUSYNC_OK);                        \
+        else if (check_is_due || (has_failed))                              \
+            (check);                                                        \
+    } while (gpusync_priv_wait_lasts(wait));                                \
+    return gpusync_priv_wait_status(wait)
 
 GPUSYNC_PRIV_END
 

@@ -7,7 +7,6 @@
 #define GPUSYNC_DEVICE_WORLD_H
 
 #include <gpusync/device/lsa.h>
-#include <gpusync/device/signal.h>
 
 GPUSYNC_PRIV_BEGIN
 
@@ -34,6 +33,24 @@ GPUSYNC_DEVICE_API void gpusync_world_override_timeout(gpusync_world_session *se
     gpusync_lsa_override_timeout(&session->lsa, timeout_ns);
 }
 
+/* The leader's wait for the proxy's answer to @p round. A request that had failed before is its own
+ * answer. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_session *session,
+                                                            uint64_t round)
+{
+    const uint64_t *answer =
+        session->proxy +
+        (round & GPUSYNC_PRIV_FAILED ? GPUSYNC_PRIV_WORLD_REQUEST : GPUSYNC_PRIV_WORLD_RELEASE);
+    /* Untested: the wrap, after 2^61 rounds, at which a plain comparison would release at once. */
+    gpusync_priv_goal goal = gpusync_priv_goal_of(answer, GPUSYNC_REACHED, round,
+                                                  GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
+    gpusync_priv_wait own;
+    gpusync_priv_wait *wait = gpusync_priv_wait_lead(&session->lsa.group, &own);
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_poll(&goal, GPUSYNC_ARCH_SLOW_POLLS),
+                       goal.seen & GPUSYNC_PRIV_FAILED,
+                       gpusync_priv_lsa_check(wait, &session->lsa, &goal, GPUSYNC_PRIV_WAIT_WORLD));
+}
+
 /* Asks the proxy for one more round, and waits until it has been released. A failure, here or
  * earlier on this node, is left in the request for the proxy to pass on. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session)
@@ -42,24 +59,22 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session
     uint64_t *request = session->proxy + GPUSYNC_PRIV_WORLD_REQUEST;
     uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
     if (!lsa->status) {
+        gpusync_status result = GPUSYNC_OK;
         round = gpusync_priv_lsa_next(round, 0);
-        /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote. The
-         * first sync has brought all of that to this thread, but a relaxed store would not pass it
-         * on. */
         if (lsa->group.rank == 0) {
+            /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote.
+             * The first sync has brought all of that to this thread, but a relaxed store would not
+             * pass it on. */
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
             gpusync_priv_host_store(request, round);
+            result = gpusync_priv_world_await(session, round);
+            /* Untested: pairs with the proxy's release, so that the node sees what the host wrote.
+             * The second sync passes it on. */
+            gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
         }
-        /* A request that had failed before is its own answer. Untested: the wrap, after 2^61
-         * rounds, at which a plain comparison would release at once. */
-        gpusync_priv_wait wait = gpusync_priv_wait_for(
-            round & GPUSYNC_PRIV_FAILED ? request : session->proxy + GPUSYNC_PRIV_WORLD_RELEASE,
-            GPUSYNC_REACHED, round, GPUSYNC_SCOPE_SYSTEM);
-        wait.fail_mask = GPUSYNC_PRIV_FAILED;
-        gpusync_priv_lsa_watch(lsa, &wait, GPUSYNC_PRIV_WAIT_WORLD);
-        const gpusync_status status = gpusync_priv_signal_receive(&lsa->group, &wait, 0);
-        if (status)
-            gpusync_priv_lsa_fail(lsa, status, GPUSYNC_PRIV_WHY_NONE);
+        result = gpusync_priv_follow(&lsa->group, result);
+        if (result)
+            gpusync_priv_lsa_give_up(lsa, result);
     }
     if (lsa->status && lsa->group.rank == 0 && !(round & GPUSYNC_PRIV_FAILED))
         gpusync_priv_host_store(request, round | lsa->status);

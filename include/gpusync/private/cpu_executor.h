@@ -18,7 +18,9 @@ typedef enum gpusync_priv_cpu_request {
     GPUSYNC_PRIV_CPU_SHUFFLE,    /* a: mask, b: source lane << 32 | value */
     GPUSYNC_PRIV_CPU_ACTIVE,
     GPUSYNC_PRIV_CPU_RELEASE, /* a: scope; tells ThreadSanitizer of a fence */
-    GPUSYNC_PRIV_CPU_ACQUIRE  /* a: scope */
+    GPUSYNC_PRIV_CPU_ACQUIRE, /* a: scope */
+    GPUSYNC_PRIV_CPU_HOLD /* a: a mirror, which only a library that knows this gives out; b: a place
+                           */
 } gpusync_priv_cpu_request;
 
 typedef struct gpusync_priv_cpu_thread gpusync_priv_cpu_thread;

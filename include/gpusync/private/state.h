@@ -8,6 +8,15 @@
 #define GPUSYNC_PRIV_EPOCH ((uint64_t)1 << 32)
 #define GPUSYNC_PRIV_FAILED 3U
 
+/* @p status, in a form that the compiler can tell from success. It then keeps the checks of a
+ * session's status out of the caller's loop. */
+GPUSYNC_PRIV_ANYWHERE gpusync_status gpusync_priv_failure(gpusync_status status)
+{
+    if (status == GPUSYNC_TIMEOUT)
+        return GPUSYNC_TIMEOUT;
+    return (gpusync_status)(GPUSYNC_ABORTED | (status & 1));
+}
+
 #define GPUSYNC_PRIV_GRID_CLASSES 3U
 #define GPUSYNC_PRIV_GRID_COLUMNS 16U
 #define GPUSYNC_PRIV_GRID_LINES 128U
@@ -26,8 +35,8 @@ typedef struct gpusync_priv_grid_line {
     uint64_t last_sum; /* lines 0 and 1 */
     /* The rest is used on line 0 only. */
     uint64_t status;
-    uint64_t reporter;
-    uint64_t value; /* a notifier's */
+    uint64_t reporter; /* used by kernels of release 1.0 */
+    uint64_t value;    /* a notifier's */
     uint64_t applicants;
     uint64_t residents;
     uint64_t answered;
@@ -63,8 +72,8 @@ GPUSYNC_PRIV_ANYWHERE gpusync_priv_grid_slot *gpusync_priv_grid_slots(gpusync_pr
  * rank. Only rank r writes inbox r. Sent word r is the last value written to rank r. */
 typedef struct gpusync_priv_lsa_head {
     uint64_t vote;
-    uint64_t reporter;
-    uint64_t value; /* a system-scope notifier's, and its broadcast */
+    uint64_t reporter; /* used by kernels of release 1.0 */
+    uint64_t value;    /* a system-scope notifier's, and its broadcast */
     uint64_t mail;
 } gpusync_priv_lsa_head;
 

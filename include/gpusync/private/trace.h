@@ -5,14 +5,21 @@
 #ifndef GPUSYNC_PRIVATE_TRACE_H
 #define GPUSYNC_PRIVATE_TRACE_H
 
-#include <gpusync/types.h>
+#include <gpusync/private/note.h>
 
-/* The version of everything that inline device code shares with the host library. */
+/* The version of what inline device code shares with the host library. Views say 1, which every
+ * kernel accepts. A kernel asks for 2 if it finds that the library has no mirrors. */
 #define GPUSYNC_PRIV_LAYOUT 1U
+#define GPUSYNC_PRIV_MIRROR_LAYOUT 2U
 
 #define GPUSYNC_PRIV_MS ((uint64_t)1000000)
 #define GPUSYNC_PRIV_DEVICE_TIMEOUT_NS (60000 * GPUSYNC_PRIV_MS)
 #define GPUSYNC_PRIV_RANK_TIMEOUT_NS (600000 * GPUSYNC_PRIV_MS)
+
+/* A slow wait shows after this long, and is then described anew as often. */
+#define GPUSYNC_PRIV_NOTE_PERIOD_NS (1U << 24)
+/* The most that the time between two of a waiter's looks counts for. */
+#define GPUSYNC_PRIV_LONGEST_GAP_NS 8000000U
 
 #define GPUSYNC_PRIV_RANGES 12U
 #define GPUSYNC_PRIV_DEVICE_RECORDS 256U
@@ -38,6 +45,7 @@ enum {
     GPUSYNC_PRIV_WAIT_HOST_SIGNAL = 10,
     GPUSYNC_PRIV_WAIT_WORLD = 11,
     GPUSYNC_PRIV_WAIT_PROXY = 12,
+    GPUSYNC_PRIV_WAIT_SHARED_SIGNAL = 13,
     GPUSYNC_PRIV_WAIT_KINDS
 };
 
@@ -82,7 +90,7 @@ enum {
     GPUSYNC_PRIV_WHY_REASONS
 };
 
-/* One slow or failed wait. */
+/* One slow or failed wait, as the host and kernels of release 1.0 write it. */
 typedef struct gpusync_priv_record {
     uint64_t sequence; /* odd while the record is being written */
     uint64_t ticket;   /* tells a record from the last one in its place */
@@ -107,36 +115,14 @@ typedef struct gpusync_priv_record {
     uint64_t ranges[GPUSYNC_PRIV_RANGES]; /* the first of the missing */
 } gpusync_priv_record;
 
-/* The places of its words. NVRTC has no offsetof. */
-enum {
-    GPUSYNC_PRIV_WORD_STATE = 2,
-    GPUSYNC_PRIV_WORD_STATUS,
-    GPUSYNC_PRIV_WORD_WAITED_NS,
-    GPUSYNC_PRIV_WORD_OBJECT,
-    GPUSYNC_PRIV_WORD_KIND,
-    GPUSYNC_PRIV_WORD_DETAIL,
-    GPUSYNC_PRIV_WORD_INDEX,
-    GPUSYNC_PRIV_WORD_BLOCK,
-    GPUSYNC_PRIV_WORD_GRID,
-    GPUSYNC_PRIV_WORD_PEER,
-    GPUSYNC_PRIV_WORD_EXPECTED,
-    GPUSYNC_PRIV_WORD_SEEN,
-    GPUSYNC_PRIV_WORD_PARTICIPANTS,
-    GPUSYNC_PRIV_WORD_MISSING,
-    GPUSYNC_PRIV_WORD_UNSTARTED,
-    GPUSYNC_PRIV_WORD_RANGE_COUNT,
-    GPUSYNC_PRIV_WORD_ADDRESS,
-    GPUSYNC_PRIV_WORD_LAST_EPOCH
-};
-
-/* Device memory through which waiters claim records, since they cannot do so on the host. */
+/* Device memory through which kernels of release 1.0 claim records. */
 typedef struct gpusync_priv_ledger {
     uint64_t tickets;
     uint64_t overflow;
     uint64_t busy[GPUSYNC_PRIV_DEVICE_RECORDS];
 } gpusync_priv_ledger;
 
-/* A context's trace. Its controls follow it. */
+/* A context's trace. Its controls follow it, and then its notes. */
 typedef struct gpusync_priv_trace {
     char magic[8];
     uint64_t version;
@@ -147,7 +133,8 @@ typedef struct gpusync_priv_trace {
     uint64_t host_overflow;
     uint64_t ns_per_tick_q16; /* 0 if the rate is unknown */
     gpusync_priv_ledger *ledger;
-    uint64_t spare[7];
+    uint64_t notes;
+    uint64_t spare[6];
     char device[GPUSYNC_PRIV_NAME_SIZE];
     char label[GPUSYNC_PRIV_NAME_SIZE];
     gpusync_priv_record records[GPUSYNC_PRIV_RECORDS];
@@ -171,9 +158,13 @@ struct gpusync_control {
     uint64_t lsa_size;
     uint64_t address; /* of element 0, */
     uint64_t stride;  /* if the object is an array */
-    uint64_t spare[9];
+    uint64_t mirror;
+    /* The waits of kernels, and of the host, that are not listed: how many << 32 | the longest, in
+     * note periods. */
+    uint64_t unlisted[2];
+    uint64_t spare[6];
     char name[GPUSYNC_PRIV_NAME_SIZE];
-    gpusync_priv_record fault;
+    gpusync_priv_record fault; /* or a note */
 };
 
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_record) == 256);

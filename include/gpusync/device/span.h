@@ -1,0 +1,138 @@
+/* How the warps of a span meet, through one word of shared memory. It is not API.
+ *
+ *  31      26 25  20 19         3      2      1    0
+ * [ arrivals | ayes | rounds done | carried | status ]
+ *
+ * Each warp adds an arrival, and an aye if it has one. The last clears both, notes whether there
+ * was an aye, and advances the round, for which the others wait. A failure is only marked while an
+ * arrival is still missing, and then stops the last. So a round completes or fails for every warp
+ * alike. */
+#ifndef GPUSYNC_DEVICE_SPAN_H
+#define GPUSYNC_DEVICE_SPAN_H
+
+#include <gpusync/device/wait.h>
+
+GPUSYNC_PRIV_BEGIN
+
+#define GPUSYNC_PRIV_SPAN_CARRIED 4U
+#define GPUSYNC_PRIV_SPAN_ROUND 8U
+#define GPUSYNC_PRIV_SPAN_AYE (1U << 20)
+#define GPUSYNC_PRIV_SPAN_ARRIVAL (1U << 26)
+#define GPUSYNC_PRIV_SPAN_ROUNDS (GPUSYNC_PRIV_SPAN_AYE - GPUSYNC_PRIV_SPAN_ROUND)
+
+/* A vote's result when it is not GPUSYNC_OK and nothing has failed. No caller of the API sees it.
+ */
+#define GPUSYNC_PRIV_NAY ((gpusync_status)4)
+
+/* A round is unwatched if every warp is known to be on its way: one of them is in another wait,
+ * whose deadline may be the longer. */
+enum {
+    GPUSYNC_PRIV_UNWATCHED,
+    GPUSYNC_PRIV_WATCHED
+};
+
+/* The first failure among the spans of the group's block. */
+GPUSYNC_PRIV_INLINE uint32_t *gpusync_priv_block_alarm(const gpusync_group *group)
+{
+    return &group->scratch->priv_counter[GPUSYNC_SPAN_IDS];
+}
+
+/* Polls until the round that the word was in @p before has completed or failed. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_span_poll(const uint32_t *counter, uint32_t before,
+                                               uint32_t *seen, uint32_t polls)
+{
+    GPUSYNC_PRIV_NO_UNROLL
+    do {
+        *seen = gpusync_arch_load_u32(counter, GPUSYNC_SCOPE_BLOCK);
+        if ((*seen ^ (before & ~GPUSYNC_PRIV_FAILED)) &
+            (GPUSYNC_PRIV_SPAN_ROUNDS | GPUSYNC_PRIV_FAILED))
+            return 1;
+        gpusync_arch_pause(0);
+    } while (--polls);
+    return 0;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_priv_span_check(const gpusync_group *span, gpusync_priv_wait *wait,
+                                                 uint32_t warps, uint32_t seen)
+{
+    gpusync_priv_wait_check(
+        wait, span, GPUSYNC_SCOPE_BLOCK, GPUSYNC_TIMEOUT_DEFAULT,
+        gpusync_arch_load_u32(gpusync_priv_block_alarm(span), GPUSYNC_SCOPE_BLOCK));
+    const uint32_t status = gpusync_priv_wait_status(wait);
+    if (status && (seen / GPUSYNC_PRIV_SPAN_ARRIVAL == warps ||
+                   gpusync_arch_cas_u32(&span->scratch->priv_counter[span->id], seen, seen | status,
+                                        GPUSYNC_SCOPE_BLOCK) != seen))
+        wait->state = GPUSYNC_PRIV_RECORD_WAITING; /* too late: look again */
+    wait->expected = warps;
+    wait->seen = seen / GPUSYNC_PRIV_SPAN_ARRIVAL;
+    if (gpusync_priv_note_open(wait, 0, 1)) {
+        gpusync_priv_note_say(wait->note, GPUSYNC_PRIV_WAIT_SPAN, GPUSYNC_EQ, span->id);
+        gpusync_priv_note_close(wait);
+    }
+}
+
+/* The slow wait for that. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_await(const gpusync_group *span,
+                                                           uint32_t warps, uint32_t before,
+                                                           uint32_t *seen, int patience)
+{
+    const uint32_t *counter = &span->scratch->priv_counter[span->id];
+    gpusync_priv_wait own;
+    gpusync_priv_wait *wait = gpusync_priv_wait_begin((gpusync_priv_wait *)gpusync_arch_cold(&own));
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_span_poll(counter, before, seen, GPUSYNC_ARCH_SLOW_POLLS),
+                       0, patience ? gpusync_priv_span_check(span, wait, warps, *seen) : (void)0);
+}
+
+/* One lane's arrival for its warp. Returns the word as that left it, before any advance. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_span_arrive(uint32_t *counter, uint32_t warps, int aye)
+{
+    const uint32_t arrival = GPUSYNC_PRIV_SPAN_ARRIVAL + (aye ? GPUSYNC_PRIV_SPAN_AYE : 0);
+    /* Pairs with the acquire in gpusync_priv_span_vote(). The last warp's add passes it on. */
+    gpusync_arch_fence_release(GPUSYNC_SCOPE_BLOCK);
+    const uint32_t own =
+        gpusync_arch_fetch_add_u32(counter, arrival, GPUSYNC_SCOPE_BLOCK) + arrival;
+    if (own / GPUSYNC_PRIV_SPAN_ARRIVAL == warps && !(own & GPUSYNC_PRIV_FAILED)) {
+        const uint32_t next = (own + GPUSYNC_PRIV_SPAN_ROUND) & GPUSYNC_PRIV_SPAN_ROUNDS;
+        const uint32_t carried = own % GPUSYNC_PRIV_SPAN_ARRIVAL >= GPUSYNC_PRIV_SPAN_AYE
+                                     ? GPUSYNC_PRIV_SPAN_CARRIED
+                                     : 0;
+        gpusync_arch_fetch_add_u32(counter, (next | carried) - own, GPUSYNC_SCOPE_BLOCK);
+    }
+    return own;
+}
+
+/* Syncs a valid span. Returns GPUSYNC_OK if @p aye holds in the first lane of any of its warps,
+ * GPUSYNC_PRIV_NAY if in none, or its failure. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *span, int aye,
+                                                          int patience)
+{
+    const uint64_t warp = gpusync_priv_low_bits(gpusync_warp_width());
+    const uint32_t lane = span->rank % gpusync_warp_width();
+    const uint32_t warps = (span->size - 1) / gpusync_warp_width() + 1;
+    uint32_t *counter = &span->scratch->priv_counter[span->id];
+    gpusync_arch_lanes_sync(warp);
+    if (warps == 1)
+        return gpusync_arch_shuffle(warp, (uint32_t)aye, 0) ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
+    const uint32_t own = gpusync_arch_shuffle(
+        warp, lane == 0 ? gpusync_priv_span_arrive(counter, warps, aye) : 0, 0);
+    uint32_t seen = own;
+    if (lane < GPUSYNC_ARCH_POLLING_LANES(1) &&
+        !gpusync_priv_span_poll(counter, own, &seen, GPUSYNC_ARCH_SHARED_POLLS) && lane == 0) {
+        const gpusync_status status = gpusync_priv_span_await(span, warps, own, &seen, patience);
+        seen |= status;
+    }
+    /* Pairs with the release in gpusync_priv_span_arrive(). Without it this warp could read what
+     * was there before. */
+    gpusync_arch_fence_acquire(GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_lanes_sync(warp);
+    seen = gpusync_arch_shuffle(warp, seen, 0);
+    if (GPUSYNC_PRIV_LIKELY((seen ^ own) & GPUSYNC_PRIV_SPAN_ROUNDS))
+        return seen & GPUSYNC_PRIV_SPAN_CARRIED ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
+    gpusync_arch_cas_u32(gpusync_priv_block_alarm(span), 0, seen & GPUSYNC_PRIV_FAILED,
+                         GPUSYNC_SCOPE_BLOCK);
+    return (gpusync_status)(seen & GPUSYNC_PRIV_FAILED);
+}
+
+GPUSYNC_PRIV_END
+
+#endif

@@ -1,0 +1,85 @@
+/* What a slow wait shares with the host and with other waits. It is not API, but inline code
+ * depends on it, and a note is part of the trace file: see docs/trace-format.md. */
+#ifndef GPUSYNC_PRIVATE_NOTE_H
+#define GPUSYNC_PRIVATE_NOTE_H
+
+#include <gpusync/types.h>
+
+#define GPUSYNC_PRIV_EDGES 34U
+
+/* What a wait holds: its place. Note n is FIRST_NOTE + n. */
+enum {
+    GPUSYNC_PRIV_NOWHERE,
+    GPUSYNC_PRIV_UNLISTED,
+    GPUSYNC_PRIV_FIRST_NOTE
+};
+
+/* Where a participant is. */
+enum {
+    GPUSYNC_PRIV_ARRIVED = 0,
+    GPUSYNC_PRIV_ABSENT = 1,
+    GPUSYNC_PRIV_UNSTARTED = 2
+};
+
+/* The raw words of one slow or failed wait, in host memory. */
+typedef struct gpusync_priv_note {
+    uint32_t version; /* odd while the rest is being written */
+    uint32_t is_note; /* tells it from a record, where a control's fault can be either */
+    uint64_t outcome; /* nanoseconds waited, with status << 4 | state in place of the low byte */
+    uint64_t object;  /* the control's id */
+    uint64_t expected;
+    uint64_t seen;
+    uint32_t ticket; /* tells a wait from the last one in its place */
+    uint32_t kind;
+    uint32_t detail;
+    uint32_t index;
+    uint32_t peer;
+    uint32_t block[3];
+    uint32_t grid[3];
+
+    /* Only a barrier's wait writes the rest, and a refused call the mark. */
+    uint32_t is_subset; /* a grid's participants are not simply its blocks */
+    uint64_t mark;      /* a grid's address, or the inbox of the first missing rank */
+    uint32_t participants;
+    uint32_t first; /* a team's LSA ranks are first, first + step, and so on */
+    uint32_t step;
+    uint32_t missing;
+    uint32_t unstarted; /* of the missing */
+    uint32_t edge_count;
+    uint32_t edges[GPUSYNC_PRIV_EDGES]; /* n << 2 | where: from the nth on, they are there */
+} gpusync_priv_note;
+
+/* An object's twin in device memory, which spares its waiters a trip to the host. */
+struct gpusync_priv_mirror {
+    /* Set by the host. Addresses are words, since kernels read these as they read the rest. */
+    uint64_t control;
+    uint64_t id;
+    uint64_t notes;
+    uint64_t
+        owners; /* 32 bits for each place: a note's ticket or 0; first, the last ticket drawn */
+    uint64_t block_timeout_ns; /* the most that a wait within a block takes from the object */
+    uint32_t note_mask;
+    uint32_t ns_per_tick_q16;
+
+    /* Copied from the control. */
+    uint64_t timeout_ns;
+    uint32_t alarm; /* GPUSYNC_ABORTED, or 0 */
+    uint32_t visited_at;
+
+    uint64_t fault_claim;
+
+    /* The waits that found no note. */
+    uint32_t unlisted;
+    uint32_t longest; /* in note periods */
+    uint32_t counted_at;
+    uint32_t spare_half;
+    uint64_t spare[5];
+};
+
+/* In a view that a kernel has made. A library that leaves 0 there has no mirrors. */
+#define GPUSYNC_PRIV_NO_MIRROR ((gpusync_priv_mirror *)(uint64_t)8)
+
+GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_note) == 256);
+GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_mirror) == 128);
+
+#endif

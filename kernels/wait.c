@@ -1,0 +1,58 @@
+/* Verification kernels of what all waits share: notes, deadlines and abort. */
+#include "verify.h"
+
+/* Each block waits for signal 0 to be 1. The absent one deadlocks instead, after a while. */
+GPUSYNC_KERNEL(wait_in_crowd, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    const struct exercise *exercise = &arguments.exercise;
+    gpusync_group block;
+    gpusync_group warp;
+    gpusync_signal_session signals;
+    gpusync_group_block(&block, scratch);
+    gpusync_group_warp(&warp);
+    gpusync_signal_open(&signals, &arguments.signals, &block);
+    const int deadlocks = gpusync_block_rank() == exercise->absent;
+    count_call(begin(exercise), gpusync_signal_wait(&signals, deadlocks ? 1 : 0, GPUSYNC_EQ, 1,
+                                                    exercise->timeout_ns, GPUSYNC_PRIV_NULL));
+    if (deadlocks)
+        gpusync_group_sync(gpusync_thread_rank() ? &warp : &block);
+}
+
+/* Of every three blocks, the second never opens the barrier and the third never arrives. */
+GPUSYNC_KERNEL(wait_for_scattered, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    gpusync_group block;
+    gpusync_grid_session grid;
+    gpusync_group_block(&block, scratch);
+    if (gpusync_block_rank() % 3 != 1)
+        gpusync_grid_open(&grid, &arguments.grid, &block);
+    if (gpusync_block_rank() % 3 == 0)
+        gpusync_grid_sync(&grid);
+}
+
+/* The first two warps wait for something that never comes, and that has no handle. */
+GPUSYNC_KERNEL(wait_within_block, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    GPUSYNC_SHARED(uint64_t, words, 3);
+    const struct exercise *exercise = &arguments.exercise;
+    gpusync_group block;
+    gpusync_group group;
+    gpusync_signal_view shared;
+    gpusync_signal_session session;
+    gpusync_group_block(&block, scratch);
+    gpusync_signal_view_init_shared(&shared, words, 3, &block);
+    if (make_group(&group, &block, exercise->group) != GPUSYNC_OK)
+        return;
+    /* After the group has been made from the block, which is the harder order. */
+    gpusync_signal_open(&session, &arguments.signals, arguments.block_opens ? &block : &group);
+    if (warp_id() >= 2)
+        return;
+    gpusync_signal_open(&session, &shared, &group);
+    count_call(begin(exercise),
+               arguments.syncs ? gpusync_group_sync(&group)
+                               : gpusync_signal_wait(&session, 2, GPUSYNC_GE, 5,
+                                                     GPUSYNC_TIMEOUT_DEFAULT, GPUSYNC_PRIV_NULL));
+}

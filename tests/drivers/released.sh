@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Usage: released.sh COMMIT TEST_MIXED [GPU_TARGET]
+# Builds a release's suites and kernels with that release's headers, and runs them on this library.
+# shellcheck source=tests/drivers/common.sh
+source "$(dirname "$0")/common.sh"
+
+"$HAS_DEVICE" || exit
+git -C "$SOURCE" archive -o "$work/release.tar" "$1" 2>/dev/null || skip "there is no git history with commit $1"
+tar -xf release.tar
+
+case $GPUSYNC_BACKEND in
+cpu) build_image=("$CC" -O2 -shared -fPIC -fstack-clash-protection) ;;
+cuda) build_image=("$NVCC" -O2 -x cu -fatbin "-arch=$3" -maxrregcount=64) ;;
+hip) build_image=(env HIP_PLATFORM=amd "$HIPCC" -O2 -x hip --genco "--offload-arch=$3") ;;
+esac
+for image in barrier coop lsa notifier signal; do
+    "${build_image[@]}" -Iinclude "kernels/$image.c" -o "$image.$GPUSYNC_BACKEND"
+done
+
+read -ra check <<<"$(pkg-config --cflags --libs check)"
+flags=(-std=c11 -w -D_GNU_SOURCE -Iinclude -Ikernels -Ilib -Itools -DUNDER_{A,T}SAN=0 '-DUNBUILDABLE_BACKENDS=""'
+    "-DKERNEL_DIR=\"$work\"" "-DFIXTURE_DIR=\"$work/tests/fixtures\"" "-DTRACE_COMMAND=\"$BUILD/tools/gpusync-trace\"")
+"$CC" "${flags[@]}" "${check[@]}" -c tests/{graph,harness,main,ranks}.c tools/vendor_graph.c
+for suite in barrier barrier_faults coop lsa notifier signal trace trace_file; do
+    "$CC" "${flags[@]}" "tests/$suite.c" ./*.o "-L$BUILD/lib" "-Wl,-rpath,$BUILD/lib" -lgpusync "${check[@]}" -lm -o "$suite"
+    "./$suite"
+done
+GPUSYNC_RELEASED_IMAGE=$work/barrier.$GPUSYNC_BACKEND "$2"

@@ -1,0 +1,87 @@
+/* Kernels as users write them, whose registers footprint.py counts. */
+#include <gpusync/device.h>
+
+struct arguments {
+    gpusync_grid_view grid;
+    gpusync_lsa_view lsa;
+    gpusync_signal_view signals;
+    float *data;
+    int threads;
+    uint32_t rounds;
+};
+
+#define OPEN_BLOCK            \
+    GPUSYNC_SCRATCH(scratch); \
+    gpusync_group block;      \
+    gpusync_group_block(&block, scratch)
+
+#define FOR_EACH(floats) _Pragma("unroll") for (int i = 0; i < (floats); i++)
+
+/* Rounds in which so many floats stay alive across @p sync, which says whether it failed. */
+#define ROUNDS(floats, sync)                                                                   \
+    const int self = (int)(gpusync_block_id(0) * gpusync_block_dim(0) + gpusync_thread_id(0)); \
+    float *data = arguments.data;                                                              \
+    float alive[floats];                                                                       \
+    FOR_EACH(floats) alive[i] = data[self + i * arguments.threads];                            \
+    for (uint32_t round = 1; round <= arguments.rounds; round++) {                             \
+        data[self] = alive[0];                                                                 \
+        if (sync)                                                                              \
+            return;                                                                            \
+        const float theirs = data[(self + 256) % arguments.threads];                           \
+        FOR_EACH(floats) alive[i] = alive[i] * theirs + alive[(i + 1) % (floats)];             \
+    }                                                                                          \
+    FOR_EACH(floats) alive[0] += alive[i];                                                     \
+    data[self] = alive[0]
+
+/* Rounds with next to no work. */
+#define LEAST_ROUNDS(sync)                                                                      \
+    for (uint32_t round = 1; round <= arguments.rounds; round++) {                              \
+        if (sync)                                                                               \
+            return;                                                                             \
+        arguments.data[gpusync_block_id(0) * gpusync_block_dim(0) + gpusync_thread_id(0)] += 1; \
+    }
+
+#define GRID_KERNEL(name, rounds)                          \
+    GPUSYNC_KERNEL(name, struct arguments, arguments)      \
+    {                                                      \
+        OPEN_BLOCK;                                        \
+        gpusync_grid_session grid;                         \
+        gpusync_grid_open(&grid, &arguments.grid, &block); \
+        rounds;                                            \
+    }
+
+GRID_KERNEL(least_grid, LEAST_ROUNDS(gpusync_grid_sync(&grid)))
+
+GPUSYNC_KERNEL(least_lsa, struct arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_team team;
+    gpusync_lsa_session lsa;
+    gpusync_team_lsa(&team, &arguments.lsa.window);
+    gpusync_lsa_open(&lsa, &arguments.lsa, &block, &team, gpusync_block_rank());
+    LEAST_ROUNDS(gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL));
+}
+
+GPUSYNC_KERNEL(least_signal, struct arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_signal_session signals;
+    gpusync_signal_open(&signals, &arguments.signals, &block);
+    LEAST_ROUNDS(gpusync_signal_wait(&signals, gpusync_block_rank(), GPUSYNC_GE, round,
+                                     GPUSYNC_TIMEOUT_DEFAULT, NULL));
+}
+
+#ifdef __NVCC__
+#include <cooperative_groups.h>
+
+#define BESIDE_VENDOR(floats)                                            \
+    GRID_KERNEL(ours_##floats, ROUNDS(floats, gpusync_grid_sync(&grid))) \
+    GPUSYNC_KERNEL(vendors_##floats, struct arguments, arguments)        \
+    {                                                                    \
+        ROUNDS(floats, (cooperative_groups::this_grid().sync(), false)); \
+    }
+
+BESIDE_VENDOR(16)
+BESIDE_VENDOR(40)
+BESIDE_VENDOR(100)
+#endif

@@ -6,7 +6,7 @@
 
 #define GROUP_THREADS 256U
 #define MOST_RANKS 8
-#define PAYLOAD_HALF ((size_t)1 << 18)
+#define PAYLOAD_HALF ((size_t)1 << 19)
 /* NCCL needs its ranks' state this far apart. */
 #define NCCL_SPACING ((uint64_t)1 << 32)
 
@@ -19,11 +19,27 @@ enum {
     MAILBOX_WORDS = 64
 };
 
+#define COUNTER_SPACING 16U /* a cache line */
+#define TASK_WIDTH 512U
+#define TASK_WORDS 512U
+#define MESH_DEGREE 4U
+#define UNSEEN UINT32_MAX
+#define SOLVER_ITERATIONS 100
+
+struct graph {
+    uint32_t *depths;
+    uint32_t *queue;
+    uint32_t *found; /* how many vertices, by level */
+    uint32_t *edges; /* as many for each vertex */
+    uint32_t degree;
+};
+
 struct work {
     uint32_t *payload;
     uint32_t *failed;
     uint32_t rounds;
     uint32_t salt; /* new for each launch */
+    uint32_t variant;
 };
 
 struct arguments {
@@ -35,6 +51,11 @@ struct arguments {
     gpusync_window_view window;         /* the payload, if the ranks have a GPU each */
     uint64_t *mailbox;
     void *state; /* a peer's own, zeroed */
+
+    /* For whole programs. */
+    gpusync_signal_view counters;
+    void *data;
+    struct graph graph;
 };
 
 struct world_arguments {

@@ -12,19 +12,26 @@ void must(gpusync_status status)
     }
 }
 
+void check_result(const struct trial *trial, bool is_right)
+{
+    const struct device *device = trial->device;
+    const bool failed = gpusync_context_failed(device->context);
+    if (failed || !is_right) {
+        fprintf(stderr, "gpusync-bench: kernel %s at %ux%u %s\n", trial->contender->kernel,
+                trial->shape.blocks, trial->shape.threads,
+                failed ? "failed:" : "gave a wrong result");
+        gpusync_report_write(device->context, 0, fileno(stderr));
+        exit(1);
+    }
+}
+
 void check_payload(const struct trial *trial)
 {
     const struct device *device = trial->device;
     uint32_t failed = 0;
     must(gpusync_memory_copy(device->context, &failed, device->arguments.work.failed,
                              sizeof failed));
-    if (failed || gpusync_context_failed(device->context)) {
-        fprintf(stderr, "gpusync-bench: kernel %s at %ux%u %s\n", trial->contender->kernel,
-                trial->shape.blocks, trial->shape.threads,
-                failed ? "read a wrong payload" : "failed:");
-        gpusync_report_write(device->context, 0, fileno(stderr));
-        exit(1);
-    }
+    check_result(trial, !failed);
 }
 
 void *zeros(const struct device *device, gpusync_memory_kind kind, size_t size)
@@ -42,7 +49,8 @@ void open_device(struct device *device, gpusync_context_options options)
     must(gpusync_context_create(&options, &device->context));
 
     gpusync_context *context = device->context;
-    must(load_images(context, &device->ours, &device->peers));
+    for (enum image image = 0; image < IMAGES; image++)
+        must(load_image(context, image, &device->images[image]));
 
     struct arguments *arguments = &device->arguments;
     must(gpusync_stream_create(context, &device->stream));
@@ -54,6 +62,10 @@ void open_device(struct device *device, gpusync_context_options options)
     must(gpusync_signal_create(context, TO_HOST + 1, OPTIONS(.flags = GPUSYNC_FLAG_HOST),
                                &device->signals));
     must(gpusync_signal_get_view(device->signals, &arguments->signals));
+    must(gpusync_signal_create(context, (MOST_BLOCKS + 1) * COUNTER_SPACING, NULL,
+                               &device->counters));
+    must(gpusync_signal_get_view(device->counters, &arguments->counters));
+    must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, DATA_SIZE, &arguments->data));
     arguments->work.payload =
         zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * PAYLOAD_HALF);
     arguments->work.failed = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t));
@@ -63,12 +75,13 @@ void open_device(struct device *device, gpusync_context_options options)
 
 void close_device(struct device *device)
 {
+    gpusync_signal_destroy(device->counters);
     gpusync_signal_destroy(device->signals);
     gpusync_notifier_destroy(device->notifier);
     gpusync_grid_destroy(device->grid);
     gpusync_stream_destroy(device->context, device->stream);
-    gpusync_program_destroy(device->peers);
-    gpusync_program_destroy(device->ours);
+    for (enum image image = 0; image < IMAGES; image++)
+        gpusync_program_destroy(device->images[image]);
     must(gpusync_context_destroy(device->context));
 }
 

@@ -9,36 +9,37 @@
     extern const char name[], name##_end[] /* NOLINT(bugprone-macro-parentheses) */
 
 EMBED(ours_cpu, "kernels.cpu");
+EMBED(programs_cpu, "programs.cpu");
 #ifdef WITH_CUDA
 EMBED(ours_cuda, "kernels.cuda");
+EMBED(programs_cuda, "programs.cuda");
 EMBED(peers_cuda, "peers.cuda");
 #endif
 #ifdef WITH_HIP
 EMBED(ours_hip, "kernels.hip");
+EMBED(programs_hip, "programs.hip");
 EMBED(peers_hip, "peers.hip");
 #endif
+
+#define IMAGE(name) {name, name##_end}
 
 static const struct {
     const char *start;
     const char *end;
-} images[GPUSYNC_BACKEND_HIP + 1][2] = {
-    [GPUSYNC_BACKEND_CPU] = {{ours_cpu, ours_cpu_end}},
+} images[GPUSYNC_BACKEND_HIP + 1][IMAGES] = {
+    [GPUSYNC_BACKEND_CPU] = {IMAGE(ours_cpu), {0}, IMAGE(programs_cpu)},
 #ifdef WITH_CUDA
-    [GPUSYNC_BACKEND_CUDA] = {{ours_cuda, ours_cuda_end}, {peers_cuda, peers_cuda_end}},
+    [GPUSYNC_BACKEND_CUDA] = {IMAGE(ours_cuda), IMAGE(peers_cuda), IMAGE(programs_cuda)},
 #endif
 #ifdef WITH_HIP
-    [GPUSYNC_BACKEND_HIP] = {{ours_hip, ours_hip_end}, {peers_hip, peers_hip_end}},
+    [GPUSYNC_BACKEND_HIP] = {IMAGE(ours_hip), IMAGE(peers_hip), IMAGE(programs_hip)},
 #endif
 };
 
-gpusync_status load_images(gpusync_context *context, gpusync_program **ours,
-                           gpusync_program **peers)
+gpusync_status load_image(gpusync_context *context, enum image image, gpusync_program **program)
 {
-    const __typeof__(**images) *image = images[gpusync_context_device(context)->backend];
-    const gpusync_status status = gpusync_program_load(
-        context, image[0].start, (size_t)(image[0].end - image[0].start), ours);
-    if (status || !peers || !image[1].start)
-        return status;
-    return gpusync_program_load(context, image[1].start, (size_t)(image[1].end - image[1].start),
-                                peers);
+    const __typeof__(**images) bytes = images[gpusync_context_device(context)->backend][image];
+    return bytes.start ? gpusync_program_load(context, bytes.start,
+                                              (size_t)(bytes.end - bytes.start), program)
+                       : GPUSYNC_OK;
 }

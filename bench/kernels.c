@@ -3,11 +3,6 @@
 
 #include "work.h"
 
-#define OPEN_BLOCK(block)     \
-    GPUSYNC_SCRATCH(scratch); \
-    gpusync_group block;      \
-    gpusync_group_block(&(block), scratch)
-
 GPUSYNC_PRIV_INLINE void grid_rounds(const struct arguments *arguments, int skewed)
 {
     OPEN_BLOCK(block);

@@ -6,57 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lists end with zeros. */
-static const struct shape grids[] = {{8, 256},   {32, 256},   {132, 256}, {132, 1024}, {264, 256},
-                                     {528, 256}, {1056, 128}, {2112, 64}, {0}};
-static const struct shape one_grid[] = {{132, 256}, {0}};
-static const struct shape ranks[] = {{2, 256}, {4, 256}, {MOST_RANKS, 256}, {0}};
-static const struct shape one_block[] = {{1, GROUP_THREADS}, {0}};
-static const struct shape one_thread[] = {{1, 1}, {0}};
-static const struct shape two_threads[] = {{2, 1}, {0}};
-
-// clang-format off
-#define OURS(kernel) {"gpusync", kernel, 0, NULL}
-#define GRID_SYNC(kernel) {"grid.sync", kernel "_cg", PEER | COOPERATIVE, NULL}
-#define BARRIER(kernel) {"cuda::barrier", kernel "_barrier", PEER, "barrier_init"}
-#define GROUP_CASE(name) \
-    {name, time_kernel, one_block, 200000, false, {OURS(name), {"cooperative groups", name "_cg", PEER, NULL}}}
-#define RANKS_CASE(name, timer, kernel) \
-    {name, timer, ranks, 10000, true, {OURS(kernel), {"nccl", kernel "_nccl", PEER | NCCL, NULL}}}
-
-static const struct bench_case {
-    const char *name;
-    double (*timer)(struct trial *trial);
-    const struct shape *shapes;
-    uint32_t rounds;
-    bool blocks_are_ranks;
-    struct contender contenders[MOST_CONTENDERS];
-} cases[] = {
-    {"grid", time_kernel, grids, 10000, false, {OURS("grid"), GRID_SYNC("grid"), BARRIER("grid")}},
-    {"grid_skewed", time_kernel, grids, 4000, false,
-     {OURS("grid_skewed"), GRID_SYNC("grid_skewed"), BARRIER("grid_skewed")}},
-    {"grid_traced", time_kernel, one_grid, 10000, false,
-     {{"gpusync", "grid", TRACED, NULL}, {"untraced", "grid", 0, NULL}}},
-    {"broadcast", time_kernel, one_grid, 10000, false, {OURS("broadcast"), GRID_SYNC("broadcast")}},
-    {"reduce", time_kernel, one_grid, 10000, false, {OURS("reduce"), GRID_SYNC("reduce")}},
-    {"reduce_value", time_kernel, one_grid, 10000, false, {OURS("reduce_value"), GRID_SYNC("reduce")}},
-    RANKS_CASE("lsa", time_ranks, "lsa"),
-    RANKS_CASE("lsa_relaxed", time_ranks, "lsa_relaxed"),
-    RANKS_CASE("lsa_graph", time_ranks_in_graph, "lsa"),
-    {"lsa_devices", time_ranks_on_devices, ranks, 10000, true, {OURS("lsa_devices")}},
-    GROUP_CASE("warp_sync"),
-    GROUP_CASE("warp_broadcast"),
-    GROUP_CASE("warp_reduce"),
-    GROUP_CASE("block_sync"),
-    GROUP_CASE("block_broadcast"),
-    GROUP_CASE("block_reduce"),
-    {"round_trip", time_round_trip, one_thread, 100000, false,
-     {OURS("round_trip"), {"bare flag", "round_trip_bare", 0, NULL}}},
-    {"abort", time_abort, one_grid, 1, false, {OURS("stuck")}},
-    {"floor", time_kernel, two_threads, 10000, false, {{"one hop", "hop", 0, NULL}}},
-    {"relaunch", time_relaunch, one_grid, 1, false, {{"empty kernel", "empty", 0, NULL}}},
-};
-// clang-format on
+#include "vendor_graph.h"
 
 static struct device plain;
 static struct device traced;
@@ -68,27 +18,46 @@ static bool on_cpu(void)
     return gpusync_context_device(plain.context)->backend == GPUSYNC_BACKEND_CPU;
 }
 
-/* Returns a negative number if the contender is not built, does not fit, or cannot run here. */
-static double run_trial(const struct bench_case *bench, const struct contender *contender,
-                        struct shape shape, uint32_t repeat)
+/* A contender in one row. */
+struct entrant {
+    const struct bench_case *bench;
+    const struct contender *contender;
+    struct device *device;
+    gpusync_kernel *kernel; /* NULL if it is not built */
+    struct shape shape;
+    uint32_t fit;
+    double ns[REPEATS];
+};
+
+static struct entrant enter(const struct bench_case *bench, const struct contender *contender,
+                            struct shape shape)
 {
-    static uint32_t salt;
     if ((contender->flags & TRACED) && !traced.context)
         open_device(&traced, (gpusync_context_options){.trace_dir = "/dev/shm",
                                                        .warn_after_ns = 1000000000});
-    struct device *device = contender->flags & TRACED ? &traced : &plain;
-    gpusync_program *program = contender->flags & PEER ? device->peers : device->ours;
-    gpusync_kernel *kernel = NULL;
-    uint32_t capacity = 0;
-    if (!program || gpusync_program_find_kernel(program, contender->kernel, &kernel) != GPUSYNC_OK)
-        return -1;
-    must(gpusync_kernel_capacity(kernel, shape.threads, 0, &capacity));
-    if (shape.blocks > capacity)
-        return -1;
+    struct entrant entrant = {bench, contender, contender->flags & TRACED ? &traced : &plain,
+                              .shape = shape};
+    gpusync_program *program = entrant.device->images[contender->image];
+    if (program && !gpusync_program_find_kernel(program, contender->kernel, &entrant.kernel))
+        must(gpusync_kernel_capacity(entrant.kernel, shape.threads, 0, &entrant.fit));
+    return entrant;
+}
 
-    struct trial trial = {device, contender, kernel, shape, device->arguments};
+static double run_trial(const struct entrant *entrant, struct shape shape, uint32_t repeat)
+{
+    static uint32_t salt;
+    static const struct bench_case *last;
+    const struct bench_case *bench = entrant->bench;
+    struct device *device = entrant->device;
+    if (shape.blocks > entrant->fit)
+        return CANNOT_RUN;
+
+    struct trial trial = {device, entrant->contender, entrant->kernel,
+                          shape,  device->arguments,  bench != last};
+    last = bench;
     trial.arguments.work.rounds =
         on_cpu() ? 20 + 2000 / (shape.blocks * shape.threads) : bench->rounds;
+    trial.arguments.work.variant = bench->variant;
     trial.arguments.work.salt = salt += 1000003;
     must(gpusync_notifier_get_view(device->notifier, repeat, &trial.arguments.notifier));
     must(gpusync_grid_get_view(plain.grid, repeat, &trial.arguments.grid));
@@ -99,42 +68,75 @@ static double run_trial(const struct bench_case *bench, const struct contender *
     return bench->timer(&trial);
 }
 
-static void print_json(const struct bench_case *bench, struct shape shape, const char *impl,
-                       const double *ns)
+/* Tries the powers of two below the number of multiprocessors, and each multiple of it that fits.
+ * A grid's time is the least of three. */
+static void find_best_grid(struct entrant *entrant)
+{
+    const uint32_t step = gpusync_context_device(plain.context)->multiprocessors;
+    double best_ns = 0;
+    for (struct shape shape = {8, entrant->shape.threads};
+         shape.blocks <= entrant->fit && shape.blocks <= MOST_BLOCKS;
+         shape.blocks = 2 * shape.blocks < step ? 2 * shape.blocks
+                                                : (shape.blocks / step + 1) * step) {
+        for (uint32_t repeat = 0; repeat < 3; repeat++) {
+            const double ns = run_trial(entrant, shape, repeat);
+            if (ns > 0 && (best_ns == 0 || ns < best_ns)) {
+                best_ns = ns;
+                entrant->shape = shape;
+            }
+        }
+    }
+}
+
+static void print_entrant(const struct entrant *entrant, double our_ns)
 {
     static const char *comma = "";
-    printf("%s\n{\"case\": \"%s\", \"blocks\": %u, \"threads\": %u, \"ranks\": %u, \"impl\": "
-           "\"%s\", \"median_ns\": %.1f, \"min_ns\": %.1f, \"max_ns\": %.1f}",
-           comma, bench->name, shape.blocks, shape.threads,
-           bench->blocks_are_ranks ? shape.blocks : 1, impl, ns[REPEATS / 2], ns[0],
-           ns[REPEATS - 1]);
+    const struct bench_case *bench = entrant->bench;
+    const double *ns = entrant->ns;
+    const uint32_t blocks = entrant->shape.blocks;
+    fprintf(table, "  %s ", entrant->contender->impl);
+    if (ns[0] < 0) {
+        fprintf(table, "not run");
+        return;
+    }
+    const int registers = vendor_registers(entrant->kernel);
+    fprintf(table, "%7.1f", ns[REPEATS / 2]);
+    if (our_ns > 0)
+        fprintf(table, " (%.2fx)", ns[REPEATS / 2] / our_ns);
+    if (bench->is_program)
+        fprintf(table, " [%u blocks, %u fit, %d registers]", blocks, entrant->fit, registers);
+    if (json)
+        printf("%s\n{\"case\": \"%s\", \"blocks\": %u, \"threads\": %u, \"ranks\": %u, \"impl\": "
+               "\"%s\", \"median_ns\": %.1f, \"min_ns\": %.1f, \"max_ns\": %.1f, "
+               "\"registers\": %d, \"fit\": %u, \"program\": %s}",
+               comma, bench->name, blocks, entrant->shape.threads,
+               bench->blocks_are_ranks ? blocks : 1, entrant->contender->impl, ns[REPEATS / 2],
+               ns[0], ns[REPEATS - 1], registers, entrant->fit,
+               bench->is_program ? "true" : "false");
     comma = ",";
 }
 
 static void run_shape(const struct bench_case *bench, struct shape shape)
 {
-    double ns[MOST_CONTENDERS][REPEATS] = {0};
+    struct entrant all[MOST_CONTENDERS];
     size_t count = 0;
-    while (count < MOST_CONTENDERS && bench->contenders[count].impl)
-        count++;
+    for (; count < MOST_CONTENDERS && bench->contenders[count].impl; count++) {
+        all[count] = enter(bench, &bench->contenders[count], shape);
+        if (shape.blocks == BEST_GRID)
+            find_best_grid(&all[count]);
+    }
     /* The first turn warms up, and is overwritten. */
     for (uint32_t turn = 0; turn <= REPEATS; turn++)
         for (size_t i = 0; i < count; i++)
-            ns[i][turn % REPEATS] = run_trial(bench, &bench->contenders[i], shape, turn % REPEATS);
+            all[i].ns[turn % REPEATS] = run_trial(&all[i], all[i].shape, turn % REPEATS);
 
-    fprintf(table, "%-16s %4ux%-4u", bench->name, shape.blocks, shape.threads);
+    if (shape.blocks == BEST_GRID)
+        fprintf(table, "%-16s bestx%-4u", bench->name, shape.threads);
+    else
+        fprintf(table, "%-16s %4ux%-4u", bench->name, shape.blocks, shape.threads);
     for (size_t i = 0; i < count; i++) {
-        sort_times(ns[i]);
-        fprintf(table, "  %s ", bench->contenders[i].impl);
-        if (ns[i][0] < 0) {
-            fprintf(table, "not run");
-            continue;
-        }
-        fprintf(table, "%7.1f", ns[i][REPEATS / 2]);
-        if (i > 0 && ns[0][0] > 0)
-            fprintf(table, " (%.2fx)", ns[i][REPEATS / 2] / ns[0][REPEATS / 2]);
-        if (json)
-            print_json(bench, shape, bench->contenders[i].impl, ns[i]);
+        sort_times(all[i].ns);
+        print_entrant(&all[i], i > 0 && all[0].ns[0] > 0 ? all[0].ns[REPEATS / 2] : 0);
     }
     fprintf(table, "\n");
     fflush(table);
@@ -146,7 +148,7 @@ static int usage(FILE *to, int status)
           "Times libgpusync beside its peers on the device that GPUSYNC_BACKEND picks.\n\n"
           "  --json  print JSON, and the table to standard error\n\nCases:",
           to);
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
+    for (size_t i = 0; i < case_count; i++)
         fprintf(to, "%s%s", i % 6 ? " " : "\n  ", cases[i].name);
     fputs("\n", to);
     return status;
@@ -160,12 +162,12 @@ int main(int argc, char **argv)
         if (option != 'j')
             return option == 'h' ? usage(stdout, 0) : usage(stderr, 2);
 
-    bool chosen[COUNT_OF(cases)] = {0};
+    bool chosen[MOST_CASES] = {0};
     for (int argument = optind; argument < argc; argument++) {
         size_t i = 0;
-        while (i < COUNT_OF(cases) && strcmp(argv[argument], cases[i].name) != 0)
+        while (i < case_count && strcmp(argv[argument], cases[i].name) != 0)
             i++;
-        if (i == COUNT_OF(cases)) {
+        if (i == case_count) {
             fprintf(stderr, "gpusync-bench: there is no case \"%s\"\n", argv[argument]);
             return usage(stderr, 2);
         }
@@ -177,7 +179,7 @@ int main(int argc, char **argv)
     fprintf(table, "%s: median ns per round. Above 1x, gpusync is faster.\n",
             gpusync_context_device(plain.context)->name);
     fputs(json ? "[" : "", stdout);
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < case_count; i++) {
         for (const struct shape *shape = cases[i].shapes;
              shape->blocks && (chosen[i] || optind == argc); shape++) {
             /* A CPU has no peer to beat, so it only shows that each case runs. */

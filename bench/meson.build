@@ -1,13 +1,14 @@
-bench_images = [
-  shared_module('kernels', 'kernels.c', name_prefix: '', name_suffix: 'cpu', include_directories: public_include),
-]
+bench_images = []
+foreach name, source : {'kernels': 'kernels.c', 'programs': 'programs/kernels.c'}
+  bench_images += shared_module(name, source, name_prefix: '', name_suffix: 'cpu', include_directories: public_include)
+endforeach
 bench_args = ['-DIMAGE_DIR="@0@"'.format(meson.current_build_dir())]
 
 image_flags = {'cuda': ['-std=c++17', '--expt-relaxed-constexpr'], 'hip': []}
 foreach suffix, command : image_commands
   bench_args += '-DWITH_' + suffix.to_upper()
-  foreach source : ['kernels.c', suffix == 'hip' ? 'peers.hip' : 'peers.cu']
-    output = fs.stem(source) + '.' + suffix
+  foreach name, source : {'kernels': 'kernels.c', 'peers': suffix == 'hip' ? 'peers.hip' : 'peers.cu', 'programs': 'programs/kernels.c'}
+    output = name + '.' + suffix
     bench_images += custom_target(
       'bench-' + output,
       input: source,
@@ -26,7 +27,7 @@ bench_settings = {
   'install_rpath': install_rpath,
   'install': true,
 }
-gpusync_bench = executable('gpusync-bench', 'main.c', 'trials.c', dependencies: [gpusync_dep, vendor_graph], kwargs: bench_settings)
+gpusync_bench = executable('gpusync-bench', 'cases.c', 'main.c', 'programs/host.c', 'trials.c', dependencies: [gpusync_dep, vendor_graph], kwargs: bench_settings)
 bench_programs += gpusync_bench
 benchmark('gpusync-bench', gpusync_bench, timeout: 300, verbose: true)
 

@@ -7,7 +7,6 @@
 #include "clock.h"
 #include "vendor_graph.h"
 
-#define CANNOT_RUN (-1.0)
 #define GRAPH_KERNELS 100
 #define GRAPH_REPLAYS 20
 
@@ -25,7 +24,8 @@ double time_kernel(struct trial *trial)
     must(gpusync_memory_zero(device->context, trial->arguments.state, PEER_STATE_SIZE));
     if (trial->contender->setup) {
         gpusync_kernel *setup = NULL;
-        must(gpusync_program_find_kernel(device->peers, trial->contender->setup, &setup));
+        must(gpusync_program_find_kernel(device->images[PEER_IMAGE], trial->contender->setup,
+                                         &setup));
         must(launch(trial, setup, sizeof trial->arguments));
         must(gpusync_stream_wait(device->context, device->stream));
     }
@@ -164,9 +164,11 @@ static double race_devices(const struct trial *model, struct device *devices,
     struct trial trials[MOST_RANKS];
     for (uint32_t i = 0; i < count; i++) {
         gpusync_kernel *kernel = NULL;
-        must(gpusync_program_find_kernel(devices[i].ours, model->contender->kernel, &kernel));
-        trials[i] = (struct trial){
-            &devices[i], model->contender, kernel, {1, model->shape.threads}, model->arguments};
+        must(gpusync_program_find_kernel(devices[i].images[OUR_IMAGE], model->contender->kernel,
+                                         &kernel));
+        trials[i] = (struct trial){&devices[i],      model->contender,
+                                   kernel,           {1, model->shape.threads},
+                                   model->arguments, false};
         trials[i].arguments.work.payload = gpusync_window_local(ranks[i].window);
         trials[i].arguments.work.failed = devices[i].arguments.work.failed;
         must(gpusync_lsa_get_view(ranks[i].lsa, &trials[i].arguments.ranks[0]));

@@ -7,6 +7,11 @@
 
 #include <gpusync/device/thread.h>
 
+#define OPEN_BLOCK(block)     \
+    GPUSYNC_SCRATCH(scratch); \
+    gpusync_group block;      \
+    gpusync_group_block(&(block), scratch)
+
 GPUSYNC_DEVICE uint32_t stamp_of(const struct work *work, uint32_t round)
 {
     return work->salt + round;

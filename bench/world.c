@@ -42,7 +42,7 @@ static void run_layout(int32_t colour)
     must(gpusync_mpi_create(MPI_COMM_WORLD, &options, &job));
     must(gpusync_mpi_get_teams(job, &all, NULL, &nodes));
     gpusync_context *context = gpusync_mpi_context(job);
-    must(load_images(context, &program, NULL));
+    must(load_image(context, OUR_IMAGE, &program));
     must(gpusync_program_find_kernel(program, "world", &kernel));
     must(gpusync_world_create(job, NULL, &world));
     must(gpusync_world_get_view(world, &arguments.view));

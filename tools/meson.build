@@ -4,7 +4,7 @@ gpusync_cc = find_program('gpusync-cc')
 install_data('gpusync-cc', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
 
 vendor_graph = declare_dependency(
-  link_with: static_library('vendor_graph', 'vendor_graph.c', include_directories: public_include),
+  link_with: static_library('vendor_graph', 'vendor_graph.c', include_directories: [public_include, lib_include]),
   include_directories: '.',
   dependencies: libdl,
 )

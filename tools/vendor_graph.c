@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "program.h"
+
 static bool is_cuda(const gpusync_context *context)
 {
     return gpusync_context_device(context)->backend == GPUSYNC_BACKEND_CUDA;
@@ -21,7 +23,7 @@ static int find_loaded(struct dl_phdr_info *info, size_t size, void *name)
     return 1;
 }
 
-int vendor_call(const gpusync_context *context, const char *name, void *a, void *b)
+static int call(const gpusync_context *context, const char *name, void *a, void *b, void *c)
 {
     const char *path = is_cuda(context) ? "libcuda.so" : "libamdhip64";
     void *library =
@@ -30,7 +32,23 @@ int vendor_call(const gpusync_context *context, const char *name, void *a, void 
     int (*function)(void *, void *, void *) = NULL;
     snprintf(symbol, sizeof symbol, "%s%s", is_cuda(context) ? "cu" : "hip", name);
     *(void **)&function = library ? dlsym(library, symbol) : NULL;
-    return function ? function(a, b, NULL) : -1;
+    return function ? function(a, b, c) : -1;
+}
+
+int vendor_call(const gpusync_context *context, const char *name, void *a, void *b)
+{
+    return call(context, name, a, b, NULL);
+}
+
+int vendor_registers(const gpusync_kernel *kernel)
+{
+    void *const attribute = (void *)4; /* NUM_REGS */
+    gpusync_context *context = kernel->context;
+    int count = 0;
+    if (gpusync_context_device(context)->backend != GPUSYNC_BACKEND_CPU)
+        ON_DEVICE(context, (call(context, "FuncGetAttribute", &count, attribute, kernel->function),
+                            GPUSYNC_OK));
+    return count;
 }
 
 int vendor_graph_begin(const gpusync_context *context, void *stream)

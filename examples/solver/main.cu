@@ -11,6 +11,36 @@
 
 #include "solver.cuh"
 
+__global__ void with_gpusync(Problem problem, gpusync_grid_view view)
+{
+    solve_with_gpusync(problem, view);
+}
+
+template <bool atomic> __global__ void with_grid_sync(Problem problem)
+{
+    solve_with_grid_sync<atomic>(problem);
+}
+
+/* A kernel for each phase. Dot products alternate: r.r is even, and p.q is odd. */
+__global__ void turn_kernel(Problem problem, int dot)
+{
+    const Block block;
+    turn(problem, dot ? block.total(problem, dot) / block.total(problem, dot - 2) : 0);
+}
+
+__global__ void apply_kernel(Problem problem, int dot)
+{
+    Block().publish(problem, dot, apply(problem));
+}
+
+__global__ void advance_kernel(Problem problem, int dot)
+{
+    const Block block;
+    block.publish(
+        problem, dot,
+        advance(problem, dot ? block.total(problem, dot - 2) / block.total(problem, dot - 1) : 0));
+}
+
 using Vector = std::vector<double>;
 
 static void must(bool succeeded, const char *why)

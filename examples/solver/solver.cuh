@@ -1,4 +1,4 @@
-/* Conjugate gradients for Poisson's equation on a square, written once and run in three ways. */
+/* Conjugate gradients for Poisson's equation on a square, written once for any grid barrier. */
 #ifndef SOLVER_CUH
 #define SOLVER_CUH
 
@@ -105,7 +105,7 @@ struct Block {
     }
 };
 
-__global__ void with_gpusync(Problem problem, gpusync_grid_view view)
+__device__ inline void solve_with_gpusync(const Problem &problem, const gpusync_grid_view &view)
 {
     const Block block;
     gpusync_grid_session grid;
@@ -121,7 +121,7 @@ __global__ void with_gpusync(Problem problem, gpusync_grid_view view)
 }
 
 /* Atomic sums are faster, but their last bits change from run to run. */
-template <bool atomic> __global__ void with_grid_sync(Problem problem)
+template <bool atomic> __device__ void solve_with_grid_sync(const Problem &problem)
 {
     const Block block;
     const auto sync = [grid = cooperative_groups::this_grid()] { return grid.sync(), true; };
@@ -135,26 +135,6 @@ template <bool atomic> __global__ void with_grid_sync(Problem problem)
         value = atomic ? problem.sums[size_t{gridDim.x} * dot] : block.total(problem, dot);
         return ++dot, true;
     });
-}
-
-/* A kernel for each phase. Dot products alternate: r.r is even, and p.q is odd. */
-__global__ void turn_kernel(Problem problem, int dot)
-{
-    const Block block;
-    turn(problem, dot ? block.total(problem, dot) / block.total(problem, dot - 2) : 0);
-}
-
-__global__ void apply_kernel(Problem problem, int dot)
-{
-    Block().publish(problem, dot, apply(problem));
-}
-
-__global__ void advance_kernel(Problem problem, int dot)
-{
-    const Block block;
-    block.publish(
-        problem, dot,
-        advance(problem, dot ? block.total(problem, dot - 2) / block.total(problem, dot - 1) : 0));
 }
 
 #endif

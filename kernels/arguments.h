@@ -278,6 +278,7 @@ struct signal_arguments {
 struct wait_arguments {
     gpusync_signal_view signals;
     gpusync_grid_view grid;
+    const struct rank_views *ranks; /* by block */
     struct exercise exercise;
     uint32_t block_opens; /* the signals, and not the group that is made from it */
     uint32_t syncs;       /* the group waits for its members, and not for a shared signal */

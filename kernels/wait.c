@@ -50,9 +50,67 @@ GPUSYNC_KERNEL(wait_within_block, struct wait_arguments, arguments)
     gpusync_signal_open(&session, &arguments.signals, arguments.block_opens ? &block : &group);
     if (warp_id() >= 2)
         return;
+    gpusync_group_override_timeout(&group, exercise->timeout_ns);
     gpusync_signal_open(&session, &shared, &group);
     count_call(begin(exercise),
                arguments.syncs ? gpusync_group_sync(&group)
                                : gpusync_signal_wait(&session, 2, GPUSYNC_GE, 5,
                                                      GPUSYNC_TIMEOUT_DEFAULT, GPUSYNC_PRIV_NULL));
+}
+
+/* A span waits for any of the signals in vain, and then for one that holds. */
+GPUSYNC_KERNEL(wait_again, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    gpusync_group span;
+    gpusync_signal_session signals;
+    if (!join(&span, scratch, arguments.exercise.group))
+        return;
+    struct outcome *outcome = begin(&arguments.exercise);
+    gpusync_signal_open(&signals, &arguments.signals, &span);
+    count_call(outcome, gpusync_signal_wait_any(&signals, 0, arguments.signals.count, GPUSYNC_EQ, 1,
+                                                GPUSYNC_TIMEOUT_DEFAULT, GPUSYNC_PRIV_NULL));
+    count_call(outcome, gpusync_signal_wait(&signals, 0, GPUSYNC_EQ, 0, GPUSYNC_TIMEOUT_DEFAULT,
+                                            GPUSYNC_PRIV_NULL));
+}
+
+/* All threads but the first return after opening, although they had a part in the arrival. */
+GPUSYNC_KERNEL(wait_deserted, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    gpusync_group block;
+    gpusync_team team;
+    gpusync_lsa_session lsa;
+    gpusync_grid_session grid;
+    gpusync_group_block(&block, scratch);
+    if (arguments.ranks) {
+        const gpusync_lsa_view *view = &arguments.ranks[gpusync_block_rank()].lsa;
+        gpusync_team_lsa(&team, &view->window);
+        gpusync_lsa_open(&lsa, view, &block, &team, 0);
+    } else {
+        gpusync_grid_open(&grid, &arguments.grid, &block);
+    }
+    if (gpusync_thread_rank() == 0)
+        count_call(begin(&arguments.exercise), arguments.ranks
+                                                   ? gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL)
+                                                   : gpusync_grid_sync(&grid));
+}
+
+/* A span syncs after the first lane of each warp has returned, and while its last lane is late. */
+GPUSYNC_KERNEL(wait_without_first_lanes, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    const struct exercise *exercise = &arguments.exercise;
+    gpusync_group span;
+    if (!join(&span, scratch, exercise->group) || gpusync_lane_id() == 0)
+        return;
+    const uint32_t last = gpusync_group_size(&span) - 1;
+    struct outcome *outcome = begin(exercise);
+    gpusync_group_override_timeout(&span, exercise->timeout_ns);
+    if (gpusync_group_thread_rank(&span) == last) {
+        gpusync_sleep(exercise->late_ns);
+        write_word(exercise, exercise->payload, 1, last);
+    }
+    if (count_call(outcome, gpusync_group_sync(&span)))
+        check_word(exercise, outcome, exercise->payload, 1, last);
 }

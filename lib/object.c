@@ -45,14 +45,13 @@ static gpusync_status write_mirror(const struct object *object, uint64_t id)
 {
     gpusync_context *context = object->context;
     const struct trace *trace = &context->trace;
-    /* A wait within a block is not one across ranks, whatever object watches over it. */
-    const bool is_capped = object->control->world_size && context->timeout_ns;
     const gpusync_priv_mirror mirror = {
         .control = (uintptr_t)object->on_device,
         .id = id,
         .notes = (uintptr_t)trace_control(trace->on_device, trace->host->controls),
         .owners = (uintptr_t)trace->twin->owners,
-        .block_timeout_ns = is_capped ? context->timeout_ns : UINT64_MAX,
+        .context_timeout_ns =
+            context->timeout_ns ? context->timeout_ns : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS,
         .note_mask = TRACE_NOTES - 1,
         .ns_per_tick_q16 = (uint32_t)trace->host->ns_per_tick_q16,
         .timeout_ns = load_word(&object->control->timeout_ns)};
@@ -244,7 +243,7 @@ static void count_unlisted(const struct object *object, bool was, bool is, uint6
     pthread_mutex_lock(&object->context->lock);
     const uint64_t count = (load_word(word) >> 32) + is - was;
     uint32_t longest = (uint32_t)load_word(word);
-    if (own >= longest)
+    if (own >= longest || count == 0)
         longest = is ? own : 0;
     store_word(word, count << 32 | longest);
     pthread_mutex_unlock(&object->context->lock);

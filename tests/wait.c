@@ -5,7 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "grids.h"
+#include "ranks.h"
 
 const char image_name[] = "wait";
 
@@ -239,9 +240,11 @@ static const struct {
                     {KIND_WARP, false, false, "; it needs shared signal 2 >= 5, and last saw 0"}};
 
 /* A span that syncs includes the third warp, which returns. */
-static struct waiters start_within_block(int which)
+static struct waiters start_within_block(int which, uint64_t timeout_ns)
 {
     struct waiters waiters = make_waiters("work", 1, GROUP_BLOCK);
+    gpusync_signal_set_timeout(waiters.signal, 1); /* which is not theirs */
+    waiters.arguments.exercise.timeout_ns = timeout_ns;
     waiters.arguments.block_opens = within_block[which].block_opens;
     waiters.arguments.syncs = within_block[which].syncs;
     waiters.arguments.exercise.group = (struct group_spec){
@@ -263,7 +266,7 @@ START_TEST(wait_within_a_block_obeys_the_deadline_of_the_environment)
 {
     setenv("GPUSYNC_TIMEOUT", "100ms", 1);
     open_device((gpusync_context_options){0});
-    const struct waiters waiters = start_within_block(_i);
+    const struct waiters waiters = start_within_block(_i, GPUSYNC_TIMEOUT_DEFAULT);
     await_report("timed out after 10");
     finish_within_block(&waiters, _i, GPUSYNC_TIMEOUT);
 }
@@ -272,11 +275,73 @@ END_TEST
 START_TEST(wait_within_a_block_is_warned_of_and_can_be_aborted)
 {
     open_watched(100 * MS);
-    const struct waiters waiters = start_within_block(_i);
+    const struct waiters waiters = start_within_block(_i, GPUSYNC_TIMEOUT_DEFAULT);
     await_warnings(1);
     CONTAINS(warning, within_block[_i].finding);
     gpusync_signal_abort(waiters.signal);
     finish_within_block(&waiters, _i, GPUSYNC_ABORTED);
+}
+END_TEST
+
+START_TEST(own_deadline_of_a_wait_within_a_block_fails_no_object)
+{
+    const struct waiters waiters = start_within_block(_i, 30 * MS);
+    finish(waiters.shape.stream);
+    EXPECT(&waiters.arguments.exercise, GROUP_BLOCK, 2 * warp_width, GPUSYNC_TIMEOUT, 0);
+    OK(gpusync_signal_status(waiters.signal));
+    ck_assert_str_eq(report(0), "");
+    dismiss(&waiters);
+}
+END_TEST
+
+START_TEST(span_can_wait_again_after_a_sweep_that_outlasts_its_deadline)
+{
+    uint32_t size = 0;
+    gpusync_signal *signal = NULL;
+    struct wait_arguments arguments = {.exercise = make_exercise(GROUP_BLOCK, 1)};
+    arguments.exercise.group = group_of_kind(KIND_SPAN, &size);
+    OK(gpusync_signal_create(context, scaled(200000, 60000), OPTIONS(.timeout_ns = 20 * MS),
+                             &signal));
+    OK(gpusync_signal_get_view(signal, &arguments.signals));
+    RUN("wait_again", SHAPE(1, GROUP_BLOCK), arguments);
+    EXPECT(&arguments.exercise, GROUP_BLOCK, size, GPUSYNC_TIMEOUT, 1);
+    gpusync_signal_destroy(signal);
+}
+END_TEST
+
+/* The third rank never comes, and the thread that would have waited for it has returned. */
+START_TEST(deserted_leader_of_a_rank_does_not_succeed)
+{
+    struct local_ranks ranks = {.count = 3, .indices = 1, .threads = 4, .timeout_ns = PATIENT_NS};
+    open_ranks(&ranks);
+    const struct wait_arguments arguments = {.ranks = lsa_arguments_for(&ranks, 1).views,
+                                             .exercise = make_exercise(8, 1)};
+    RUN("wait_deserted", SHAPE(2, 4), arguments);
+    EXPECT(&arguments.exercise, 8, 2, GPUSYNC_MISUSE, 0);
+    close_ranks(&ranks);
+}
+END_TEST
+
+START_TEST(deserted_leader_of_a_block_is_a_misuse)
+{
+    gpusync_grid *grid = NULL;
+    const uint32_t blocks = blocks_in_class(1);
+    const struct barrier_arguments barrier = make_barrier(&grid, blocks, 4, 1, PATIENT_NS);
+    const struct wait_arguments arguments = {.grid = barrier.view, .exercise = barrier.exercise};
+    RUN("wait_deserted", SHAPE(blocks, 4), arguments);
+    EXPECT(&arguments.exercise, blocks * 4, blocks, GPUSYNC_MISUSE, 0);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+START_TEST(span_waits_although_its_first_lanes_have_returned)
+{
+    uint32_t size = 0;
+    struct wait_arguments arguments = {.exercise = make_exercise(GROUP_BLOCK, 1)};
+    arguments.exercise.group = group_of_kind(KIND_SPAN, &size);
+    arguments.exercise.timeout_ns = PATIENT_NS;
+    RUN("wait_without_first_lanes", SHAPE(1, GROUP_BLOCK), arguments);
+    EXPECT(&arguments.exercise, GROUP_BLOCK, size - 2, GPUSYNC_OK, 1);
 }
 END_TEST
 
@@ -306,6 +371,13 @@ END_TEST
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("wait");
+    TCase *tests = add_case(suite, "wait");
+    tcase_add_loop_test(tests, own_deadline_of_a_wait_within_a_block_fails_no_object, 0,
+                        COUNT_OF(within_block));
+    tcase_add_test(tests, span_can_wait_again_after_a_sweep_that_outlasts_its_deadline);
+    tcase_add_test(tests, deserted_leader_of_a_rank_does_not_succeed);
+    tcase_add_test(tests, deserted_leader_of_a_block_is_a_misuse);
+    tcase_add_test(tests, span_waits_although_its_first_lanes_have_returned);
     TCase *bare = add_bare_case(suite, "own context");
     if (affordable(CROWD, 1)) {
         tcase_add_test(bare, wait_behind_a_crowd_is_counted_warned_of_and_then_listed);

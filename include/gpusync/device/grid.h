@@ -156,7 +156,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
          gpusync_arch_opaque(gpusync_priv_grid_number(wait, session, kind)) * 0x10001U) *
             0x9E3779B1U |
         1;
-    if (!gpusync_priv_note_open(wait, key, 1))
+    if (!gpusync_priv_note_open(wait, key))
         return;
     gpusync_priv_note_say(wait->note, kind, goal->compare,
                           gpusync_priv_grid_number(wait, session, kind));
@@ -221,14 +221,16 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
         if (session->group.rank < halves)
             gpusync_priv_post(group, session->group.rank, (uint32_t)goal.seen);
     }
-    gpusync_status result =
-        gpusync_priv_verdict(group, ticket, gpusync_priv_min(group->size, lanes), passed);
+    gpusync_status result = gpusync_priv_verdict(
+        group, ticket, gpusync_priv_min(group->size, lanes), passed, GPUSYNC_PRIV_WATCHED);
     if (GPUSYNC_PRIV_LIKELY(!result)) {
         if (mail)
             *mail = gpusync_priv_collect(group, 0, (uint32_t)goal.seen, 0) |
                     (uint64_t)gpusync_priv_collect(group, 1, (uint32_t)goal.seen, 1) << 32;
     } else {
-        if (result == GPUSYNC_PRIV_NAY) {
+        if (result == GPUSYNC_PRIV_NAY &&
+            gpusync_priv_are_present(
+                group, gpusync_priv_min(group->size, GPUSYNC_PRIV_PLAN(session, shards)))) {
             gpusync_priv_grid_stamp_arrival(session);
             if (group->rank == 0) {
                 result = gpusync_priv_grid_await(session, kind, goal, halves);

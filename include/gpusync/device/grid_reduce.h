@@ -84,7 +84,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_wait(gpusync_grid_sessi
         if (session->group.rank == 0)
             gpusync_priv_post(group, 0, (uint32_t)(goal.seen >> 32));
     }
-    gpusync_status result = gpusync_priv_verdict(group, ticket, pollers, passed);
+    gpusync_status result =
+        gpusync_priv_verdict(group, ticket, pollers, passed, GPUSYNC_PRIV_WATCHED);
     if (GPUSYNC_PRIV_UNLIKELY(result == GPUSYNC_PRIV_NAY)) {
         if (group->rank == 0) {
             result = gpusync_priv_grid_await(session, GPUSYNC_PRIV_WAIT_GRID_SUM, goal,

@@ -190,7 +190,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *
         if (healthy)
             gpusync_priv_grid_stamp(session,
                                     gpusync_priv_grid_did(session, GPUSYNC_PRIV_STAMP_OPENED));
-        result = gpusync_priv_verdict(group, ticket, 1, healthy);
+        result = gpusync_priv_verdict(group, ticket, 1, healthy, GPUSYNC_PRIV_WATCHED);
     }
     return result ? gpusync_priv_grid_give_up(session, result) : GPUSYNC_OK;
 }

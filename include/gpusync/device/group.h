@@ -178,8 +178,9 @@ GPUSYNC_DEVICE_API void gpusync_group_override_timeout(gpusync_group *group, uin
 }
 
 /** Puts the group's own waits under a view's @p control: its deadline, abort and report. Without
- * this, those of spans and on shared-memory signals are under the last object with a handle that
- * the group, its block or one of the block's spans has opened. */
+ * this, those of spans and on shared-memory signals have the context's deadline, and the abort and
+ * report of the last object with a handle that the group, its block or one of the block's spans has
+ * opened. A group smaller than a span must open such an object before the signals. */
 GPUSYNC_DEVICE_API void gpusync_group_attach(gpusync_group *group, gpusync_control *control)
 {
     group->handle.control = control;

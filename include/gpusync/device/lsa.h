@@ -134,7 +134,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_check(gpusync_priv_wait *wait,
     wait->seen = goal->seen;
     gpusync_priv_wait_check(wait, &session->group, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_TIMEOUT_DEFAULT,
                             failed ? failed : gpusync_priv_lsa_alarm(session));
-    if (!gpusync_priv_note_open(wait, 0, 1))
+    if (!gpusync_priv_note_open(wait, 0))
         return;
     gpusync_priv_note_say(wait->note, kind, GPUSYNC_REACHED, session->index);
     gpusync_priv_host_store_u32(&wait->note->peer, wait->item);
@@ -187,7 +187,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_give_up(gpusync_lsa_session 
                                  is_nay ? GPUSYNC_PRIV_WHY_LEADER_LEFT : GPUSYNC_PRIV_WHY_NONE);
 }
 
-/* A group with fewer pollers than peers cannot pass the first vote. */
+/* A group with fewer pollers than peers cannot pass the first vote, and one with no peers need not.
+ */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
@@ -206,9 +207,10 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
         if (order & GPUSYNC_ORDER_ACQUIRE)
             gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
     }
-    gpusync_status result = gpusync_priv_verdict(group, ticket, plan->others, passed);
-    if (GPUSYNC_PRIV_UNLIKELY(result)) {
-        if (result == GPUSYNC_PRIV_NAY) {
+    gpusync_status result =
+        gpusync_priv_verdict(group, ticket, plan->others, passed, GPUSYNC_PRIV_WATCHED);
+    if (GPUSYNC_PRIV_UNLIKELY(result) && (plan->others || result != GPUSYNC_PRIV_NAY)) {
+        if (result == GPUSYNC_PRIV_NAY && gpusync_priv_are_present(group, plan->pollers)) {
             if (group->rank == 0) {
                 result = gpusync_priv_lsa_await(session, kind);
                 /* Pairs with the same release as the one above. */

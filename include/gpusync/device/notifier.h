@@ -37,6 +37,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_view_init_shared(gpusync_noti
     if (!word || group->status)
         return GPUSYNC_MISUSE;
     view->grid.priv_layout = GPUSYNC_PRIV_LAYOUT;
+    view->grid.priv_mirror = GPUSYNC_PRIV_NO_MIRROR;
     view->priv_value = word;
     view->priv_value_scope = GPUSYNC_SCOPE_BLOCK;
     view->priv_max_scope = GPUSYNC_SCOPE_BLOCK;

@@ -108,10 +108,11 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_unlist(gpusync_priv_wait *wait, uint32_t u
         gpusync_arch_store_u32(&mirror->longest, longest, GPUSYNC_SCOPE_AGENT);
     }
     if (unlisted ? gpusync_priv_takes_turn(&mirror->counted_at, wait->checked_at) : count == 0) {
+        /* Untested: pairs with the release below in earlier waiters, through the count, so that the
+         * 0 of the last to leave lands after what they stored. */
+        gpusync_arch_fence_acquire(GPUSYNC_SCOPE_SYSTEM);
         gpusync_priv_host_store(&gpusync_priv_control_of(mirror)->unlisted[0],
                                 (uint64_t)count << 32 | longest);
-        /* Untested: pairs with the same fence in the last to leave, whose 0 must land after this.
-         */
         gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     }
 }
@@ -210,10 +211,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_note_say(gpusync_priv_note *note, uint32_t
     }
 }
 
-/* Whether the wait should write a note now. If so, the caller fills wait->note in and closes it.
- * @p may_be_fault is 0 for a failure that is not the object's. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_note_open(gpusync_priv_wait *wait, uint32_t key,
-                                               int may_be_fault)
+/* Whether the wait should write a note now. If so, the caller fills wait->note in and closes it. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_note_open(gpusync_priv_wait *wait, uint32_t key)
 {
     const int failed = gpusync_priv_wait_status(wait) != GPUSYNC_OK;
     if (!wait->mirror || !(failed || wait->note_is_due))
@@ -221,7 +220,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_note_open(gpusync_priv_wait *wait, uint32_t
     if (!failed && wait->place < GPUSYNC_PRIV_FIRST_NOTE)
         gpusync_priv_note_claim(wait, key);
     wait->note =
-        failed && may_be_fault ? gpusync_priv_fault_claim(wait->mirror) : GPUSYNC_PRIV_NULL;
+        failed && wait->may_be_fault ? gpusync_priv_fault_claim(wait->mirror) : GPUSYNC_PRIV_NULL;
     wait->is_fault = wait->note != GPUSYNC_PRIV_NULL;
     if (!wait->note) {
         if (wait->place < GPUSYNC_PRIV_FIRST_NOTE)
@@ -287,8 +286,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_census_end(const gpusync_priv_wait *wait, 
     gpusync_priv_host_store_u32(&wait->note->edge_count, wait->edges / 4);
 }
 
-/* Reports a failure that no wait found. @p why is one of GPUSYNC_PRIV_WHY_*. Nobody reads a fault
- * before its status, so this needs no version. */
+/* Reports a failure that no wait found. @p why is one of GPUSYNC_PRIV_WHY_*. It writes no
+ * version, since the status announces a fault. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_status status,
                                            uint32_t why, uint32_t seen, uint32_t expected,
                                            const void *grid)

@@ -203,10 +203,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_signal_check(gpusync_priv_wait *wait,
         is_shared && gpusync_priv_group_is_wide(group)
             ? gpusync_arch_load_u32(gpusync_priv_block_alarm(group), GPUSYNC_SCOPE_BLOCK)
             : 0);
-    /* A deadline of the caller's own says nothing of an object that merely watches. */
-    if (!gpusync_priv_note_open(wait, 0,
-                                group->handle.control || !(call->timeout_ns | group->timeout_ns) ||
-                                    gpusync_priv_wait_status(wait) != GPUSYNC_TIMEOUT))
+    if (!gpusync_priv_note_open(wait, 0))
         return;
     gpusync_priv_note_say(
         wait->note,
@@ -226,21 +223,22 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_await(const gpusync_signa
                        gpusync_priv_signal_check(wait, session, call));
 }
 
-/* Gives the leader the wait's status, and the others GPUSYNC_PRIV_NAY. So it does the leader,
- * unless that @p persists, where the wait would turn slow. */
+/* Gives the leader the wait's status, and the others GPUSYNC_PRIV_NAY. If it only @p glances, it
+ * looks at one signal once, and may get that too. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_lead(const gpusync_signal_session *session,
                                                             gpusync_priv_signal_call *call,
-                                                            int persists)
+                                                            int glances)
 {
     const uint32_t rank = session->group.rank;
     const int only_looks = call->mode == GPUSYNC_PRIV_SIGNAL_LOOK;
     const uint32_t polls =
         session->scope == GPUSYNC_SCOPE_BLOCK ? GPUSYNC_ARCH_SHARED_POLLS : GPUSYNC_ARCH_FAST_POLLS;
-    if (rank >= GPUSYNC_ARCH_POLLING_LANES(1))
+    if (rank >= GPUSYNC_ARCH_POLLING_LANES(1) || (glances && call->count > 1))
         return GPUSYNC_PRIV_NAY;
-    const int met = gpusync_priv_signal_poll(session, call, only_looks ? 1 : polls) || only_looks;
+    const int met =
+        gpusync_priv_signal_poll(session, call, only_looks || glances ? 1 : polls) || only_looks;
     gpusync_status status = met && rank == 0 ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
-    if (!met && rank == 0 && persists)
+    if (!met && rank == 0 && !glances)
         status = gpusync_priv_signal_await(session, call);
     const gpusync_scope scope = session->scope == GPUSYNC_SCOPE_BLOCK
                                     ? session->scope
@@ -271,14 +269,15 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
                                      gpusync_priv_goal_of(GPUSYNC_PRIV_NULL, compare, target,
                                                           GPUSYNC_ARCH_ACCESS(session->scope), 0),
                                      timeout_ns};
-    /* A span must be known to be complete before its warps can follow a long wait. */
+    /* A span's own deadline must not run while its leader waits, so it first sees that it is whole.
+     */
     gpusync_status status = GPUSYNC_PRIV_NAY;
     if (group->kind == GPUSYNC_PRIV_SPAN)
-        status = gpusync_priv_span_vote(group, !gpusync_priv_signal_lead(session, &call, 0),
+        status = gpusync_priv_span_vote(group, !gpusync_priv_signal_lead(session, &call, 1),
                                         GPUSYNC_PRIV_WATCHED);
     gpusync_status own = GPUSYNC_PRIV_NAY;
     if (status == GPUSYNC_PRIV_NAY) {
-        own = gpusync_priv_signal_lead(session, &call, 1);
+        own = gpusync_priv_signal_lead(session, &call, 0);
         status = gpusync_priv_vote_end(group, gpusync_priv_vote_begin(group), !own,
                                        GPUSYNC_PRIV_UNWATCHED);
     }

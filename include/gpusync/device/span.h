@@ -65,7 +65,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_span_check(const gpusync_group *span, gpus
         wait->state = GPUSYNC_PRIV_RECORD_WAITING; /* too late: look again */
     wait->expected = warps;
     wait->seen = seen / GPUSYNC_PRIV_SPAN_ARRIVAL;
-    if (gpusync_priv_note_open(wait, 0, 1)) {
+    if (gpusync_priv_note_open(wait, 0)) {
         gpusync_priv_note_say(wait->note, GPUSYNC_PRIV_WAIT_SPAN, GPUSYNC_EQ, span->id);
         gpusync_priv_note_close(wait);
     }
@@ -107,14 +107,16 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *s
                                                           int patience)
 {
     const uint64_t warp = gpusync_priv_low_bits(gpusync_warp_width());
-    const uint32_t lane = span->rank % gpusync_warp_width();
     const uint32_t warps = (span->size - 1) / gpusync_warp_width() + 1;
     uint32_t *counter = &span->scratch->priv_counter[span->id];
     gpusync_arch_lanes_sync(warp);
+    /* As at a hardware barrier, lanes that have returned do not count. */
+    const uint32_t first = gpusync_arch_lowest_bit(gpusync_arch_ballot(warp, 1));
+    const uint32_t lane = span->rank % gpusync_warp_width() - first;
     if (warps == 1)
-        return gpusync_arch_shuffle(warp, (uint32_t)aye, 0) ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
+        return gpusync_arch_shuffle(warp, (uint32_t)aye, first) ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
     const uint32_t own = gpusync_arch_shuffle(
-        warp, lane == 0 ? gpusync_priv_span_arrive(counter, warps, aye) : 0, 0);
+        warp, lane == 0 ? gpusync_priv_span_arrive(counter, warps, aye) : 0, first);
     uint32_t seen = own;
     if (lane < GPUSYNC_ARCH_POLLING_LANES(1) &&
         !gpusync_priv_span_poll(counter, own, &seen, GPUSYNC_ARCH_SHARED_POLLS) && lane == 0) {
@@ -125,7 +127,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *s
      * was there before. */
     gpusync_arch_fence_acquire(GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_lanes_sync(warp);
-    seen = gpusync_arch_shuffle(warp, seen, 0);
+    seen = gpusync_arch_shuffle(warp, seen, first);
     if (GPUSYNC_PRIV_LIKELY((seen ^ own) & GPUSYNC_PRIV_SPAN_ROUNDS))
         return seen & GPUSYNC_PRIV_SPAN_CARRIED ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
     gpusync_arch_cas_u32(gpusync_priv_block_alarm(span), 0, seen & GPUSYNC_PRIV_FAILED,

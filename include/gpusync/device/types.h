@@ -64,11 +64,11 @@ typedef struct gpusync_priv_wait {
     uint32_t ticket;
     uint32_t probe;
     uint32_t note_is_due;
+    uint32_t may_be_fault; /* its failure would be the object's */
     uint32_t is_fault;
-
-    uint32_t item; /* of the words that it waits for in turn */
     uint64_t expected;
     uint64_t seen;
+    uint32_t item; /* of the words that it waits for in turn */
 
     /* A barrier's census. */
     uint32_t edges; /* their count << 2 | where the last participant is */
@@ -76,7 +76,6 @@ typedef struct gpusync_priv_wait {
     uint32_t unstarted;
     uint32_t epoch;
     uint32_t fresh;
-    uint32_t spare;
 } gpusync_priv_wait;
 
 /** The shared memory of a block and its spans. The block has the last id. */

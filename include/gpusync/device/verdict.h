@@ -1,10 +1,11 @@
 /* How a group comes to one result when only its first few members have waited. It is not API.
  *
- * Success needs each poller's positive word: block barriers ignore threads that have returned, so
- * the absence of a complaint proves nothing.
+ * Success needs a positive word: block barriers ignore threads that have returned, so the absence
+ * of a complaint proves nothing.
  *
- * The pollers try briefly, and the group votes. Only if that fails does its leader wait in earnest,
- * for a second vote. All slow code is then behind one branch, and runs in one thread. */
+ * The pollers try briefly, and the group votes. If that fails, and they are all still there, its
+ * leader waits in earnest for a last vote. All slow code is then behind one branch, in one thread.
+ */
 #ifndef GPUSYNC_DEVICE_VERDICT_H
 #define GPUSYNC_DEVICE_VERDICT_H
 
@@ -58,7 +59,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *gr
 /* Ends a vote on whether @p passed holds in @p pollers members. It can hold only in the first warp,
  * and in no more than that many. For 0 the answer is unspecified. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *group, uint64_t ticket,
-                                                        uint32_t pollers, int passed)
+                                                        uint32_t pollers, int passed, int patience)
 {
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
     if (group->kind == GPUSYNC_PRIV_BLOCK)
@@ -69,7 +70,15 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *gro
     if (pollers > 1 && group->rank < gpusync_warp_width())
         passed = gpusync_arch_count_bits(
                      gpusync_arch_ballot(gpusync_priv_group_meeting(group), passed)) == pollers;
-    return gpusync_priv_vote_end(group, ticket, passed, GPUSYNC_PRIV_WATCHED);
+    return gpusync_priv_vote_end(group, ticket, passed, patience);
+}
+
+/* After a verdict against: whether the first @p count members, who arrived for the group, have not
+ * returned. Otherwise the leader would wait for a round that was only partly sent. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_are_present(const gpusync_group *group, uint32_t count)
+{
+    return !gpusync_priv_verdict(group, gpusync_priv_vote_begin(group), count, group->rank < count,
+                                 GPUSYNC_PRIV_UNWATCHED);
 }
 
 /* After a verdict against: gives every member the leader's status, @p own, or GPUSYNC_PRIV_NAY if

@@ -151,23 +151,26 @@ GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_watcher(const gpusync_grou
 }
 
 /* Fails the wait if @p alarm, another's failure, says so, or an abort or a deadline does: the
- * call's @p timeout_ns, or else the group's, or else the object's. */
+ * call's @p timeout_ns, or else the group's, or else the object's. An object that only watches
+ * lends the context's deadline, and fails only with a wait that it has ended. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_wait_check(gpusync_priv_wait *wait,
                                                  const gpusync_group *group, gpusync_scope scope,
                                                  uint64_t timeout_ns, uint32_t alarm)
 {
+    const int is_own = gpusync_priv_opaque_u64((uint64_t)group->handle.control) != 0;
+    const int obeys = !(timeout_ns | group->timeout_ns);
     if (!wait->mirror)
         wait->mirror = gpusync_priv_watcher(group, scope);
     uint64_t limit_ns = gpusync_priv_opaque_u64(GPUSYNC_PRIV_DEVICE_TIMEOUT_NS);
+    wait->may_be_fault = (uint32_t)is_own;
     if (wait->mirror && !alarm) {
-        limit_ns = gpusync_priv_wait_refresh(wait, !(timeout_ns | group->timeout_ns));
-        if (scope == GPUSYNC_SCOPE_BLOCK && limit_ns != GPUSYNC_TIMEOUT_IDLE) {
-            const uint64_t most_ns = gpusync_priv_device_load(&wait->mirror->block_timeout_ns);
-            limit_ns = limit_ns < most_ns ? limit_ns : most_ns;
-        }
+        limit_ns = gpusync_priv_wait_refresh(wait, obeys && is_own);
+        if (!is_own)
+            limit_ns = gpusync_priv_device_load(&wait->mirror->context_timeout_ns);
         alarm = gpusync_priv_device_load_u32(&wait->mirror->alarm);
+        wait->may_be_fault |= alarm | (uint32_t)obeys;
     }
-    if (timeout_ns | group->timeout_ns)
+    if (!obeys)
         limit_ns = timeout_ns ? timeout_ns : group->timeout_ns;
     wait->state =
         limit_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE : GPUSYNC_PRIV_RECORD_WAITING;

@@ -57,7 +57,7 @@ struct gpusync_priv_mirror {
     uint64_t notes;
     uint64_t
         owners; /* 32 bits for each place: a note's ticket or 0; first, the last ticket drawn */
-    uint64_t block_timeout_ns; /* the most that a wait within a block takes from the object */
+    uint64_t context_timeout_ns; /* for the waits that the object only watches over */
     uint32_t note_mask;
     uint32_t ns_per_tick_q16;
 

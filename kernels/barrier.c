@@ -128,6 +128,21 @@ GPUSYNC_KERNEL(barrier_handover, struct barrier_arguments, arguments)
     }
 }
 
+/* Inline, and for every kind of group, these would make a kernel that takes minutes to compile. */
+#define OUT_OF_LINE(name, type)                                                                  \
+    static __attribute__((noinline)) GPUSYNC_PRIV_ON_DEVICE gpusync_status reduce_##name(        \
+        gpusync_grid_session *grid, gpusync_op op, __typeof__(type) *value, gpusync_order order) \
+    {                                                                                            \
+        return gpusync_grid_reduce_##name(grid, op, value, order);                               \
+    }
+
+OUT_OF_LINE(i32, int32_t)
+OUT_OF_LINE(u32, uint32_t)
+OUT_OF_LINE(i64, int64_t)
+OUT_OF_LINE(u64, uint64_t)
+OUT_OF_LINE(f32, float)
+OUT_OF_LINE(f64, double)
+
 GPUSYNC_KERNEL(barrier_reduce, struct reduce_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
@@ -148,18 +163,18 @@ GPUSYNC_KERNEL(barrier_reduce, struct reduce_arguments, arguments)
         struct numbers n = numbers_of(round, self);
         hold_back(exercise, round + 1, gpusync_block_rank(), gpusync_block_count());
         write_word(exercise, exercise->payload, round, self);
-        n.status = gpusync_grid_reduce_u32(&grid, GPUSYNC_OP_SUM, &n.broadcast32, order);
+        n.status = reduce_u32(&grid, GPUSYNC_OP_SUM, &n.broadcast32, order);
         if (!n.status && order != GPUSYNC_ORDER_RELAXED)
             check_word(exercise, outcome, exercise->payload, round,
                        partner(self, participants, round * 97));
         /* A failure lasts, so the last status speaks for all. */
-        gpusync_grid_reduce_i32(&grid, integer_op(round), &n.i32, order);
-        gpusync_grid_reduce_u32(&grid, integer_op(round), &n.u32, order);
-        gpusync_grid_reduce_i64(&grid, integer_op(round), &n.i64, order);
-        gpusync_grid_reduce_u64(&grid, integer_op(round), &n.u64, order);
-        gpusync_grid_reduce_f64(&grid, float_op(round), &n.f64, order);
-        gpusync_grid_reduce_f32(&grid, float_op(round), &n.f32, order);
-        gpusync_grid_reduce_f32(&grid, GPUSYNC_OP_SUM, &n.inexact, order);
+        reduce_i32(&grid, integer_op(round), &n.i32, order);
+        reduce_u32(&grid, integer_op(round), &n.u32, order);
+        reduce_i64(&grid, integer_op(round), &n.i64, order);
+        reduce_u64(&grid, integer_op(round), &n.u64, order);
+        reduce_f64(&grid, float_op(round), &n.f64, order);
+        reduce_f32(&grid, float_op(round), &n.f32, order);
+        reduce_f32(&grid, GPUSYNC_OP_SUM, &n.inexact, order);
         gpusync_grid_any(&grid, &n.any, order);
         if (!count_call(outcome, gpusync_grid_all(&grid, &n.all, order)))
             return;

@@ -54,7 +54,7 @@ gpusync_status gpusync_grid_get_view(const gpusync_grid *grid, uint32_t index,
                                 .control = grid->object.on_device,
                                 .max_blocks = grid->max_blocks,
                                 .priv_layout = GPUSYNC_PRIV_LAYOUT,
-                                .priv_mirror = object_mirror(&grid->object)};
+                                .priv_mirror = grid->object.control->mirror};
     return GPUSYNC_OK;
 }
 

@@ -82,7 +82,7 @@ gpusync_lsa_view gpusync_lsa_make_view(const struct object *object, const gpusyn
                               .indices = indices,
                               .priv_layout = GPUSYNC_PRIV_LAYOUT,
                               .priv_local = window->local,
-                              .priv_mirror = object_mirror(object)};
+                              .priv_mirror = object->control->mirror};
 }
 
 gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_lsa_view *view)

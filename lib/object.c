@@ -55,7 +55,7 @@ static gpusync_status write_mirror(const struct object *object, uint64_t id)
         .note_mask = TRACE_NOTES - 1,
         .ns_per_tick_q16 = (uint32_t)trace->host->ns_per_tick_q16,
         .timeout_ns = load_word(&object->control->timeout_ns)};
-    return gpusync_memory_copy(context, object_mirror(object), &mirror, sizeof mirror);
+    return gpusync_memory_copy(context, (void *)object->control->mirror, &mirror, sizeof mirror);
 }
 
 /* A new id also retires the old one's records and notes. */
@@ -123,8 +123,8 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     store_word(&control->timeout_ns, object->default_timeout_ns);
     control->context_failed = &trace->on_device->failed;
     control->trace = trace->on_device;
-    control->fault_claim = &object_mirror(object)->fault_claim;
-    control->mirror = (uintptr_t)object_mirror(object);
+    control->fault_claim = &trace->twin->mirrors[object->slot].fault_claim;
+    control->mirror = (uintptr_t)&trace->twin->mirrors[object->slot];
     control->type = type;
     control->world_rank = (uint64_t)world.rank;
     control->world_size = (uint64_t)world.size;

@@ -19,11 +19,6 @@ struct object {
     gpusync_proxy *state;
 };
 
-static inline gpusync_priv_mirror *object_mirror(const struct object *object)
-{
-    return &object->context->trace.twin->mirrors[object->slot];
-}
-
 gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
                                            uint32_t allowed, const char *call);
 

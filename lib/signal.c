@@ -83,7 +83,7 @@ static gpusync_status create(gpusync_context *context, gpusync_window *window, s
     }
     created->view.words = gpusync_proxy_address(created->object.state, 0);
     created->view.control = created->object.on_device;
-    created->view.priv_mirror = object_mirror(&created->object);
+    created->view.priv_mirror = created->object.control->mirror;
     *signal = created;
     return GPUSYNC_OK;
 }

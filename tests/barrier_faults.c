@@ -142,7 +142,7 @@ START_TEST(misuse_is_a_status_with_a_reason)
     /* As the library of release 1.0 makes it. */
     OK(gpusync_grid_reset(grid));
     arguments.view.priv_layout--;
-    arguments.view.priv_mirror = NULL;
+    arguments.view.priv_mirror = 0;
     RUN("barrier_rounds", SHAPE(3, 8), arguments);
     EXPECT(&arguments.exercise, 24, 24, GPUSYNC_MISUSE, 0);
     FAILS(gpusync_grid_status(grid), GPUSYNC_MISMATCH, "built for layout 2");

@@ -78,7 +78,6 @@ typedef struct gpusync_team {
 
 /** An object's deadline, abort word and fault record, in host memory that the device maps. */
 typedef struct gpusync_control gpusync_control;
-typedef struct gpusync_priv_mirror gpusync_priv_mirror;
 
 /* Views are passed to kernels by value. Members named priv_* are not API. */
 
@@ -88,7 +87,7 @@ typedef struct gpusync_grid_view {
     gpusync_control *control; /**< NULL: no abort and no report. */
     uint32_t max_blocks;
     uint32_t priv_layout;
-    gpusync_priv_mirror *priv_mirror;
+    uint64_t priv_mirror;
     uint64_t priv_spare[2];
 } gpusync_grid_view;
 
@@ -112,7 +111,7 @@ typedef struct gpusync_lsa_view {
     uint32_t indices;
     uint32_t priv_layout;
     void *priv_local;
-    gpusync_priv_mirror *priv_mirror;
+    uint64_t priv_mirror;
 } gpusync_lsa_view;
 
 /** An array of signals, for kernels. */
@@ -125,7 +124,7 @@ typedef struct gpusync_signal_view {
     uint32_t priv_can_add;
     uint64_t priv_offset;
     gpusync_window_view priv_window;
-    gpusync_priv_mirror *priv_mirror;
+    uint64_t priv_mirror;
     struct gpusync_scratch *priv_scratch; /* of the block whose shared memory they are in */
     uint64_t priv_spare[1];
 } gpusync_signal_view;

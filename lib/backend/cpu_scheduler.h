@@ -4,6 +4,8 @@
 #ifndef GPUSYNC_LIB_CPU_SCHEDULER_H
 #define GPUSYNC_LIB_CPU_SCHEDULER_H
 
+#include <gpusync/private/trace.h>
+
 #include "backend/cpu.h"
 #include "backend/fiber.h"
 

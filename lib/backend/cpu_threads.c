@@ -1,8 +1,6 @@
 /* What a GPU thread can ask of the CPU executor: barriers, lane operations and shared memory. */
 #include "backend/cpu_scheduler.h"
 
-#include <gpusync/private/trace.h>
-
 #include "clock.h"
 
 #define POISON 0xA5

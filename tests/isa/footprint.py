@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compiler import HEADERS, assemble
+from compiler import HEADERS, HERE, assemble
 
 LEAST = ["least_grid", "least_lsa", "least_signal"]
 FLOATS = [16, 40, 100]
@@ -24,10 +24,31 @@ def number(pattern, text):
     return int(re.search(pattern, text)[1])
 
 
+def nvcc(target, work, *arguments):
+    """Returns its log."""
+    command = [os.environ["NVCC"], "-cubin", f"-arch={target}", f"-I{HEADERS}", *arguments]
+    result = subprocess.run(command, cwd=work, text=True, capture_output=True)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return result.stderr
+
+
+def check_other_builds(target, work):
+    """A block of 1,024 threads leaves each 64 registers, also with -G and with -rdc."""
+    log = nvcc(target, work, "-G", "-Xptxas", "-v", "-x", "cu", HERE / "footprint.c")
+    for name in LEAST:
+        used = number(rf"(?s)entry function '{name}'.*?Used (\d+) registers", log)
+        print(f"{target} {name} with -G: {used} registers")
+        if used > 64:
+            sys.exit("that is more than 64")
+    for part in ["HELPERS", "KERNEL"]:
+        nvcc(target, work, "-rdc=true", f"-D{part}", HERE / "separate.cu", "-o", f"{part}.cubin")
+    nvcc(target, work, "-dlink", "HELPERS.cubin", "KERNEL.cubin")
+
+
 def nvidia(target, text, work):
     (work / "footprint.ptx").write_text(text)
-    command = [os.environ["NVCC"], "-cubin", f"-arch={target}", "-Xptxas", "-v", "footprint.ptx"]
-    log = subprocess.run(command, cwd=work, check=True, text=True, capture_output=True).stderr
+    log = nvcc(target, work, "-Xptxas", "-v", "footprint.ptx")
     return {
         entry.split("'")[0]: {
             "registers": number(r"Used (\d+) registers", entry),
@@ -55,14 +76,17 @@ def amd(text):
 
 
 def main(target, *compiler):
+    is_nvcc = Path(compiler[-1]).name == "nvcc"
     with tempfile.TemporaryDirectory() as folder:
         text = assemble("footprint.c", target, compiler, HEADERS, Path(folder))
         kernels = nvidia(target, text, Path(folder)) if target.startswith("sm_") else amd(text)
+        if is_nvcc:
+            check_other_builds(target, Path(folder))
     for name, used in sorted(kernels.items()):
         print(f"{target} {name}:", ", ".join(f"{count} {what}" for what, count in used.items()))
 
     limits = {name: LIMITS for name in LEAST}
-    for floats in FLOATS if Path(compiler[-1]).name == "nvcc" else []:
+    for floats in FLOATS if is_nvcc else []:
         most = kernels[f"vendors_{floats}"]["registers"] + MOST_BEYOND_GRID_SYNC
         limits[f"ours_{floats}"] = {**LIMITS, "registers": most}
     return "\n".join(

@@ -358,7 +358,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
 GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
 {
 #ifdef __CUDACC_RDC__
-    __asm__ volatile("" ::"l"(local) : "memory");
+    __asm__ volatile("" : "+l"(local)::"memory");
 #endif
     return local;
 }

@@ -36,7 +36,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_make(gpusync_group *group,
     group->scratch = GPUSYNC_PRIV_NULL;
     group->vote = GPUSYNC_PRIV_NULL;
     group->handle.control = group->opened.control = GPUSYNC_PRIV_NULL;
-    group->handle.mirror = group->opened.mirror = GPUSYNC_PRIV_NULL;
+    group->handle.mirror = group->opened.mirror = 0;
     group->timeout_ns = GPUSYNC_TIMEOUT_DEFAULT;
     group->kind = kind;
     group->status = valid ? GPUSYNC_OK : GPUSYNC_MISUSE;
@@ -200,7 +200,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_group_open(gpusync_group *copy, const gpus
         /* If two spans race, the pair may not match, which gpusync_priv_mirror_of() allows. */
         uint64_t *opened = group->scratch->priv_opened;
         gpusync_arch_store(opened, (uint64_t)handle.control, GPUSYNC_SCOPE_BLOCK);
-        gpusync_arch_store(opened + 1, (uint64_t)handle.mirror, GPUSYNC_SCOPE_BLOCK);
+        gpusync_arch_store(opened + 1, handle.mirror, GPUSYNC_SCOPE_BLOCK);
     } else {
         /* The caller's own group has nowhere else to keep it. A constructor has written there. */
         union {

@@ -67,7 +67,7 @@ GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_mirror_of(uint64_t control
 {
     if (!control)
         return GPUSYNC_PRIV_NULL;
-    if (hint <= (uint64_t)GPUSYNC_PRIV_NO_MIRROR ||
+    if (hint <= GPUSYNC_PRIV_NO_MIRROR ||
         gpusync_priv_device_load(&((gpusync_priv_mirror *)hint)->control) != control)
         hint = gpusync_priv_host_load(&((gpusync_control *)control)->mirror);
     return (gpusync_priv_mirror *)hint;
@@ -293,9 +293,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_s
                                            const void *grid)
 {
     GPUSYNC_PRIV_FAILING();
-    gpusync_priv_mirror *mirror =
-        gpusync_priv_mirror_of(gpusync_priv_opaque_u64((uint64_t)handle.control),
-                               gpusync_priv_opaque_u64((uint64_t)handle.mirror));
+    gpusync_priv_mirror *mirror = gpusync_priv_mirror_of(
+        gpusync_priv_opaque_u64((uint64_t)handle.control), gpusync_priv_opaque_u64(handle.mirror));
     gpusync_priv_note *note = mirror ? gpusync_priv_fault_claim(mirror) : GPUSYNC_PRIV_NULL;
     if (!note)
         return;

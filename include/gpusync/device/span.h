@@ -53,17 +53,16 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_span_poll(const uint32_t *counter, uint32_t
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_span_check(const gpusync_group *span, gpusync_priv_wait *wait,
-                                                 uint32_t warps, uint32_t seen)
+                                                 uint32_t seen)
 {
     gpusync_priv_wait_check(
         wait, span, GPUSYNC_SCOPE_BLOCK, GPUSYNC_TIMEOUT_DEFAULT,
         gpusync_arch_load_u32(gpusync_priv_block_alarm(span), GPUSYNC_SCOPE_BLOCK));
     const uint32_t status = gpusync_priv_wait_status(wait);
-    if (status && (seen / GPUSYNC_PRIV_SPAN_ARRIVAL == warps ||
+    if (status && (seen / GPUSYNC_PRIV_SPAN_ARRIVAL == wait->expected ||
                    gpusync_arch_cas_u32(&span->scratch->priv_counter[span->id], seen, seen | status,
                                         GPUSYNC_SCOPE_BLOCK) != seen))
         wait->state = GPUSYNC_PRIV_RECORD_WAITING; /* too late: look again */
-    wait->expected = warps;
     wait->seen = seen / GPUSYNC_PRIV_SPAN_ARRIVAL;
     if (gpusync_priv_note_open(wait, 0)) {
         gpusync_priv_note_say(wait->note, GPUSYNC_PRIV_WAIT_SPAN, GPUSYNC_EQ, span->id);
@@ -76,11 +75,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_await(const gpusync_group *
                                                            uint32_t warps, uint32_t before,
                                                            uint32_t *seen, int patience)
 {
-    const uint32_t *counter = &span->scratch->priv_counter[span->id];
     gpusync_priv_wait own;
     gpusync_priv_wait *wait = gpusync_priv_wait_begin((gpusync_priv_wait *)gpusync_arch_cold(&own));
-    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_span_poll(counter, before, seen, GPUSYNC_ARCH_SLOW_POLLS),
-                       0, patience ? gpusync_priv_span_check(span, wait, warps, *seen) : (void)0);
+    wait->epoch = before;
+    wait->expected = warps;
+    GPUSYNC_PRIV_AWAIT(wait,
+                       gpusync_priv_span_poll(&span->scratch->priv_counter[span->id], wait->epoch,
+                                              seen, GPUSYNC_ARCH_SLOW_POLLS),
+                       0, patience ? gpusync_priv_span_check(span, wait, *seen) : (void)0);
 }
 
 /* One lane's arrival for its warp. Returns the word as that left it, before any advance. */

@@ -35,10 +35,10 @@ typedef enum gpusync_storage {
 
 #define GPUSYNC_PRIV_MAX_WARPS 32U
 
-/* Where a wait finds its object's deadline, abort and notes. Both are NULL without a handle. */
+/* Where a wait finds its object's deadline, abort and notes. Without a handle it has no control. */
 typedef struct gpusync_priv_handle {
     gpusync_control *control;
-    gpusync_priv_mirror *mirror;
+    uint64_t mirror;
 } gpusync_priv_handle;
 
 /* What a group needs for each round of a grid barrier, worked out at open. Offsets are in bytes,
@@ -55,8 +55,8 @@ typedef struct gpusync_priv_grid_plan {
 
 /* A wait that has turned slow. A block keeps it in its scratch, where it takes no registers. */
 typedef struct gpusync_priv_wait {
-    gpusync_priv_mirror *mirror;    /* NULL until the first check, or if there is no handle */
-    struct gpusync_priv_note *note; /* the one being written */
+    struct gpusync_priv_mirror *mirror; /* NULL until the first check, or if there is no handle */
+    struct gpusync_priv_note *note;     /* the one being written */
     uint64_t waited_ns;
     uint32_t checked_at;
     uint32_t state; /* status << 4 | one of GPUSYNC_PRIV_RECORD_* */

@@ -138,10 +138,10 @@ GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_watcher(const gpusync_grou
                                                               gpusync_scope scope)
 {
     uint64_t control = gpusync_priv_opaque_u64((uint64_t)group->handle.control);
-    uint64_t hint = gpusync_priv_opaque_u64((uint64_t)group->handle.mirror);
+    uint64_t hint = gpusync_priv_opaque_u64(group->handle.mirror);
     if (!control && scope == GPUSYNC_SCOPE_BLOCK) {
         control = (uint64_t)group->opened.control;
-        hint = (uint64_t)group->opened.mirror;
+        hint = group->opened.mirror;
         if (!control && group->scratch) {
             control = gpusync_arch_load(&group->scratch->priv_opened[0], GPUSYNC_SCOPE_BLOCK);
             hint = gpusync_arch_load(&group->scratch->priv_opened[1], GPUSYNC_SCOPE_BLOCK);
@@ -157,20 +157,19 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_wait_check(gpusync_priv_wait *wait,
                                                  const gpusync_group *group, gpusync_scope scope,
                                                  uint64_t timeout_ns, uint32_t alarm)
 {
-    const int is_own = gpusync_priv_opaque_u64((uint64_t)group->handle.control) != 0;
-    const int obeys = !(timeout_ns | group->timeout_ns);
     if (!wait->mirror)
         wait->mirror = gpusync_priv_watcher(group, scope);
+    wait->may_be_fault = gpusync_priv_opaque_u64((uint64_t)group->handle.control) != 0;
     uint64_t limit_ns = gpusync_priv_opaque_u64(GPUSYNC_PRIV_DEVICE_TIMEOUT_NS);
-    wait->may_be_fault = (uint32_t)is_own;
     if (wait->mirror && !alarm) {
-        limit_ns = gpusync_priv_wait_refresh(wait, obeys && is_own);
-        if (!is_own)
+        limit_ns = gpusync_priv_wait_refresh(wait, wait->may_be_fault &&
+                                                       !(timeout_ns | group->timeout_ns));
+        if (!wait->may_be_fault)
             limit_ns = gpusync_priv_device_load(&wait->mirror->context_timeout_ns);
         alarm = gpusync_priv_device_load_u32(&wait->mirror->alarm);
-        wait->may_be_fault |= alarm | (uint32_t)obeys;
+        wait->may_be_fault |= alarm | !(timeout_ns | group->timeout_ns);
     }
-    if (!obeys)
+    if (timeout_ns | group->timeout_ns)
         limit_ns = timeout_ns ? timeout_ns : group->timeout_ns;
     wait->state =
         limit_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE : GPUSYNC_PRIV_RECORD_WAITING;

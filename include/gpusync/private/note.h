@@ -50,7 +50,7 @@ typedef struct gpusync_priv_note {
 } gpusync_priv_note;
 
 /* An object's twin in device memory, which spares its waiters a trip to the host. */
-struct gpusync_priv_mirror {
+typedef struct gpusync_priv_mirror {
     /* Set by the host. Addresses are words, since kernels read these as they read the rest. */
     uint64_t control;
     uint64_t id;
@@ -74,10 +74,11 @@ struct gpusync_priv_mirror {
     uint32_t counted_at;
     uint32_t spare_half;
     uint64_t spare[5];
-};
+} gpusync_priv_mirror;
 
-/* In a view that a kernel has made. A library that leaves 0 there has no mirrors. */
-#define GPUSYNC_PRIV_NO_MIRROR ((gpusync_priv_mirror *)(uint64_t)8)
+/* A view has its mirror's address, or this if a kernel has made it. A library that leaves 0 there
+ * has no mirrors. It is a word, since such a constant as a pointer crashes clang 22. */
+#define GPUSYNC_PRIV_NO_MIRROR 1U
 
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_note) == 256);
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_mirror) == 128);

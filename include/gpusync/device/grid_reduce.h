@@ -167,9 +167,17 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session
     const int by_warps =
         gpusync_priv_group_is_wide(group) && count <= width && group->size % width == 0;
     *value = gpusync_priv_identity(type, op);
-    for (uint32_t i = by_warps ? group->rank % width : group->rank; i < count; i += group->size)
-        *value = gpusync_priv_combine(type, op, *value,
-                                      *gpusync_priv_grid_partial(session, turn + first + i));
+    /* Two at a time, so that both loads are under way at once. */
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t i = by_warps ? group->rank % width : group->rank; i < count;
+         i += 2 * group->size) {
+        const uint64_t one = *gpusync_priv_grid_partial(session, turn + first + i);
+        const uint64_t other =
+            i + group->size < count
+                ? *gpusync_priv_grid_partial(session, turn + first + i + group->size)
+                : gpusync_priv_identity(type, op);
+        *value = gpusync_priv_combine(type, op, gpusync_priv_combine(type, op, *value, one), other);
+    }
     if (by_warps)
         *value = gpusync_priv_lanes_reduce(group, type, op, *value);
     else

@@ -219,11 +219,6 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
     GPUSYNC_PRIV_AMD_FENCE(scope, __ATOMIC_ACQUIRE);
 }
 
-GPUSYNC_PRIV_INLINE int gpusync_arch_lockstep_any(int predicate)
-{
-    return gpusync_arch_ballot(~(uint64_t)0, predicate) != 0;
-}
-
 GPUSYNC_PRIV_INLINE void gpusync_arch_converge(uint64_t mask)
 {
     (void)mask;

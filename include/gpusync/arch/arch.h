@@ -9,7 +9,6 @@
  *   ballot, shuffle                            among the lanes of a mask; they order no memory
  *   lanes_sync, block_sync                     barriers that order memory among their threads
  *   converge                                   keeps spare polling lanes from starving the others
- *   lockstep_any                               a vote among the lanes that cannot run without us
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
  *   load_u32, store_u32, fetch_add_u32,        the same on 32-bit words

@@ -237,11 +237,6 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_fence_acquire(gpusync_scope scope)
 #endif
 }
 
-GPUSYNC_PRIV_INLINE int gpusync_arch_lockstep_any(int predicate)
-{
-    return predicate;
-}
-
 GPUSYNC_PRIV_INLINE void gpusync_arch_converge(uint64_t mask)
 {
     (void)mask;

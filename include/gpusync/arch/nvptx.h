@@ -50,7 +50,7 @@
 #define GPUSYNC_ARCH_ACCESS(scope) \
     (GPUSYNC_PRIV_PTX_ACQUIRE_IS_FREE ? GPUSYNC_PRIV_PTX_ANY_SCOPE : (scope))
 
-/* Measured on an H100; the delays are in cycles. */
+/* Measured on an H100 and an H200; the delays are in cycles. */
 #define GPUSYNC_ARCH_GRID_SMALL 160U
 #define GPUSYNC_ARCH_GRID_MEDIUM 640U
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) \
@@ -59,8 +59,8 @@
      : (blocks) <= 300  ? 200U          \
      : (blocks) <= 640  ? 400U          \
      : (blocks) <= 1200 ? 500U          \
-     : (blocks) <= 2400 ? 900U          \
-                        : 1400U)
+     : (blocks) <= 2400 ? 850U          \
+                        : 1800U)
 
 /* PTX spells the scope inside the instruction. Wider scopes name the global space, since a
  * generic atomic also carries code for shared memory. */
@@ -206,11 +206,6 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_lanes_reduce(uint64_t mask, gpusync_op
 GPUSYNC_PRIV_INLINE void gpusync_arch_lanes_sync(uint64_t mask)
 {
     __asm__ volatile("bar.warp.sync %0;" ::"r"((uint32_t)mask) : "memory");
-}
-
-GPUSYNC_PRIV_INLINE int gpusync_arch_lockstep_any(int predicate)
-{
-    return predicate;
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_arch_converge(uint64_t mask)

@@ -138,8 +138,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_census(gpusync_priv_wait *wait,
     gpusync_priv_census_end(wait, GPUSYNC_PRIV_PLAN(session, count));
 }
 
-/* Checks a slow wait for @p goal. A barrier is poisoned
- * before its stamps are read: blocks that start later see that, and leave none. */
+/* Checks a slow wait for @p goal. A barrier is poisoned before its stamps are read: blocks that
+ * start later see that, and leave none. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
                                                  const gpusync_grid_session *session,
                                                  const gpusync_priv_goal *goal, uint32_t kind)
@@ -151,11 +151,11 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
     const gpusync_status status = gpusync_priv_wait_status(wait);
     if (status && gpusync_priv_grid_poison(session->lines, status))
         return;
-    const uint32_t key =
-        (gpusync_arch_opaque((uint32_t)(uint64_t)session->lines) / GPUSYNC_STATE_ALIGN +
-         gpusync_arch_opaque(gpusync_priv_grid_number(wait, session, kind)) * 0x10001U) *
-            0x9E3779B1U |
-        1;
+    /* The waiters of one round share a note. */
+    const uint32_t barrier =
+        gpusync_arch_opaque((uint32_t)(uint64_t)session->lines) / GPUSYNC_STATE_ALIGN;
+    const uint32_t round = gpusync_arch_opaque(gpusync_priv_grid_number(wait, session, kind));
+    const uint32_t key = (barrier + round * 0x10001U) * 0x9E3779B1U | 1;
     if (!gpusync_priv_note_open(wait, key))
         return;
     gpusync_priv_note_say(wait->note, kind, goal->compare,
@@ -208,12 +208,12 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
     gpusync_priv_goal goal = GPUSYNC_PRIV_ZERO;
     int passed = 0;
     if (session->group.rank < lanes) {
+        /* A poll that comes too early slows the arrivals on its line, and must be repeated. */
+        gpusync_arch_delay(delay);
         /* Spare pollers repeat the last item. A group with fewer members than items cannot pass. */
         const uint32_t items = halves + GPUSYNC_PRIV_PLAN(session, shards);
         goal = gpusync_priv_grid_item(session, session->epoch, halves,
                                       gpusync_priv_min(session->group.rank, items - 1));
-        /* A poll that comes too early slows the arrivals on its line, and must be repeated. */
-        gpusync_arch_delay(delay);
         passed = gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS) & (group->size >= items);
         /* Pairs with the release in gpusync_priv_grid_arrive(). The polls are relaxed, so without
          * this the block could read the last round's data from its own cache. */

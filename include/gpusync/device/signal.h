@@ -175,18 +175,22 @@ typedef struct gpusync_priv_signal_call {
     uint64_t timeout_ns;
 } gpusync_priv_signal_call;
 
-/* Whether the call's wait is over within about so many @p polls. */
+/* Whether the call's wait is over within about so many @p polls. It goes on where it last stopped,
+ * so a wait for any of very many signals still looks at the clock often. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_signal_poll(const gpusync_signal_session *session,
                                                  gpusync_priv_signal_call *call, uint32_t polls)
 {
     const int any = call->mode == GPUSYNC_PRIV_SIGNAL_ANY;
     GPUSYNC_PRIV_NO_UNROLL
-    for (call->index = any ? call->first : call->index;; call->index++) {
+    do {
         call->goal.word = session->words + call->index;
         const int met = gpusync_priv_poll(&call->goal, any ? 1 : polls);
-        if (met == any || call->count == 1 || call->index - call->first == call->count - 1)
+        const int is_last = call->count == 1 || call->index - call->first == call->count - 1;
+        if (any ? met : !met || is_last)
             return met;
-    }
+        call->index = is_last ? call->first : call->index + 1;
+    } while (!any || --polls);
+    return 0;
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_signal_check(gpusync_priv_wait *wait,
@@ -195,7 +199,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_signal_check(gpusync_priv_wait *wait,
 {
     const gpusync_group *group = &session->group;
     const int is_shared = session->scope == GPUSYNC_SCOPE_BLOCK;
-    wait->item = call->index;
+    wait->item =
+        call->mode == GPUSYNC_PRIV_SIGNAL_ANY ? call->first + call->count - 1 : call->index;
     wait->expected = call->goal.target;
     wait->seen = call->goal.seen;
     gpusync_priv_wait_check(
@@ -235,8 +240,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_lead(const gpusync_signal
         session->scope == GPUSYNC_SCOPE_BLOCK ? GPUSYNC_ARCH_SHARED_POLLS : GPUSYNC_ARCH_FAST_POLLS;
     if (rank >= GPUSYNC_ARCH_POLLING_LANES(1) || (glances && call->count > 1))
         return GPUSYNC_PRIV_NAY;
-    const int met =
-        gpusync_priv_signal_poll(session, call, only_looks || glances ? 1 : polls) || only_looks;
+    const int met = gpusync_priv_signal_poll(session, call,
+                                             only_looks || glances ? 1 : polls + call->count - 1) ||
+                    only_looks;
     gpusync_status status = met && rank == 0 ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
     if (!met && rank == 0 && !glances)
         status = gpusync_priv_signal_await(session, call);
@@ -269,8 +275,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
                                      gpusync_priv_goal_of(GPUSYNC_PRIV_NULL, compare, target,
                                                           GPUSYNC_ARCH_ACCESS(session->scope), 0),
                                      timeout_ns};
-    /* A span's own deadline must not run while its leader waits, so it first sees that it is whole.
-     */
+    /* A span first sees that it is whole: its own deadline must not run while its leader waits. */
     gpusync_status status = GPUSYNC_PRIV_NAY;
     if (group->kind == GPUSYNC_PRIV_SPAN)
         status = gpusync_priv_span_vote(group, !gpusync_priv_signal_lead(session, &call, 1),

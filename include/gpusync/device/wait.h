@@ -84,7 +84,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_wait_lasts(gpusync_priv_wait *wait)
 {
     if (gpusync_priv_wait_is_over(wait) && wait->place)
         gpusync_priv_note_leave(wait);
-    return gpusync_arch_lockstep_any(!gpusync_priv_wait_is_over(wait));
+    const int lasts = !gpusync_priv_wait_is_over(wait);
+    return GPUSYNC_ARCH_IS_LOCKSTEP ? gpusync_arch_ballot(~(uint64_t)0, lasts) != 0 : lasts;
 }
 
 /* Backs off, and says whether a check is due, as one is every half millisecond.

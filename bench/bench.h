@@ -68,7 +68,7 @@ struct trial {
     const gpusync_kernel *kernel;
     struct shape shape;
     struct arguments arguments;
-    bool is_first; /* of its case */
+    bool is_first; /* of its row */
 };
 
 struct bench_case {

@@ -11,6 +11,7 @@
 static struct device plain;
 static struct device traced;
 static bool json;
+static bool row_is_new;
 static FILE *table;
 
 static bool on_cpu(void)
@@ -46,15 +47,14 @@ static struct entrant enter(const struct bench_case *bench, const struct contend
 static double run_trial(const struct entrant *entrant, struct shape shape, uint32_t repeat)
 {
     static uint32_t salt;
-    static const struct bench_case *last;
     const struct bench_case *bench = entrant->bench;
     struct device *device = entrant->device;
     if (shape.blocks > entrant->fit)
         return CANNOT_RUN;
 
     struct trial trial = {device, entrant->contender, entrant->kernel,
-                          shape,  device->arguments,  bench != last};
-    last = bench;
+                          shape,  device->arguments,  row_is_new};
+    row_is_new = false;
     trial.arguments.work.rounds =
         on_cpu() ? 20 + 2000 / (shape.blocks * shape.threads) : bench->rounds;
     trial.arguments.work.variant = bench->variant;
@@ -120,6 +120,7 @@ static void run_shape(const struct bench_case *bench, struct shape shape)
 {
     struct entrant all[MOST_CONTENDERS];
     size_t count = 0;
+    row_is_new = true;
     for (; count < MOST_CONTENDERS && bench->contenders[count].impl; count++) {
         all[count] = enter(bench, &bench->contenders[count], shape);
         if (shape.blocks == BEST_GRID)

@@ -26,9 +26,10 @@ GPUSYNC_KERNEL(wait_for_scattered, struct wait_arguments, arguments)
     gpusync_group block;
     gpusync_grid_session grid;
     gpusync_group_block(&block, scratch);
-    if (gpusync_block_rank() % 3 != 1)
+    const uint32_t role = gpusync_block_rank() % 3;
+    if (role != 1)
         gpusync_grid_open(&grid, &arguments.grid, &block);
-    if (gpusync_block_rank() % 3 == 0)
+    if (role == 0)
         gpusync_grid_sync(&grid);
 }
 

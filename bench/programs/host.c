@@ -152,7 +152,7 @@ double time_solver(struct trial *trial)
     const size_t side = trial->arguments.work.rounds;
     const size_t cells = side * side;
     const size_t size = cells * sizeof(double);
-    if (trial->is_first) {
+    if (trial->is_first || !start) {
         free(start);
         free(expected);
         start = allocate(4, size);

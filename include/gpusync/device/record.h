@@ -303,7 +303,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_s
     gpusync_priv_host_store(&note->seen, seen);
     gpusync_priv_host_store(&note->outcome, (uint32_t)status << 4 | GPUSYNC_PRIV_RECORD_FAILED);
     gpusync_priv_note_say(note, GPUSYNC_PRIV_WAIT_UNRECORDED, why, 0);
-    gpusync_priv_tell_host(handle.control, status);
+    gpusync_priv_tell_host(gpusync_priv_control_of(mirror), status);
 }
 
 /* Reports a call that was refused before it touched the object's state. */

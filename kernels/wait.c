@@ -115,3 +115,15 @@ GPUSYNC_KERNEL(wait_without_first_lanes, struct wait_arguments, arguments)
     if (count_call(outcome, gpusync_group_sync(&span)))
         check_word(exercise, outcome, exercise->payload, 1, last);
 }
+
+/* The second warp of a span returns, and the first looks for resident blocks. */
+GPUSYNC_KERNEL(wait_for_discovery, struct wait_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    gpusync_group span;
+    gpusync_grid_session grid;
+    if (join(&span, scratch, arguments.exercise.group) &&
+        gpusync_group_thread_rank(&span) < gpusync_warp_width())
+        count_call(begin(&arguments.exercise),
+                   gpusync_grid_open_resident(&grid, &arguments.grid, &span));
+}

@@ -345,6 +345,21 @@ START_TEST(span_waits_although_its_first_lanes_have_returned)
 }
 END_TEST
 
+START_TEST(discovery_by_a_broken_span_times_out)
+{
+    uint32_t size = 0;
+    gpusync_grid *grid = NULL;
+    const struct barrier_arguments barrier = make_barrier(&grid, 1, GROUP_BLOCK, 1, 30 * MS);
+    struct wait_arguments arguments = {.grid = barrier.view, .exercise = barrier.exercise};
+    arguments.exercise.group = group_of_kind(KIND_SPAN, &size);
+    LAUNCH("wait_for_discovery", SHAPE(1, GROUP_BLOCK), arguments);
+    await_report("span 11 of block (0,0,0) timed out");
+    finish(NULL);
+    EXPECT(&arguments.exercise, GROUP_BLOCK, warp_width, GPUSYNC_TIMEOUT, 0);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
 START_TEST(scattered_blocks_are_counted_and_the_same_hang_is_warned_of_again)
 {
     gpusync_grid *grid = NULL;
@@ -378,6 +393,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, deserted_leader_of_a_rank_does_not_succeed);
     tcase_add_test(tests, deserted_leader_of_a_block_is_a_misuse);
     tcase_add_test(tests, span_waits_although_its_first_lanes_have_returned);
+    tcase_add_test(tests, discovery_by_a_broken_span_times_out);
     TCase *bare = add_bare_case(suite, "own context");
     if (affordable(CROWD, 1)) {
         tcase_add_test(bare, wait_behind_a_crowd_is_counted_warned_of_and_then_listed);

@@ -136,7 +136,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_check(gpusync_priv_wait *wait,
                             failed ? failed : gpusync_priv_lsa_alarm(session));
     if (!gpusync_priv_note_open(wait, 0))
         return;
-    gpusync_priv_note_say(wait->note, kind, GPUSYNC_REACHED, session->index);
+    gpusync_priv_note_say(wait->note, kind, goal->compare, session->index);
     gpusync_priv_host_store_u32(&wait->note->peer, wait->item);
     gpusync_priv_host_store_u32(&wait->note->first, gpusync_priv_lsa_member(session, 0));
     gpusync_priv_host_store_u32(&wait->note->step, (uint32_t)session->team.stride);

@@ -100,6 +100,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open_resident(gpusync_grid_sessio
     if (gpusync_priv_grid_bind(session, view, group))
         return session->status;
     uint64_t answer = 0;
+    /* A span must be whole before it follows its leader with no deadline. */
     gpusync_status result = gpusync_group_sync(&session->group);
     if (!result) {
         if (group->rank == 0)

@@ -146,10 +146,11 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
 {
     wait->expected = goal->target;
     wait->seen = goal->seen;
+    const uint64_t *alarm = &gpusync_priv_grid_opaque_lines(session)->status;
     gpusync_priv_wait_check(wait, &session->group, GPUSYNC_SCOPE_AGENT, GPUSYNC_TIMEOUT_DEFAULT,
-                            (uint32_t)gpusync_priv_device_load(&session->lines->status));
+                            (uint32_t)gpusync_priv_device_load(alarm));
     const gpusync_status status = gpusync_priv_wait_status(wait);
-    if (status && gpusync_priv_grid_poison(session->lines, status))
+    if (status && gpusync_priv_grid_poison(session, status))
         return;
     /* The waiters of one round share a note. */
     const uint32_t barrier =

@@ -52,6 +52,13 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_word(const gpusync_grid_session 
     return (uint64_t *)(void *)((char *)session->lines + offset);
 }
 
+/* The lines, for slow code, whose addresses would otherwise hold registers between rounds. */
+GPUSYNC_PRIV_INLINE gpusync_priv_grid_line *
+gpusync_priv_grid_opaque_lines(const gpusync_grid_session *session)
+{
+    return (gpusync_priv_grid_line *)gpusync_priv_opaque_u64((uint64_t)session->lines);
+}
+
 /* The low half of the stamp of a group that has opened the barrier, or has arrived at it. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_did(const gpusync_grid_session *session,
                                                    uint32_t what)
@@ -62,7 +69,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_did(const gpusync_grid_session *s
 GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_stamp_of(const gpusync_grid_session *session,
                                                          uint32_t rank)
 {
-    return &gpusync_priv_grid_slots(session->lines)[rank].stamp;
+    return &gpusync_priv_grid_slots(gpusync_priv_grid_opaque_lines(session))[rank].stamp;
 }
 
 /* @p stamp is the low half. */
@@ -74,10 +81,11 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp(const gpusync_grid_session *ses
 }
 
 /* Gives the barrier its lasting status, unless it has one. Returns the one it had. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_poison(gpusync_priv_grid_line *lines,
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_poison(const gpusync_grid_session *session,
                                                       gpusync_status status)
 {
     GPUSYNC_PRIV_FAILING();
+    gpusync_priv_grid_line *lines = gpusync_priv_grid_opaque_lines(session);
     uint64_t earlier = gpusync_priv_device_load(&lines->status);
     if (!earlier)
         earlier = gpusync_arch_cas(&lines->status, 0, status, GPUSYNC_SCOPE_AGENT);
@@ -96,7 +104,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_refuse(gpusync_grid_session
                                                             gpusync_status status, uint32_t why,
                                                             uint32_t seen, uint32_t expected)
 {
-    const uint32_t earlier = gpusync_priv_grid_poison(session->lines, status);
+    const uint32_t earlier = gpusync_priv_grid_poison(session, status);
     if (!earlier)
         gpusync_priv_fail(session->group.handle, status, why, seen, expected, session->lines);
     session->status = gpusync_priv_failure(earlier ? (gpusync_status)earlier : status);

@@ -94,7 +94,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
         for (uint32_t nth = 0; nth < session->plan.others; nth++) {
             const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
             const uint64_t sent = gpusync_priv_lsa_sent(session, peer);
-            gpusync_priv_lsa_send(session, peer, sent & GPUSYNC_PRIV_FAILED ? sent : sent | status);
+            const uint32_t mark = sent & GPUSYNC_PRIV_FAILED ? 0 : (uint32_t)status;
+            gpusync_priv_lsa_send(session, peer, sent | gpusync_arch_opaque(mark));
         }
     }
     /* Untested: a session that is opened next has other lanes read the marks, and without this

@@ -1,6 +1,7 @@
 /* Reports of planted faults, and the defences against a grid that does not fit. */
 #include "grids.h"
 #include "ranks.h"
+#include "warnings.h"
 
 const char image_name[] = "barrier";
 
@@ -209,20 +210,6 @@ START_TEST(signal_that_is_never_sent_is_described_and_its_name_escaped)
     gpusync_signal_destroy(signal);
 }
 END_TEST
-
-struct warnings {
-    int count;
-    int aborts;
-    char last[1000];
-};
-
-static void take_warning(void *user, const char *text, int aborting)
-{
-    struct warnings *warnings = user;
-    warnings->aborts += aborting;
-    warnings->count++;
-    snprintf(warnings->last, sizeof warnings->last, "%s", text);
-}
 
 START_TEST(late_rank_gives_one_warning_and_then_succeeds)
 {

@@ -1,12 +1,12 @@
 /* What holds for every wait: it is seen however many there are, and its deadline is its own. */
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "grids.h"
 #include "ranks.h"
+#include "warnings.h"
 
 const char image_name[] = "wait";
 
@@ -14,29 +14,21 @@ const char image_name[] = "wait";
 #define CROWD (NOTES + 100)
 #define HOST_CROWD 40U
 
-static atomic_int warnings;
-static char warning[3000];
-
-static void take_warning(void *user, const char *text, int aborting)
-{
-    (void)user;
-    (void)aborting;
-    snprintf(warning, sizeof warning, "%s", text);
-    warnings++;
-}
+static struct warnings warnings;
 
 static void await_warnings(int count)
 {
-    for (int tries = 0; tries < 3000 && warnings < count; tries++)
+    for (int tries = 0; tries < 3000 && warnings.count < count; tries++)
         sleep_ms(5);
-    ck_assert_int_eq(warnings, count);
+    ck_assert_int_eq(warnings.count, count);
 }
 
 static void open_watched(uint64_t warn_after_ns)
 {
     open_device((gpusync_context_options){.cpu_resident_blocks = CROWD + 1,
                                           .warn_after_ns = warn_after_ns,
-                                          .on_warning = take_warning});
+                                          .on_warning = take_warning,
+                                          .user = &warnings});
 }
 
 struct waiters {
@@ -90,7 +82,7 @@ START_TEST(wait_behind_a_crowd_is_counted_warned_of_and_then_listed)
 
     LAUNCH("wait_in_crowd", last.shape, last.arguments);
     await_warnings(2);
-    CONTAINS(warning, "signal \"last\": 1 unlisted waiter, waiting for up to 1.");
+    CONTAINS(warnings.last, "signal \"last\": 1 unlisted waiter, waiting for up to 1.");
     release(&crowd);
     await_report("signal \"last\": block (0,0,0) waiting for ");
     release(&last);
@@ -175,7 +167,7 @@ START_TEST(host_wait_behind_a_crowd_is_counted_warned_of_and_then_listed)
 
     const pthread_t thread = start_host_wait(last.signal);
     await_warnings(2);
-    CONTAINS(warning, "\"last\": 1 unlisted waiter");
+    CONTAINS(warnings.last, "\"last\": 1 unlisted waiter");
     OK(gpusync_signal_host_set(crowd.signal, 0, 1));
     for (size_t i = 0; i < HOST_CROWD; i++)
         expect_host_success(threads[i]);
@@ -277,7 +269,7 @@ START_TEST(wait_within_a_block_is_warned_of_and_can_be_aborted)
     open_watched(100 * MS);
     const struct waiters waiters = start_within_block(_i, GPUSYNC_TIMEOUT_DEFAULT);
     await_warnings(1);
-    CONTAINS(warning, within_block[_i].finding);
+    CONTAINS(warnings.last, within_block[_i].finding);
     gpusync_signal_abort(waiters.signal);
     finish_within_block(&waiters, _i, GPUSYNC_ABORTED);
 }

@@ -25,13 +25,37 @@ static inline void run_barrier(gpusync_grid *grid, struct shape shape,
     OK(gpusync_grid_status(grid));
 }
 
-/* Block counts in the small, medium and large size class. Blocks of 32 threads fit any GPU's. */
-static inline uint32_t blocks_in_class(uint32_t size_class)
+/* The barrier has a plan for each size class. */
+enum size_class {
+    SMALL_GRID,
+    MEDIUM_GRID,
+    LARGE_GRID
+};
+
+static const struct {
+    const char *name;
+    uint32_t gpu_blocks;
+    uint32_t cpu_blocks;
+} size_classes[] = {[SMALL_GRID] = {"small grid", .gpu_blocks = 7, .cpu_blocks = 3},
+                    [MEDIUM_GRID] = {"medium grid", .gpu_blocks = 201, .cpu_blocks = 11},
+                    [LARGE_GRID] = {"large grid", .gpu_blocks = 701, .cpu_blocks = 35}};
+
+/* Six blocks of these tests fit a multiprocessor of any GPU. */
+static inline uint32_t blocks_in_class(enum size_class size_class)
 {
-    const uint32_t blocks[][2] = {{7, 3}, {201, 11}, {701, 35}};
-    const uint32_t wanted = scaled(blocks[size_class][0], blocks[size_class][1]);
-    const uint32_t most = on_cpu() ? wanted : 6 * gpusync_context_device(context)->multiprocessors;
-    return wanted < most ? wanted : most;
+    if (on_cpu())
+        return size_classes[size_class].cpu_blocks;
+    const uint32_t wanted = size_classes[size_class].gpu_blocks;
+    const uint32_t most = 6 * gpusync_context_device(context)->multiprocessors;
+    if (wanted > most)
+        begin_part("%u blocks", wanted);
+    return skip_part_if(wanted > most, "the GPU is too small, so fewer run") ? most : wanted;
+}
+
+/* More than a warp, unless the CPU has no time for that. */
+static inline uint32_t threads_in_class(enum size_class size_class)
+{
+    return on_cpu() && size_class != SMALL_GRID ? 3 : 70;
 }
 
 #endif

@@ -1,7 +1,10 @@
 #include "harness.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "graph.h"
@@ -9,15 +12,86 @@
 gpusync_context *context;
 gpusync_program *program;
 uint32_t warp_width;
+bool prints_skips = true;
 static const char *image = image_name;
+static char part[200]; /* ends in ": ", or is empty */
+
+/* Shared with the processes that Check forks. */
+static struct {
+    atomic_int tests;
+    atomic_int parts;
+} *skipped;
+
+void begin_part(const char *format, ...)
+{
+    char name[sizeof part - 2];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(name, sizeof name, format, values);
+    va_end(values);
+    snprintf(part, sizeof part, "%s: ", name);
+}
+
+static void count_skip(atomic_int *count, const char *what, const char *why)
+{
+    ++*count;
+    if (prints_skips)
+        printf("SKIP %s: %s%s\n", tcase_name(), what, why);
+    fflush(stdout);
+}
+
+void count_skipped_test(const char *why)
+{
+    count_skip(&skipped->tests, "", why);
+}
+
+bool skip_part_if(bool condition, const char *why)
+{
+    if (condition) {
+        count_skip(&skipped->parts, part, why);
+        *part = '\0';
+    }
+    return condition;
+}
+
+void run_tests(SRunner *runner, struct tally *tally)
+{
+    skipped =
+        mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (skipped == MAP_FAILED)
+        abort();
+    *part = '\0';
+    /* Silently, since Check's own summary counts a skip as a pass. */
+    srunner_run_all(runner, CK_SILENT);
+    const int failed = srunner_ntests_failed(runner);
+    if (failed || getenv("CK_VERBOSITY"))
+        srunner_print(runner, CK_ENV);
+    fflush(stdout);
+    tally->passed += srunner_ntests_run(runner) - failed - skipped->tests;
+    tally->failed += failed;
+    tally->skipped += skipped->tests;
+    tally->skipped_parts += skipped->parts;
+    munmap(skipped, sizeof *skipped);
+}
+
+void print_tally(const struct tally *tally)
+{
+    printf("%d passed, %d failed, %d skipped", tally->passed, tally->failed, tally->skipped);
+    if (tally->skipped_parts)
+        printf("; parts of tests skipped: %d", tally->skipped_parts);
+    printf("\n");
+}
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,
                    const char *file, int line)
 {
     ck_assert_msg(got == wanted && strstr(gpusync_error_message(), words),
-                  "%s:%d: %s gave %s, wanted %s \"%s\"; the message is: %s", file, line, call,
-                  gpusync_status_name(got), gpusync_status_name(wanted), words,
+                  "%s:%d: %s%s gave %s, wanted %s \"%s\"; the message is: %s", file, line, part,
+                  call, gpusync_status_name(got), gpusync_status_name(wanted), words,
                   gpusync_error_message());
+    /* Or a later call that sets no message could pass with this one. */
+    if (got)
+        gpusync_priv_set_error("(none)");
 }
 
 const char *image_path(void)
@@ -79,6 +153,27 @@ TCase *add_case(Suite *suite, const char *name)
     return tests;
 }
 
+void add_row(TCase *tests, const TTest *test, int row, const char *format, ...)
+{
+    /* Check keeps the pointers. */
+    static struct {
+        TTest test;
+        char name[200];
+    } added[256];
+    static size_t count;
+    char name[100];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(name, sizeof name, format, values);
+    va_end(values);
+    if (count == COUNT_OF(added))
+        abort();
+    snprintf(added[count].name, sizeof added->name, "%s[%s]", test->name, name);
+    added[count].test = *test;
+    added[count].test.name = added[count].name;
+    tcase_add_loop_test(tests, &added[count++].test, row, row + 1);
+}
+
 bool on_cpu(void)
 {
     const char *backend = getenv("GPUSYNC_BACKEND");
@@ -114,6 +209,11 @@ static void *copy_to(gpusync_memory_kind kind, const void *data, size_t size)
 void *upload(const void *data, size_t size)
 {
     return copy_to(GPUSYNC_MEMORY_DEVICE, data, size);
+}
+
+void *dirty(size_t size)
+{
+    return upload(memset(zeros(GPUSYNC_MEMORY_HOST, size), DIRT, size), size);
 }
 
 void *download(const void *memory, size_t size)
@@ -194,6 +294,18 @@ struct group_spec group_of_kind(uint32_t kind, uint32_t *size)
                                .mask = 0x12 | (uint64_t)1 << (warp_width - 1)};
 }
 
+const char *kind_name(uint32_t kind)
+{
+    static const char *const names[KINDS] = {
+        [KIND_BLOCK] = "block", [KIND_THREAD] = "thread", [KIND_WARP] = "warp",
+        [KIND_LANES] = "lanes", [KIND_TILE] = "tile",     [KIND_ACTIVE] = "active lanes",
+        [KIND_SPAN] = "span"};
+    return names[kind];
+}
+
+const enum group_kind acting_kinds[] = {KIND_BLOCK, KIND_THREAD, KIND_WARP,
+                                        KIND_LANES, KIND_TILE,   KIND_SPAN};
+
 struct outcome *take_outcomes(const struct exercise *exercise, uint32_t threads)
 {
     struct outcome *outcomes = download(exercise->outcomes, threads * sizeof *outcomes);
@@ -211,14 +323,14 @@ void expect_outcomes(const struct exercise *exercise, uint32_t threads, uint32_t
         ran += one->ran != 0;
         /* Check records every assertion that passes, which would be slow for each thread. */
         if (one->ran && (one->status != status || one->passed != passed || one->stale))
-            ck_abort_msg("line %d: thread %u of %u (group kind %u, mode %u) ended with %s after %u "
+            ck_abort_msg("line %d: %sthread %u of %u (group: %s) ended with %s after %u "
                          "successes and %u stale words; wanted %s after %u\n%s",
-                         line, i, threads, exercise->group.kind, exercise->mode,
+                         line, part, i, threads, kind_name(exercise->group.kind),
                          gpusync_status_name(one->status), one->passed, one->stale,
-                         gpusync_status_name(status), passed, report(0));
+                         gpusync_status_name(status), passed, report(PLAIN_TEXT));
     }
-    ck_assert_msg(ran == members, "line %d: %u threads took part, not %u (group kind %u)", line,
-                  ran, members, exercise->group.kind);
+    ck_assert_msg(ran == members, "line %d: %s%u threads took part, not %u (group: %s)", line, part,
+                  ran, members, kind_name(exercise->group.kind));
     OK(gpusync_memory_free(context, outcomes));
 }
 
@@ -235,12 +347,36 @@ void sleep_ms(uint64_t ms)
     nanosleep(&time, NULL);
 }
 
+uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 * MS + (uint64_t)now.tv_nsec;
+}
+
+void expect_prompt_since(uint64_t start_ns)
+{
+    const uint64_t taken_ns = now_ns() - start_ns;
+    ck_assert_msg(taken_ns < PATIENT_NS / 2, "a wait was left to its own deadline: it took %zu ms",
+                  (size_t)(taken_ns / MS));
+}
+
+void expect_time_after(const char *text, const char *words, uint32_t least_ms, uint32_t limit_ms)
+{
+    char *unit = NULL;
+    CONTAINS(text, words);
+    const double number = strtod(strstr(text, words) + strlen(words), &unit);
+    const double ms = strncmp(unit, " ms", 3) == 0 ? number : 1000 * number;
+    ck_assert_msg(ms >= least_ms && ms < limit_ms, "wanted \"%s\" %u to %u ms in:\n%s", words,
+                  least_ms, limit_ms, text);
+}
+
 const char *await_report(const char *words)
 {
-    const char *text = report(0);
+    const char *text = report(PLAIN_TEXT);
     for (int tries = 0; tries < 3000 && !strstr(text, words); tries++) {
         sleep_ms(5);
-        text = report(0);
+        text = report(PLAIN_TEXT);
     }
     CONTAINS(text, words);
     return text;
@@ -288,14 +424,21 @@ void expect_numbers(const struct numbers *got, uint32_t round, const uint32_t *w
         if (i != 0 && i % each == 0)
             combine_numbers(&want, &one, round);
     }
-    const bool same[] = {
-        got->status == GPUSYNC_OK, got->i32 == want.i32,
-        got->u32 == want.u32,      got->i64 == want.i64,
-        got->u64 == want.u64,      got->f32 == want.f32,
-        got->f64 == want.f64,      fabsf(got->inexact - want.inexact) <= 1e-4F * want.inexact,
-        got->any == any,           got->all == all};
-    for (size_t i = 0; i < COUNT_OF(same); i++)
-        if (!same[i])
-            ck_abort_msg("round %u over %u inputs from %u on: result %zu is wrong", round, count,
-                         writers[0], i);
+    const struct {
+        const char *name;
+        bool right;
+    } results[] = {{"status", got->status == GPUSYNC_OK},
+                   {"i32", got->i32 == want.i32},
+                   {"u32", got->u32 == want.u32},
+                   {"i64", got->i64 == want.i64},
+                   {"u64", got->u64 == want.u64},
+                   {"f32", got->f32 == want.f32},
+                   {"f64", got->f64 == want.f64},
+                   {"inexact", fabsf(got->inexact - want.inexact) <= 1e-4F * want.inexact},
+                   {"any", got->any == any},
+                   {"all", got->all == all}};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        if (!results[i].right)
+            ck_abort_msg("%sround %u over %u inputs from %u on: %s is wrong", part, round, count,
+                         writers[0], results[i].name);
 }

@@ -18,6 +18,8 @@
 #define PATIENT_NS (20000 * MS) /* a deadline that no healthy test meets */
 #define BRIEF_NS (300 * MS)     /* one that a test waits out */
 
+#define NO_FLAGS 0U
+
 #define OK(call) expect_status(call, GPUSYNC_OK, "", #call, __FILE__, __LINE__)
 /* Also checks that the message contains @p words. */
 #define FAILS(call, status, words) expect_status(call, status, words, #call, __FILE__, __LINE__)
@@ -35,6 +37,40 @@ Suite *make_suite(void);
 TCase *add_case(Suite *suite, const char *name);
 TCase *add_bare_case(Suite *suite, const char *name);
 
+/* Adds @p test once for each row of a table, as "test[the row's name]". Its row is rows[_i]. */
+#define ADD_ROWS(tests, test, rows)               \
+    for (int i = 0; i < (int)COUNT_OF(rows); i++) \
+    add_row(tests, test, i, "%s", (rows)[i].name)
+__attribute__((format(printf, 4, 5))) void add_row(TCase *tests, const TTest *test, int row,
+                                                   const char *format, ...);
+
+/* Names the part of a test that follows, for its failures and its skips. */
+__attribute__((format(printf, 1, 2))) void begin_part(const char *format, ...);
+
+/* Check has no skips, so the harness prints and counts them. SKIP_IF leaves a test that has not
+ * made anything yet; skip_part_if() returns whether to leave out the part that has just begun. */
+#define SKIP_IF(condition, why)      \
+    do {                             \
+        if (condition) {             \
+            count_skipped_test(why); \
+            return;                  \
+        }                            \
+    } while (0)
+void count_skipped_test(const char *why);
+bool skip_part_if(bool condition, const char *why);
+
+struct tally {
+    int passed;
+    int failed;
+    int skipped;
+    int skipped_parts;
+};
+
+/* Runs the tests, prints the failures, and adds to @p tally. */
+void run_tests(SRunner *runner, struct tally *tally);
+void print_tally(const struct tally *tally);
+extern bool prints_skips;
+
 extern gpusync_context *context;
 extern gpusync_program *program;
 extern uint32_t warp_width;
@@ -51,9 +87,14 @@ bool on_cpu(void);
 uint32_t scaled(uint32_t gpu, uint32_t cpu);
 /* ThreadSanitizer needs memory and time for each GPU thread, so it gets only the small shapes. */
 bool affordable(uint32_t blocks, uint32_t threads);
+#define TOO_LARGE "it has too many threads for ThreadSanitizer"
+#define TOO_SLOW "it would take the CPU too long"
 
 /* Zeroed memory that lasts as long as the context. */
 void *zeros(gpusync_memory_kind kind, size_t size);
+/* The same on the device, for results that may rightly be zero: every byte is DIRT. */
+void *dirty(size_t size);
+#define DIRT 0x5A
 void *upload(const void *data, size_t size);
 /* A host copy that lasts as long as the context. */
 void *download(const void *memory, size_t size);
@@ -88,6 +129,9 @@ void change_salt_on(void *stream, const struct exercise *exercise);
 /* A group of each kind that fits a block of GROUP_BLOCK threads, and its size. */
 #define GROUP_BLOCK (3 * warp_width)
 struct group_spec group_of_kind(uint32_t kind, uint32_t *size);
+const char *kind_name(uint32_t kind);
+/* The kinds that can act for a block. The hardware may split the active lanes into two groups. */
+extern const enum group_kind acting_kinds[KINDS - 1];
 
 /* Reads and clears the outcomes of the first @p threads. */
 struct outcome *take_outcomes(const struct exercise *exercise, uint32_t threads);
@@ -99,10 +143,18 @@ struct outcome *take_outcomes(const struct exercise *exercise, uint32_t threads)
 void expect_outcomes(const struct exercise *exercise, uint32_t threads, uint32_t members,
                      gpusync_status status, uint32_t passed, int line);
 
+#define PLAIN_TEXT NO_FLAGS
 const char *report(uint32_t flags);
 /* Waits until the report contains @p words, and returns it. */
 const char *await_report(const char *words);
+/* Checks that @p words in @p text are followed by a time from @p least_ms to below @p limit_ms. */
+void expect_time_after(const char *text, const char *words, uint32_t least_ms, uint32_t limit_ms);
+
 void sleep_ms(uint64_t ms);
+uint64_t now_ns(void);
+/* Checks that no wait since then can have been ended by a deadline of PATIENT_NS. A wait that a
+ * failure elsewhere ends has the same status as one that times out itself, so only time tells. */
+void expect_prompt_since(uint64_t start_ns);
 
 /* Checks one thread's collectives against those of @p count inputs. Each stands for @p each threads
  * of which only the first gives numbers, as a group does in a grid. */

@@ -7,9 +7,13 @@ int main(void)
     const int absent = probe_device();
     if (absent)
         return absent;
+    struct tally tally = {0};
     SRunner *runner = srunner_create(make_suite());
-    srunner_run_all(runner, CK_ENV);
-    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    run_tests(runner, &tally);
     srunner_free(runner);
-    return passed ? 0 : 1;
+    print_tally(&tally);
+    /* A CK_RUN_CASE that matches nothing runs no test. */
+    if (tally.failed || tally.passed + tally.skipped == 0)
+        return EXIT_FAILURE;
+    return tally.passed ? EXIT_SUCCESS : EXIT_SKIPPED;
 }

@@ -11,7 +11,7 @@
 
 #include <gpusync/context.h>
 
-#define SKIP 77
+#define EXIT_SKIPPED 77
 
 /* In a child, since a driver that has started does not survive Check's forks. */
 static inline bool has_device(void)
@@ -38,8 +38,8 @@ static inline int skip_or_fail(const char *backend)
         printf("%s shows a GPU, but its SDK was not found; install it, or set -D%s=disabled\n",
                node, backend);
     else
-        return SKIP;
-    return 1;
+        return EXIT_SKIPPED;
+    return EXIT_FAILURE;
 }
 
 /* 0 if it has, and otherwise the test's exit status. */

@@ -3,37 +3,51 @@
 
 const char image_name[] = "barrier";
 
-START_TEST(each_kind_holds_data_or_is_refused)
+static const struct {
+    const char *name;
+    gpusync_memory_kind kind;
+} memory_kinds[] = {
+    {"device", GPUSYNC_MEMORY_DEVICE},     {"fine-grained", GPUSYNC_MEMORY_FINE_GRAINED},
+    {"uncached", GPUSYNC_MEMORY_UNCACHED}, {"managed", GPUSYNC_MEMORY_MANAGED},
+    {"pinned", GPUSYNC_MEMORY_PINNED},     {"host", GPUSYNC_MEMORY_HOST}};
+
+START_TEST(memory_holds_data_or_is_refused)
 {
-    const gpusync_backend backend = gpusync_context_device(context)->backend;
+    const gpusync_memory_kind kind = memory_kinds[_i].kind;
     const uint32_t initial[3] = {7, 8, 9};
-    for (gpusync_memory_kind kind = GPUSYNC_MEMORY_DEVICE; kind <= GPUSYNC_MEMORY_HOST; kind++) {
-        gpusync_allocator allocator;
-        gpusync_proxy *proxy = NULL;
-        OK(gpusync_allocator_init(context, kind, &allocator));
-        const gpusync_status status =
-            gpusync_proxy_create(context, &allocator, sizeof initial, 9000, initial, &proxy);
-        if (backend == GPUSYNC_BACKEND_HIP ? status == GPUSYNC_UNSUPPORTED
-                                           : kind == GPUSYNC_MEMORY_UNCACHED) {
-            FAILS(status, GPUSYNC_UNSUPPORTED, "memory");
-            ck_assert_ptr_null(proxy);
-            continue;
-        }
-        OK(status);
-        ck_assert_uint_eq((uintptr_t)gpusync_proxy_address(proxy, 0) % GPUSYNC_STATE_ALIGN, 0);
-        ck_assert_ptr_null(gpusync_proxy_address(proxy, 9000));
-        ck_assert(!memcmp(download(gpusync_proxy_address(proxy, 8999), sizeof initial), initial,
-                          sizeof initial));
-        OK(gpusync_memory_zero(context, gpusync_proxy_address(proxy, 5462), sizeof initial));
-        ck_assert_uint_eq(*(uint32_t *)download(gpusync_proxy_address(proxy, 5462), 4), 0);
-        OK(gpusync_proxy_reset(proxy));
-        ck_assert(!memcmp(download(gpusync_proxy_address(proxy, 5462), sizeof initial), initial,
-                          sizeof initial));
-        gpusync_proxy_destroy(proxy);
+    const uint32_t cleared[3] = {0};
+    gpusync_allocator allocator;
+    gpusync_proxy *proxy = NULL;
+    OK(gpusync_allocator_init(context, kind, &allocator));
+    const gpusync_status status =
+        gpusync_proxy_create(context, &allocator, sizeof initial, 9000, initial, &proxy);
+    /* Which kinds an AMD GPU has depends on the machine. */
+    const bool lacks_it = gpusync_context_device(context)->backend == GPUSYNC_BACKEND_HIP
+                              ? status == GPUSYNC_UNSUPPORTED
+                              : kind == GPUSYNC_MEMORY_UNCACHED;
+    if (lacks_it) {
+        FAILS(status, GPUSYNC_UNSUPPORTED, "memory");
+        ck_assert_ptr_null(proxy);
     }
+    begin_part("holding data");
+    if (skip_part_if(lacks_it, "the device has no such memory"))
+        return;
+    OK(status);
+    ck_assert_uint_eq((uintptr_t)gpusync_proxy_address(proxy, 0) % GPUSYNC_STATE_ALIGN, 0);
+    ck_assert_ptr_null(gpusync_proxy_address(proxy, 9000));
+    ck_assert(!memcmp(download(gpusync_proxy_address(proxy, 8999), sizeof initial), initial,
+                      sizeof initial));
+    void *middle = gpusync_proxy_address(proxy, 5462);
+    OK(gpusync_memory_zero(context, middle, sizeof initial));
+    ck_assert(!memcmp(download(middle, sizeof initial), cleared, sizeof initial));
+    OK(gpusync_proxy_reset(proxy));
+    ck_assert(!memcmp(download(middle, sizeof initial), initial, sizeof initial));
+    gpusync_proxy_destroy(proxy);
     OK(gpusync_context_trim(context));
 }
 END_TEST
+
+#define POOL_BYTES (1 << 17)
 
 /* Hands out one dirty block of device memory. */
 struct pool {
@@ -44,7 +58,7 @@ struct pool {
 static void *pool_alloc(void *user, size_t size, size_t align)
 {
     struct pool *pool = user;
-    ck_assert(size <= 1 << 17 && align == GPUSYNC_STATE_ALIGN);
+    ck_assert(size <= POOL_BYTES && align == GPUSYNC_STATE_ALIGN);
     pool->live += pool->memory != NULL;
     return pool->memory;
 }
@@ -54,12 +68,6 @@ static void pool_free(void *user, void *memory, size_t size)
     struct pool *pool = user;
     ck_assert(memory == pool->memory && size > 0);
     pool->live--;
-}
-
-static char *dirty_memory(void)
-{
-    static char dirt[1 << 17];
-    return upload(memset(dirt, 0x5A, sizeof dirt), sizeof dirt);
 }
 
 static void use_array(gpusync_grid *grid)
@@ -81,7 +89,7 @@ static void use_array(gpusync_grid *grid)
 
 START_TEST(barriers_work_in_the_callers_memory)
 {
-    struct pool pool = {.memory = dirty_memory()};
+    struct pool pool = {.memory = dirty(POOL_BYTES)};
     const gpusync_allocator allocator = {pool_alloc, pool_free, &pool};
     gpusync_grid *grid = NULL;
     OK(gpusync_grid_create(
@@ -92,14 +100,14 @@ START_TEST(barriers_work_in_the_callers_memory)
     use_array(grid);
     ck_assert_int_eq(pool.live, 0);
 
-    char *memory = dirty_memory();
+    char *memory = dirty(POOL_BYTES);
     const size_t size = 2 * gpusync_grid_state_size(3);
     OK(gpusync_grid_create(context, 3,
                            OPTIONS(.name = "pair", .memory = memory, .memory_size = size,
                                    .count = 2, .timeout_ns = PATIENT_NS),
                            &grid));
     use_array(grid);
-    ck_assert_int_eq(*(char *)download(memory + size, 1), 0x5A);
+    ck_assert_int_eq(*(char *)download(memory + size, 1), DIRT);
 }
 END_TEST
 
@@ -108,7 +116,7 @@ START_TEST(bad_memory_is_refused_and_given_back)
     struct pool pool = {0};
     gpusync_allocator allocator = {pool_alloc, pool_free, &pool};
     gpusync_grid *grid = NULL;
-    char *memory = dirty_memory();
+    char *memory = dirty(POOL_BYTES);
     FAILS(gpusync_grid_create(context, 3, OPTIONS(.allocator = &allocator), &grid),
           GPUSYNC_NO_MEMORY, "allocator refused");
     pool.memory = memory + 8;
@@ -123,12 +131,20 @@ START_TEST(bad_memory_is_refused_and_given_back)
           GPUSYNC_MISUSE, "not aligned to 128");
     FAILS(gpusync_grid_create(context, 3, OPTIONS(.memory = memory, .memory_size = 100), &grid),
           GPUSYNC_MISUSE, "has 100 bytes, but 1 x 32896");
-    OK(gpusync_allocator_init(context, GPUSYNC_MEMORY_HOST, &allocator));
-    if (!on_cpu())
-        FAILS(gpusync_grid_create(context, 3, OPTIONS(.allocator = &allocator), &grid),
-              GPUSYNC_MISUSE, "cannot reach");
     ck_assert_ptr_null(grid);
-    ck_assert_int_eq(*(char *)download(memory + 8, 1), 0x5A);
+    ck_assert_int_eq(*(char *)download(memory + 8, 1), DIRT);
+}
+END_TEST
+
+START_TEST(memory_that_the_gpu_cannot_reach_is_refused)
+{
+    SKIP_IF(on_cpu(), "the CPU reaches all memory");
+    gpusync_allocator allocator;
+    gpusync_grid *grid = NULL;
+    OK(gpusync_allocator_init(context, GPUSYNC_MEMORY_HOST, &allocator));
+    FAILS(gpusync_grid_create(context, 3, OPTIONS(.allocator = &allocator), &grid), GPUSYNC_MISUSE,
+          "cannot reach");
+    ck_assert_ptr_null(grid);
 }
 END_TEST
 
@@ -200,10 +216,17 @@ START_TEST(bad_launches_are_refused)
           "only 0 fit");
     FAILS(gpusync_launch(kernel, &launch, NULL, sizeof arguments), GPUSYNC_MISUSE,
           "argument is NULL");
+}
+END_TEST
 
+START_TEST(shared_memory_counts_against_the_capacity)
+{
     uint32_t with_shared = 0;
-    OK(gpusync_kernel_capacity(kernel, 32, 60000, &with_shared));
-    ck_assert(with_shared > 0 && (on_cpu() || with_shared < capacity_of("barrier_rounds", 32)));
+    OK(gpusync_kernel_capacity(kernel_named("barrier_rounds"), 32, 60000, &with_shared));
+    ck_assert_uint_gt(with_shared, 0);
+    begin_part("fewer blocks fit");
+    if (!skip_part_if(on_cpu(), "the CPU's blocks do not compete for shared memory"))
+        ck_assert_uint_lt(with_shared, capacity_of("barrier_rounds", 32));
 }
 END_TEST
 
@@ -214,7 +237,8 @@ START_TEST(absent_devices_are_errors_and_never_fallbacks)
     OK(gpusync_device_count(GPUSYNC_BACKEND_AUTO, &count));
     OK(gpusync_device_describe(GPUSYNC_BACKEND_AUTO, count - 1, &info));
     ck_assert_str_eq(gpusync_backend_name(info.backend), getenv("GPUSYNC_BACKEND"));
-    ck_assert(*info.name && info.multiprocessors > 0 && info.warp_width % 32 == 0);
+    ck_assert(*info.name && info.multiprocessors > 0 &&
+              (info.warp_width == 32 || info.warp_width == 64));
     FAILS(gpusync_context_create(
               &(gpusync_context_options){.size = sizeof(gpusync_context_options), .device = count},
               &context),
@@ -223,9 +247,12 @@ START_TEST(absent_devices_are_errors_and_never_fallbacks)
     for (gpusync_backend backend = GPUSYNC_BACKEND_CUDA; backend <= GPUSYNC_BACKEND_HIP;
          backend++) {
         setenv("GPUSYNC_BACKEND", gpusync_backend_name(backend), 1);
-        if (gpusync_device_count(backend, &count) == GPUSYNC_NOT_FOUND)
+        begin_part("no %s device", gpusync_backend_name(backend));
+        const bool absent = gpusync_device_count(backend, &count) == GPUSYNC_NOT_FOUND;
+        if (!skip_part_if(!absent, "this machine has one"))
             FAILS(gpusync_context_create(NULL, &context), GPUSYNC_NOT_FOUND, "");
     }
+    begin_part("unknown back end");
     setenv("GPUSYNC_BACKEND", "opencl", 1);
     FAILS(gpusync_context_create(NULL, &context), GPUSYNC_MISUSE, "GPUSYNC_BACKEND is \"opencl\"");
     ck_assert_ptr_null(context);
@@ -251,12 +278,14 @@ Suite *make_suite(void)
 {
     Suite *suite = suite_create("alloc");
     TCase *tests = add_case(suite, "alloc");
-    tcase_add_test(tests, each_kind_holds_data_or_is_refused);
+    ADD_ROWS(tests, memory_holds_data_or_is_refused, memory_kinds);
     tcase_add_test(tests, barriers_work_in_the_callers_memory);
     tcase_add_test(tests, bad_memory_is_refused_and_given_back);
+    tcase_add_test(tests, memory_that_the_gpu_cannot_reach_is_refused);
     tcase_add_test(tests, bad_arguments_are_named);
     tcase_add_test(tests, options_of_a_newer_header_pass_unless_they_are_used);
     tcase_add_test(tests, bad_launches_are_refused);
+    tcase_add_test(tests, shared_memory_counts_against_the_capacity);
     TCase *bare = add_bare_case(suite, "own context");
     tcase_add_test(bare, absent_devices_are_errors_and_never_fallbacks);
     tcase_add_test(bare, objects_are_limited_and_their_places_reused);

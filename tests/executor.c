@@ -3,6 +3,9 @@
 
 const char image_name[] = "coop";
 
+#define UNSEEDED 0
+#define TSAN_EXIT_STATUS 66
+
 START_TEST(deadlock_ends_in_a_report)
 {
     const struct program_arguments arguments = {zeros(GPUSYNC_MEMORY_DEVICE, 4)};
@@ -27,6 +30,7 @@ static uint64_t schedule_of(uint64_t seed)
 
 START_TEST(seed_replays_its_schedule)
 {
+    SKIP_IF(UNDER_TSAN, "its kernel races on purpose, which ThreadSanitizer would report");
     ck_assert_uint_eq(schedule_of(1), schedule_of(1));
     ck_assert_uint_eq(schedule_of(77), schedule_of(77));
     ck_assert_uint_ne(schedule_of(1), schedule_of(77));
@@ -35,7 +39,8 @@ END_TEST
 
 START_TEST(sanitizer_reports_a_users_race)
 {
-    schedule_of(0);
+    SKIP_IF(!UNDER_TSAN, "it needs ThreadSanitizer");
+    schedule_of(UNSEEDED);
 }
 END_TEST
 
@@ -54,9 +59,8 @@ Suite *make_suite(void)
     tcase_add_test(tests, deadlock_ends_in_a_report);
     tcase_add_test(tests, wrong_argument_size_is_refused);
     TCase *bare = add_bare_case(suite, "own context");
-    if (UNDER_TSAN) /* the kernel of both races on purpose */
-        tcase_add_exit_test(bare, sanitizer_reports_a_users_race, 66);
-    else
-        tcase_add_test(bare, seed_replays_its_schedule);
+    tcase_add_exit_test(bare, sanitizer_reports_a_users_race,
+                        UNDER_TSAN ? TSAN_EXIT_STATUS : EXIT_SUCCESS);
+    tcase_add_test(bare, seed_replays_its_schedule);
     return suite;
 }

@@ -67,10 +67,11 @@ static size_t open_files(void)
 {
     size_t count = 0;
     DIR *folder = opendir("/proc/self/fd");
-    while (folder && readdir(folder))
+    if (!folder)
+        ck_abort_msg("cannot count the open files");
+    while (readdir(folder))
         count++;
-    if (folder)
-        closedir(folder);
+    closedir(folder);
     return count;
 }
 
@@ -152,6 +153,7 @@ START_TEST(ten_thousand_cycles_leave_memory_flat)
     }
     counting = false;
     OK(status);
+    ck_assert_msg(until_failure < 0, "no allocation was counted");
     ck_assert_int_eq(live, 0);
     ck_assert_uint_eq(open_files(), files);
 }
@@ -170,6 +172,11 @@ static gpusync_status live_once(struct everything *all, const char *image, const
     return path ? gpusync_report_files(&path, 1, 0, STDOUT_FILENO) : GPUSYNC_OK;
 }
 
+static const struct {
+    const char *name;
+    bool in_file;
+} traces[] = {{"trace in memory", .in_file = false}, {"trace in a file", .in_file = true}};
+
 START_TEST(each_allocation_can_fail_without_a_leak)
 {
     const struct exercise exercise = make_exercise(2, 1);
@@ -182,7 +189,7 @@ START_TEST(each_allocation_can_fail_without_a_leak)
         struct everything all = {.arguments.exercise = exercise};
         until_failure = ++nth;
         counting = true;
-        const gpusync_status status = live_once(&all, image, _i ? folder : NULL);
+        const gpusync_status status = live_once(&all, image, traces[_i].in_file ? folder : NULL);
         if (all.grid)
             gpusync_grid_reset(all.grid); /* or the trace file would stay */
         destroy_objects(&all);
@@ -190,8 +197,9 @@ START_TEST(each_allocation_can_fail_without_a_leak)
         gpusync_program_destroy(all.program);
         const gpusync_status closed = gpusync_context_destroy(all.context);
         counting = false;
+        const bool among_the_last = until_failure > -20; /* only those may fail unreported */
         ck_assert_msg(!closed && live == 0 && open_files() == files &&
-                          (status == GPUSYNC_NO_MEMORY || (!status && until_failure > -20)),
+                          (status == GPUSYNC_NO_MEMORY || (!status && among_the_last)),
                       "allocation %ld: %s, %ld leaked: %s", nth, gpusync_status_name(status),
                       (long)live, gpusync_error_message());
     } while (until_failure <= 0);
@@ -205,6 +213,6 @@ Suite *make_suite(void)
     Suite *suite = suite_create("leaks");
     TCase *tests = add_case(suite, "leaks");
     tcase_add_test(tests, ten_thousand_cycles_leave_memory_flat);
-    tcase_add_loop_test(tests, each_allocation_can_fail_without_a_leak, 0, 2);
+    ADD_ROWS(tests, each_allocation_can_fail_without_a_leak, traces);
     return suite;
 }

@@ -44,8 +44,8 @@ static void survive(struct peer *peer)
     }
     finish(NULL);
     const struct outcome *outcome = take_outcomes(&arguments.exercise, THREADS);
-    ck_assert(outcome->status == GPUSYNC_TIMEOUT && outcome->passed > 0);
-    FAILS(gpusync_lsa_status(own.barriers[0]), GPUSYNC_TIMEOUT, "");
+    ck_assert(outcome->status == GPUSYNC_TIMEOUT && outcome->passed > 0 && !outcome->stale);
+    FAILS(gpusync_lsa_status(own.barriers[0]), GPUSYNC_TIMEOUT, "LSA barrier \"step\", index 0");
     close_ranks(&own);
 
     struct peer again = second_board(peer, peer->rank, survivors);
@@ -117,7 +117,7 @@ static void bind_late(struct peer *peer)
 
 START_TEST(slices_are_bound_after_capture_in_one_exchange)
 {
-    on_processes(RANKS, bind_late, -1);
+    on_processes(RANKS, bind_late, NO_VICTIM);
 }
 END_TEST
 
@@ -138,10 +138,11 @@ static void make_mistakes(struct peer *peer)
     FAILS(guilty ? gpusync_window_create(domain, 64, &window)
                  : gpusync_lsa_create(domain, 1, NULL, &lsa),
           GPUSYNC_MISMATCH, "allocating a window");
-    FAILS(gpusync_lsa_create(domain, !guilty, NULL, &lsa),
+    FAILS(gpusync_lsa_create(domain, guilty ? 0 : 1, NULL, &lsa),
           guilty ? GPUSYNC_MISUSE : GPUSYNC_PEER_FAILED,
           guilty ? "indices, not 0" : "rank 1 failed");
     for (int fault = FAULT_TRUNCATE; fault <= FAULT_SWAP; fault++) {
+        begin_part("%s handles", fault == FAULT_SWAP ? "swapped" : "truncated");
         peer->fault = guilty ? (unsigned)fault : FAULT_NONE;
         peer->fault_call = peer->calls + 3; /* the handles */
         FAILS(gpusync_window_create(domain, 64, &window),
@@ -149,6 +150,7 @@ static void make_mistakes(struct peer *peer)
               guilty ? "truncated or foreign" : "rank 1 failed");
     }
     ck_assert(!lsa && !window);
+    begin_part("later mistakes");
 
     OK(gpusync_window_register(
         domain, zeros(guilty ? GPUSYNC_MEMORY_HOST : GPUSYNC_MEMORY_FINE_GRAINED, 64), 64,
@@ -179,32 +181,40 @@ static void make_mistakes(struct peer *peer)
 
 START_TEST(one_ranks_mistake_fails_every_rank)
 {
-    on_processes(RANKS, make_mistakes, -1);
+    on_processes(RANKS, make_mistakes, NO_VICTIM);
 }
 END_TEST
+
+/* Bytes of what a rank sends first. */
+enum {
+    MAGIC_BYTE = 0,
+    LAYOUT_BYTE = 4,
+    RANK_BYTE = 8,
+    RANKS_SECOND_BYTE = 13
+};
 
 /* Echoes the caller's bytes as rank 1's, with one byte changed. */
 static int echo_changed(void *user, const void *send, void *receive, size_t size)
 {
     memcpy(receive, send, size);
     memcpy((char *)receive + size, send, size);
-    ((char *)receive)[size + 8] = 1;
+    ((char *)receive)[size + RANK_BYTE] = 1;
     ((char *)receive)[size + *(size_t *)user] ^= 2;
     return 0;
 }
 
 START_TEST(ranks_of_another_version_or_count_are_refused)
 {
-    size_t changed = 4;
+    size_t changed = LAYOUT_BYTE;
     gpusync_domain *domain = NULL;
     gpusync_domain_options options = {
         .size = sizeof options, .ranks = 2, .allgather = echo_changed, .user = &changed};
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_MISMATCH,
           "rank 1 has layout version 3, but rank 0 has 1");
-    changed = 13;
+    changed = RANKS_SECOND_BYTE;
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_MISMATCH,
           "calls itself rank 1 of 514");
-    changed = 0;
+    changed = MAGIC_BYTE;
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_BAD_FORMAT, "foreign");
     options.rank = 2;
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_MISUSE,
@@ -213,19 +223,34 @@ START_TEST(ranks_of_another_version_or_count_are_refused)
 }
 END_TEST
 
+static void open_two_local_ranks(gpusync_domain *domains[2])
+{
+    setenv("GPUSYNC_RANK_TIMEOUT", "50ms", 1);
+    open_device((gpusync_context_options){0});
+    OK(gpusync_domain_create_local((gpusync_context *[]){context, context}, 2, domains));
+}
+
 START_TEST(local_rank_that_never_comes_is_named)
 {
     gpusync_domain *domains[2];
     gpusync_lsa *lsa = NULL;
-    setenv("GPUSYNC_RANK_TIMEOUT", "50ms", 1);
-    open_device((gpusync_context_options){0});
-    OK(gpusync_domain_create_local((gpusync_context *[]){context, context}, 2, domains));
-    if (_i)
-        gpusync_domain_destroy(domains[1]);
-    FAILS(gpusync_lsa_create(domains[0], 1, NULL, &lsa), _i ? GPUSYNC_PEER_FAILED : GPUSYNC_TIMEOUT,
-          _i ? "rank 1 has left" : "rank 1 has not made this collective call");
-    for (int rank = 0; rank < 2 - _i; rank++)
-        gpusync_domain_destroy(domains[rank]);
+    open_two_local_ranks(domains);
+    FAILS(gpusync_lsa_create(domains[0], 1, NULL, &lsa), GPUSYNC_TIMEOUT,
+          "rank 1 has not made this collective call");
+    gpusync_domain_destroy(domains[0]);
+    gpusync_domain_destroy(domains[1]);
+    close_device();
+}
+END_TEST
+
+START_TEST(local_rank_that_has_left_is_named)
+{
+    gpusync_domain *domains[2];
+    gpusync_lsa *lsa = NULL;
+    open_two_local_ranks(domains);
+    gpusync_domain_destroy(domains[1]);
+    FAILS(gpusync_lsa_create(domains[0], 1, NULL, &lsa), GPUSYNC_PEER_FAILED, "rank 1 has left");
+    gpusync_domain_destroy(domains[0]);
     close_device();
 }
 END_TEST
@@ -236,7 +261,8 @@ Suite *make_suite(void)
     TCase *tests = add_case(suite, "lsa processes");
     tcase_add_test(tests, ranks_of_another_version_or_count_are_refused);
     TCase *bare = add_bare_case(suite, "own context");
-    tcase_add_loop_test(bare, local_rank_that_never_comes_is_named, 0, 2);
+    tcase_add_test(bare, local_rank_that_never_comes_is_named);
+    tcase_add_test(bare, local_rank_that_has_left_is_named);
     tcase_add_test(bare, ranks_join_slowly_lose_one_and_rebuild);
     tcase_add_test(bare, slices_are_bound_after_capture_in_one_exchange);
     tcase_add_test(bare, one_ranks_mistake_fails_every_rank);

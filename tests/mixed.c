@@ -6,9 +6,13 @@ const char image_name[] = "barrier";
 START_TEST(kernels_of_two_releases_take_turns)
 {
     gpusync_grid *grid = NULL;
-    gpusync_program *releases[2] = {program};
-    OK(gpusync_program_load_file(context, getenv("GPUSYNC_RELEASED_IMAGE"), &releases[1]));
-    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    enum {
+        CURRENT,
+        RELEASED
+    };
+    gpusync_program *releases[2] = {[CURRENT] = program};
+    OK(gpusync_program_load_file(context, getenv("GPUSYNC_RELEASED_IMAGE"), &releases[RELEASED]));
+    const uint32_t blocks = blocks_in_class((enum size_class)_i);
     struct barrier_arguments arguments = make_barrier(&grid, blocks, 8, 5, PATIENT_NS);
     for (int turn = 0; turn < 4; turn++) {
         program = releases[turn % 2];
@@ -18,7 +22,8 @@ START_TEST(kernels_of_two_releases_take_turns)
     /* The failure of either is the other's too. */
     gpusync_grid_set_timeout(grid, BRIEF_NS);
     arguments.exercise.absent_round = 2;
-    for (int first = 0; first < 2; first++) {
+    for (int first = CURRENT; first <= RELEASED; first++) {
+        begin_part("the %s kernel fails first", first == CURRENT ? "current" : "released");
         program = releases[first];
         arguments.exercise.absent = blocks - 1;
         RUN("barrier_rounds", SHAPE(blocks, 8), arguments);
@@ -30,8 +35,8 @@ START_TEST(kernels_of_two_releases_take_turns)
         FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, ",0,0) has not arrived");
         OK(gpusync_grid_reset(grid));
     }
-    program = releases[0];
-    gpusync_program_destroy(releases[1]);
+    program = releases[CURRENT];
+    gpusync_program_destroy(releases[RELEASED]);
     gpusync_grid_destroy(grid);
 }
 END_TEST
@@ -39,6 +44,7 @@ END_TEST
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("mixed");
-    tcase_add_loop_test(add_case(suite, "mixed"), kernels_of_two_releases_take_turns, 0, 3);
+    TCase *tests = add_case(suite, "mixed");
+    ADD_ROWS(tests, kernels_of_two_releases_take_turns, size_classes);
     return suite;
 }

@@ -6,6 +6,8 @@
 #include "harness.h"
 
 #define THREADS 40
+#define ONE_NODE "a single node needs no proxy"
+#define UNKNOWN_FLAG 64
 
 const char image_name[] = "lsa";
 static const char *nodes;
@@ -13,7 +15,10 @@ static int rank;
 static int ranks;
 static gpusync_mpi *job;
 static gpusync_world *world;
-static gpusync_team teams[3];
+static gpusync_team world_team;
+static gpusync_team lsa_team;
+static gpusync_team cross_node_team;
+static struct tally tally;
 
 static gpusync_mpi_options options_for(int32_t node)
 {
@@ -42,7 +47,7 @@ static void set_up(void)
     context = gpusync_mpi_context(job);
     load_image(&program);
     kernel_named("lsa_world");
-    OK(gpusync_mpi_get_teams(job, &teams[0], &teams[1], &teams[2]));
+    OK(gpusync_mpi_get_teams(job, &world_team, &lsa_team, &cross_node_team));
     OK(gpusync_world_create(job, OPTIONS(.name = "all", .timeout_ns = PATIENT_NS), &world));
     OK(gpusync_world_get_view(world, &arguments.view));
     OK(gpusync_domain_create(context, &machine, &domain));
@@ -71,24 +76,47 @@ static void run_healthy(uint32_t rounds)
     OK(gpusync_world_status(world));
 }
 
+/* A team is its size, the rank in it, and its stride. */
+static const struct layout {
+    const char *nodes;
+    struct {
+        int32_t world_rank;
+        gpusync_team lsa;
+        gpusync_team cross_node;
+    } by_rank[4];
+} layouts[] = {{"0", {{0, {1, 0, 1}, {1, 0, 1}}}},
+               {"00", {{0, {2, 0, 1}, {1, 0, 1}}, {1, {2, 1, 1}, {1, 0, 1}}}},
+               {"01", {{0, {1, 0, 1}, {2, 0, 1}}, {1, {1, 0, 1}, {2, 1, 1}}}},
+               {"0000",
+                {{0, {4, 0, 1}, {1, 0, 1}},
+                 {1, {4, 1, 1}, {1, 0, 1}},
+                 {2, {4, 2, 1}, {1, 0, 1}},
+                 {3, {4, 3, 1}, {1, 0, 1}}}},
+               {"0011",
+                {{0, {2, 0, 1}, {2, 0, 2}},
+                 {1, {2, 1, 1}, {2, 0, 2}},
+                 {2, {2, 0, 1}, {2, 1, 2}},
+                 {3, {2, 1, 1}, {2, 1, 2}}}},
+               {"0001",
+                {{0, {3, 0, 1}, {2, 0, 3}},
+                 {1, {3, 1, 1}, {1, 0, 1}},
+                 {2, {3, 2, 1}, {1, 0, 1}},
+                 {3, {1, 0, 1}, {2, 1, 3}}}},
+               {"5727",
+                {{0, {1, 0, 1}, {3, 0, 0}},
+                 {1, {2, 0, 1}, {3, 1, 0}},
+                 {3, {1, 0, 1}, {3, 2, 0}},
+                 {2, {2, 1, 1}, {1, 0, 1}}}}};
+
 START_TEST(teams_follow_the_nodes)
-{ /* By rank: its world rank, LSA size and rank, and cross-node size, rank and stride. */
-    static const char *const layouts[][2] = {{"0", "010101"},
-                                             {"00", "020101 121101"},
-                                             {"01", "010201 110211"},
-                                             {"0000", "040101 141101 242101 343101"},
-                                             {"0011", "020202 121202 220212 321212"},
-                                             {"0001", "030203 131101 232101 310213"},
-                                             {"5727", "010300 120310 310320 221101"}};
-    size_t i = 0;
-    while (i < COUNT_OF(layouts) - 1 && strcmp(layouts[i][0], nodes) != 0)
-        i++;
-    char got[80];
-    snprintf(got, sizeof got, "%d%d%d%d%d%d", teams[0].rank, teams[1].size, teams[1].rank,
-             teams[2].size, teams[2].rank, teams[2].stride);
-    ck_assert_msg(strncmp(got, layouts[i][1] + (size_t)7 * (size_t)rank, 6) == 0, "rank %d has %s",
-                  rank, got);
-    ck_assert_int_eq(teams[0].size, ranks);
+{
+    const struct layout *layout = layouts;
+    while (strcmp(layout->nodes, nodes) != 0)
+        ck_assert_msg(++layout < layouts + COUNT_OF(layouts), "no layout for nodes %s", nodes);
+    ck_assert_int_eq(world_team.size, ranks);
+    ck_assert_int_eq(world_team.rank, layout->by_rank[rank].world_rank);
+    ck_assert_mem_eq(&lsa_team, &layout->by_rank[rank].lsa, sizeof lsa_team);
+    ck_assert_mem_eq(&cross_node_team, &layout->by_rank[rank].cross_node, sizeof cross_node_team);
 }
 END_TEST
 
@@ -96,6 +124,13 @@ START_TEST(nobody_leaves_before_the_late_rank)
 {
     run_healthy(1000);
     run_healthy(3);
+}
+END_TEST
+
+START_TEST(healthy_barrier_can_be_reset)
+{
+    OK(gpusync_world_reset(world));
+    run_healthy(2);
 }
 END_TEST
 
@@ -122,22 +157,25 @@ static void await_merged(const char *words)
 /* The last rank stalls, and each node's first is aborted. */
 START_TEST(stalled_rank_is_named_and_a_reset_recovers)
 {
+    SKIP_IF(ranks == 1, "it needs two ranks");
     char words[100];
     arguments.exercise.absent = (uint32_t)ranks - 1;
     arguments.exercise.absent_round = 4;
     LAUNCH("lsa_world", SHAPE(1, THREADS), arguments);
     /* Before the stalled rank's kernel has ended, it can be named for being merely slow. */
-    const bool stalled = teams[0].rank == ranks - 1;
+    const bool stalled = world_team.rank == ranks - 1;
     if (stalled)
         finish(NULL);
     MPI_Barrier(MPI_COMM_WORLD);
     snprintf(words, sizeof words, "rank %d has not arrived", ranks - 1);
     if (rank == 0)
         await_merged(words);
-    if (rank == 0 && teams[1].size < ranks)
+    begin_part("the proxy's report");
+    if (!skip_part_if(lsa_team.size == ranks, ONE_NODE) && rank == 0)
         await_merged("is in the network, waiting for ");
+    begin_part("abort and reset");
     MPI_Barrier(MPI_COMM_WORLD);
-    if (teams[1].rank == 0)
+    if (lsa_team.rank == 0)
         gpusync_world_abort(world);
     finish(NULL);
     EXPECT(&arguments.exercise, THREADS, THREADS, stalled ? GPUSYNC_OK : GPUSYNC_ABORTED, 3);
@@ -152,15 +190,17 @@ END_TEST
  * come, but no later one. */
 START_TEST(one_ranks_timeout_reaches_every_node)
 {
+    SKIP_IF(ranks == 1, "it needs two ranks");
     if (rank == 0)
         gpusync_world_set_timeout(world, 50 * MS);
-    if (teams[0].rank == ranks - 1)
+    if (world_team.rank == ranks - 1)
         sleep_ms(500);
     arguments.exercise.late_every = 0;
+    const uint64_t start_ns = now_ns();
     RUN("lsa_world", SHAPE(1, THREADS), arguments);
     const struct outcome *outcome = take_outcomes(&arguments.exercise, THREADS);
     ck_assert(outcome->status == GPUSYNC_TIMEOUT && outcome->passed <= 1 && !outcome->stale);
-    ck_assert_msg(!strstr(report(0), "20.0 s"), "%s", report(0));
+    expect_prompt_since(start_ns);
     OK(gpusync_world_reset(world));
 }
 END_TEST
@@ -168,8 +208,9 @@ END_TEST
 /* Its node's first rank is waiting for the other node by then. */
 START_TEST(second_ranks_abort_reaches_its_nodes_first)
 {
-    const bool applies = strcmp(nodes, "0011") == 0 || strcmp(nodes, "0001") == 0;
-    if (applies && nodes[rank] == '0') {
+    SKIP_IF(strncmp(nodes, "00", 2) != 0 || lsa_team.size == ranks,
+            "it needs two nodes, with ranks 0 and 1 on one");
+    if (nodes[rank] == '0') {
         arguments.exercise.late_every = 0;
         LAUNCH("lsa_world", SHAPE(1, THREADS), arguments);
         if (rank == 1) {
@@ -197,8 +238,10 @@ START_TEST(idle_proxy_sleeps)
     const double before = cpu_seconds();
     sleep_ms(400);
     ck_assert_double_lt(cpu_seconds() - before, 0.15);
-    if (teams[1].rank == 0 && teams[1].size < ranks)
-        CONTAINS(report(0), "is waiting for the GPU, idle for ");
+    begin_part("the proxy's report");
+    if (!skip_part_if(lsa_team.size == ranks, ONE_NODE) && lsa_team.rank == 0)
+        CONTAINS(report(PLAIN_TEXT), "is waiting for the GPU, idle for ");
+    begin_part("waking");
     run_healthy(2);
 }
 END_TEST
@@ -210,18 +253,26 @@ START_TEST(one_ranks_mistake_fails_every_rank)
     gpusync_mpi_options options = options_for(0);
     gpusync_mpi *other = NULL;
     gpusync_world *second = NULL;
-    options.flags |= guilty ? 64 : 0;
+    options.flags |= guilty ? UNKNOWN_FLAG : NO_FLAGS;
     FAILS(gpusync_mpi_create(MPI_COMM_WORLD, &options, &other), status,
           guilty ? "unknown flags" : "failed while checking its arguments: misuse");
     FAILS(gpusync_mpi_create(MPI_COMM_NULL, NULL, &other), GPUSYNC_MISUSE, "is null");
-    FAILS(gpusync_world_create(job, OPTIONS(.count = 1 + guilty), &second), status,
+    FAILS(gpusync_world_create(job, OPTIONS(.count = guilty ? 2 : 1), &second), status,
           guilty ? "array of 2" : "misuse");
+    ck_assert(!other && !second);
+    run_healthy(2);
+}
+END_TEST
+
+START_TEST(more_ranks_than_gpus_are_refused)
+{
+    gpusync_mpi *other = NULL;
     int32_t devices = 0;
     OK(gpusync_device_count(GPUSYNC_BACKEND_AUTO, &devices));
-    if (!on_cpu() && ranks > devices)
-        FAILS(gpusync_mpi_create(MPI_COMM_WORLD, NULL, &other), GPUSYNC_NOT_FOUND,
-              "2 ranks but 1 GPUs");
-    ck_assert(!other && !second);
+    SKIP_IF(on_cpu() || ranks <= devices, "it needs GPUs, and fewer of them than ranks");
+    FAILS(gpusync_mpi_create(MPI_COMM_WORLD, NULL, &other), GPUSYNC_NOT_FOUND,
+          "2 ranks but 1 GPUs");
+    ck_assert_ptr_null(other);
     run_healthy(2);
 }
 END_TEST
@@ -231,14 +282,25 @@ START_TEST(finishing_tells_of_a_failure_and_never_hangs)
     const gpusync_mpi_options options = options_for(nodes[rank]);
     gpusync_mpi *other = NULL;
     OK(gpusync_mpi_create(MPI_COMM_WORLD, &options, &other));
-    for (int again = 0; again < 2; again++)
-        FAILS(gpusync_mpi_finish(other, rank == ranks - 1 && !again, 0), GPUSYNC_PEER_FAILED,
-              "has failed");
+    /* A second call only repeats the result, whatever it is told. */
+    enum {
+        SUCCEEDED,
+        FAILED
+    };
+    FAILS(
+        gpusync_mpi_finish(other, rank == ranks - 1 ? FAILED : SUCCEEDED, GPUSYNC_TIMEOUT_DEFAULT),
+        GPUSYNC_PEER_FAILED, "has failed");
+    FAILS(gpusync_mpi_finish(other, SUCCEEDED, GPUSYNC_TIMEOUT_DEFAULT), GPUSYNC_PEER_FAILED,
+          "has failed");
     OK(gpusync_mpi_destroy(other));
 
+    begin_part("the first rank stays away");
+    if (skip_part_if(ranks == 1, "it needs two ranks"))
+        return;
     OK(gpusync_mpi_create(MPI_COMM_WORLD, &options, &other));
-    for (int again = 0; again < 2 && rank != 0; again++) /* the first rank skips it */
-        FAILS(gpusync_mpi_finish(other, 0, 100 * MS), GPUSYNC_TIMEOUT, "not every rank has come");
+    for (int again = 0; again < 2 && rank != 0; again++)
+        FAILS(gpusync_mpi_finish(other, SUCCEEDED, 100 * MS), GPUSYNC_TIMEOUT,
+              "not every rank has come");
     OK(gpusync_mpi_destroy(other));
 }
 END_TEST
@@ -265,11 +327,8 @@ static void run_test(const TTest *test)
     srunner_set_fork_status(runner, CK_NOFORK);
     gpusync_status status = gpusync_mpi_create(MPI_COMM_WORLD, &options, &job);
     if (!status) {
-        srunner_run_all(runner, CK_SILENT);
-        const int failed = srunner_ntests_failed(runner) > 0 || srunner_ntests_run(runner) != 1;
-        if (failed || rank == 0)
-            srunner_print(runner, CK_NORMAL);
-        fflush(stdout);
+        run_tests(runner, &tally);
+        const bool failed = tally.failed || srunner_ntests_run(runner) != 1;
         status = gpusync_mpi_finish(job, failed, failed ? 1000 * MS : 3 * PATIENT_NS);
     }
     if (status || gpusync_mpi_destroy(job)) {
@@ -292,16 +351,21 @@ int main(int argc, char **argv)
 
     const TTest *const tests[] = {teams_follow_the_nodes,
                                   nobody_leaves_before_the_late_rank,
+                                  healthy_barrier_can_be_reset,
                                   idle_proxy_sleeps,
                                   second_ranks_abort_reaches_its_nodes_first,
                                   one_ranks_mistake_fails_every_rank,
+                                  more_ranks_than_gpus_are_refused,
                                   finishing_tells_of_a_failure_and_never_hangs,
                                   stalled_rank_is_named_and_a_reset_recovers,
                                   one_ranks_timeout_reaches_every_node};
-    if (argc > 2)
+    prints_skips = rank == 0;
+    if (argc > 2 && strcmp(argv[2], "planted") == 0)
         run_test(planted_failure);
-    for (size_t i = 0; i < COUNT_OF(tests) - (ranks == 1 ? 2 : 0); i++)
+    for (size_t i = 0; i < COUNT_OF(tests); i++)
         run_test(tests[i]);
+    if (rank == 0)
+        print_tally(&tally);
     MPI_Finalize();
     return 0;
 }

@@ -1,5 +1,6 @@
 /* Prints what gpusync_mpi_create() makes of the devices and the thread level. For mpi.sh. */
 #include <stdio.h>
+#include <string.h>
 
 #include <gpusync/mpi.h>
 
@@ -7,10 +8,10 @@ int main(int argc, char **argv)
 {
     int level = 0;
     gpusync_mpi *job = NULL;
-    (void)argv;
+    const int single = argc > 1 && strcmp(argv[1], "single") == 0;
     if (gpusync_mpi_create(MPI_COMM_WORLD, NULL, &job) != GPUSYNC_MISUSE)
         return 1;
-    MPI_Init_thread(NULL, NULL, argc > 1 ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE, &level);
+    MPI_Init_thread(NULL, NULL, single ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE, &level);
     if (gpusync_mpi_create(MPI_COMM_WORLD, NULL, &job) == GPUSYNC_OK) {
         const gpusync_device_info *device = gpusync_context_device(gpusync_mpi_context(job));
         printf("device %d at %s\n", device->device, device->bus_id);

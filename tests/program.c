@@ -7,8 +7,7 @@ const char image_name[] = "program";
 
 static void expect_results(const char *kernel, struct shape shape, uint32_t first, int32_t step)
 {
-    const struct program_arguments arguments = {
-        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * PROGRAM_THREADS)};
+    const struct program_arguments arguments = {dirty(sizeof(uint32_t) * PROGRAM_THREADS)};
     RUN(kernel, shape, arguments);
     const uint32_t *results = download(arguments.results, sizeof(uint32_t) * PROGRAM_THREADS);
     for (uint32_t i = 0; i < PROGRAM_THREADS; i++)
@@ -35,19 +34,16 @@ END_TEST
 
 START_TEST(host_reads_and_writes_globals_by_name)
 {
-    uint32_t values[PROGRAM_THREADS + 1];
+    uint32_t values[PROGRAM_THREADS];
     for (uint32_t i = 0; i < PROGRAM_THREADS; i++)
         values[i] = 500 + 3 * i;
-    OK(gpusync_program_write(program, "doubled", values, sizeof(uint32_t) * PROGRAM_THREADS));
+    OK(gpusync_program_write(program, "doubled", values, sizeof values));
     expect_results("program_read_back", SHAPE(1, PROGRAM_THREADS), 500, 3);
     expect_results("program_reverse", SHAPE(4, PROGRAM_THREADS / 4), 500 + 4 * 63, -4);
     OK(gpusync_program_read(program, "doubled", values, 8));
     ck_assert(values[1] == 504 && values[2] == 506);
 
     gpusync_kernel *kernel = NULL;
-    if (!UNDER_ASAN) /* which pads a global */
-        FAILS(gpusync_program_read(program, "doubled", values, sizeof values), GPUSYNC_MISUSE,
-              "has 256 bytes, not 260");
     FAILS(gpusync_program_read(program, "doubled", values, 1000), GPUSYNC_MISUSE,
           "bytes, not 1000");
     FAILS(gpusync_program_read(program, "environ", values, 1), GPUSYNC_NOT_FOUND,
@@ -57,10 +53,18 @@ START_TEST(host_reads_and_writes_globals_by_name)
 }
 END_TEST
 
+START_TEST(read_of_one_word_past_a_global_is_refused)
+{
+    SKIP_IF(UNDER_ASAN, "AddressSanitizer pads a global");
+    uint32_t values[PROGRAM_THREADS + 1];
+    FAILS(gpusync_program_read(program, "doubled", values, sizeof values), GPUSYNC_MISUSE,
+          "has 256 bytes, not 260");
+}
+END_TEST
+
 START_TEST(dynamic_shared_memory_is_the_blocks)
 {
-    const struct program_arguments arguments = {
-        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * PROGRAM_THREADS)};
+    const struct program_arguments arguments = {dirty(sizeof(uint32_t) * PROGRAM_THREADS)};
     const gpusync_launch_options launch = {
         .size = sizeof launch, .grid = {1}, .block = {PROGRAM_THREADS}, .shared_bytes = 60000};
     OK(gpusync_launch(kernel_named("program_dynamic_shared"), &launch, &arguments,
@@ -74,6 +78,8 @@ END_TEST
 
 START_TEST(constructors_and_destructors_run_once_in_order)
 {
+    SKIP_IF(!on_cpu() && !getenv("GPUSYNC_TEST_IMAGES"),
+            "HIP and CUDA have no device constructors; the bitcode suite's images do");
     uint32_t digits = 0;
     expect_results("program_add_id", SHAPE(1, PROGRAM_THREADS), 100, 1);
     OK(gpusync_program_read(program, "constructed", &digits, sizeof digits));
@@ -95,6 +101,7 @@ START_TEST(bad_images_say_what_is_wrong)
     ck_assert_ptr_nonnull(file);
     const size_t size = fread(image, 1, sizeof image, file);
     fclose(file);
+    ck_assert(size > 30 && size < sizeof image);
     for (size_t cut = 30; cut < size; cut += size / 7)
         FAILS(gpusync_program_load(context, image, cut, &bad), GPUSYNC_BAD_FORMAT, "truncated");
     FAILS(gpusync_program_load(context, "garbage", 7, &bad), GPUSYNC_BAD_FORMAT,
@@ -109,12 +116,19 @@ START_TEST(bad_images_say_what_is_wrong)
           "for another target");
     const gpusync_backend backend = gpusync_context_device(context)->backend;
     const char ptx[] = ".version 8.0\n.target sm_70\n.address_size 64\nnonsense";
-    foreign.e_machine = EM_VAX;
-    if (backend == GPUSYNC_BACKEND_CPU)
-        FAILS(gpusync_program_load(context, &foreign, sizeof foreign, &bad), GPUSYNC_BAD_FORMAT,
-              "cannot load");
     FAILS(gpusync_program_load(context, ptx, sizeof ptx, &bad), GPUSYNC_BAD_FORMAT,
           backend == GPUSYNC_BACKEND_CUDA ? "PTX" : "cuda, not");
+    ck_assert_ptr_null(bad);
+}
+END_TEST
+
+START_TEST(image_for_another_cpu_is_refused)
+{
+    SKIP_IF(!on_cpu(), "a GPU loads no image for a CPU");
+    const Elf64_Ehdr foreign = {.e_ident = ELFMAG "\2\1\1", .e_machine = EM_VAX};
+    gpusync_program *bad = NULL;
+    FAILS(gpusync_program_load(context, &foreign, sizeof foreign, &bad), GPUSYNC_BAD_FORMAT,
+          "cannot load");
     ck_assert_ptr_null(bad);
 }
 END_TEST
@@ -125,10 +139,10 @@ Suite *make_suite(void)
     TCase *tests = add_case(suite, "program");
     tcase_add_test(tests, globals_last_between_launches_and_are_fresh_on_each_load);
     tcase_add_test(tests, host_reads_and_writes_globals_by_name);
+    tcase_add_test(tests, read_of_one_word_past_a_global_is_refused);
     tcase_add_test(tests, dynamic_shared_memory_is_the_blocks);
-    /* The HIP and CUDA languages have no device constructors. The bitcode suite's images do. */
-    if (on_cpu() || getenv("GPUSYNC_TEST_IMAGES"))
-        tcase_add_test(tests, constructors_and_destructors_run_once_in_order);
+    tcase_add_test(tests, constructors_and_destructors_run_once_in_order);
     tcase_add_test(tests, bad_images_say_what_is_wrong);
+    tcase_add_test(tests, image_for_another_cpu_is_refused);
     return suite;
 }

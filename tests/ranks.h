@@ -11,7 +11,7 @@
 /* Calls @p body for each rank, on a thread each. */
 void on_threads(int32_t ranks, void (*body)(int32_t rank, void *user), void *user);
 
-/* Ranks on the one device, each with a barrier set and a window of three runs per index. */
+/* Ranks on the one device, each with a barrier set and a window for lsa_rounds. */
 struct local_ranks {
     int32_t count;
     uint32_t indices;
@@ -31,7 +31,8 @@ void close_ranks(struct local_ranks *ranks);
 void equip_rank(int32_t rank, void *ranks);
 struct lsa_arguments lsa_arguments_for(const struct local_ranks *ranks, uint32_t rounds);
 
-/* An all-gather among forked processes, which can be made slow or faulty on one rank. */
+/* An all-gather among forked processes, through a board in memory that they share. It can be made
+ * slow or faulty on one rank. */
 struct peer {
     struct board *board;
     int32_t rank;
@@ -46,6 +47,9 @@ struct peer {
         FAULT_SWAP
     } fault;
 };
+
+#define ALLGATHER_ERROR 42 /* what FAULT_FAIL returns */
+#define NO_VICTIM (-1)
 
 /* Forks a process per rank before any driver has started, and checks how they end. Rank @p victim,
  * if any, must die of SIGKILL. There are two boards, for a second set of ranks. */

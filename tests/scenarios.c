@@ -4,11 +4,16 @@
 
 #define MOST_GRIDS 16
 
-static const char *const images[PRIMITIVES][2] = {{"soak", "soak_barrier"},
-                                                  {"notifier", "notifier_rounds"},
-                                                  {"lsa", "lsa_rounds"},
-                                                  {"signal", "signal_ping_pong"},
-                                                  {"coop", "coop_sync"}};
+static const struct {
+    const char *name;
+    const char *image;
+    const char *kernel;
+} primitives[PRIMITIVES] = {
+    [BARRIER] = {"barrier", .image = "soak", .kernel = "soak_barrier"},
+    [NOTIFIER] = {"notifier", .image = "notifier", .kernel = "notifier_rounds"},
+    [LSA] = {"LSA", .image = "lsa", .kernel = "lsa_rounds"},
+    [SIGNAL] = {"signal", .image = "signal", .kernel = "signal_ping_pong"},
+    [GROUP] = {"group", .image = "coop", .kernel = "coop_sync"}};
 static gpusync_program *programs[PRIMITIVES];
 static struct exercise exercises[MOST_GRIDS];
 static void *streams[MOST_GRIDS];
@@ -17,24 +22,24 @@ static gpusync_notifier *notifier;
 static gpusync_signal *signals;
 static struct local_ranks ranks;
 static struct lsa_arguments among_ranks_arguments;
-static uint32_t state;
+static uint32_t draw_state;
 
 uint32_t draw(uint32_t bound)
 {
-    return scramble(state += 2654435761U) % bound;
+    return scramble(draw_state += 2654435761U) % bound;
 }
 
 void seed_draws(uint32_t seed)
 {
-    state = scramble(seed);
+    draw_state = scramble(seed);
 }
 
 void open_scenarios(uint32_t blocks)
 {
     const gpusync_options *patient = OPTIONS(.timeout_ns = PATIENT_NS);
     for (int i = 0; i < PRIMITIVES; i++) {
-        use_image(images[i][0]);
-        kernel_named(images[i][1]);
+        use_image(primitives[i].image);
+        kernel_named(primitives[i].kernel);
         kernel_named("change_salt");
         programs[i] = program;
         program = NULL;
@@ -75,14 +80,14 @@ struct drawn {
     uint32_t members; /* in each block */
 };
 
-static struct drawn draw_launch(uint32_t place, uint32_t blocks, struct limits limits)
+static struct drawn draw_launch(uint32_t grid, uint32_t blocks, struct limits limits)
 {
-    struct drawn drawn = {exercises[place], SHAPE(blocks, GROUP_BLOCK), 0};
+    struct drawn drawn = {.exercise = exercises[grid], .shape = SHAPE(blocks, GROUP_BLOCK)};
     const uint32_t kind = draw(2) ? draw(KINDS) : KIND_BLOCK;
     drawn.exercise.group = group_of_kind(kind == KIND_ACTIVE ? KIND_BLOCK : kind, &drawn.members);
     if (drawn.exercise.group.kind == KIND_BLOCK)
         drawn.shape.block[0] = drawn.members = 1 + draw(GROUP_BLOCK);
-    drawn.shape.stream = streams[place];
+    drawn.shape.stream = streams[grid];
     drawn.exercise.rounds = limits.rounds - draw(limits.rounds / 2);
     drawn.exercise.seed = 1 + draw(UINT32_MAX);
     drawn.exercise.late_every = limits.rounds / (1 + draw(10));
@@ -152,11 +157,12 @@ static uint64_t run_notifier(struct limits limits)
 static uint64_t run_lsa(struct limits limits)
 {
     const uint32_t modes[] = {LSA_SYNC, LSA_SPLIT, LSA_FENCES, LSA_INNER, LSA_OUTER, LSA_MIXED};
+    const uint32_t whole_team_modes = 3; /* the first ones, where a fault reaches every rank */
     struct drawn drawn = draw_launch(0, (uint32_t)ranks.count, limits);
     struct lsa_arguments arguments = among_ranks_arguments;
     const bool faulty = draw_fault(&drawn, limits);
     arguments.exercise = drawn.exercise;
-    arguments.exercise.mode = modes[draw(faulty ? 3 : COUNT_OF(modes))];
+    arguments.exercise.mode = modes[draw(faulty ? whole_team_modes : COUNT_OF(modes))];
     arguments.inner_size = 2;
     LAUNCH("lsa_rounds", drawn.shape, arguments);
     const uint64_t rounds = check(&drawn);
@@ -190,8 +196,12 @@ static uint64_t run_groups(struct limits limits)
 
 uint64_t run_scenario(enum primitive primitive, struct limits limits)
 {
-    uint64_t (*const run[PRIMITIVES])(struct limits) = {run_barriers, run_notifier, run_lsa,
-                                                        run_signals, run_groups};
+    uint64_t (*const run[PRIMITIVES])(struct limits) = {[BARRIER] = run_barriers,
+                                                        [NOTIFIER] = run_notifier,
+                                                        [LSA] = run_lsa,
+                                                        [SIGNAL] = run_signals,
+                                                        [GROUP] = run_groups};
+    begin_part("%s", primitives[primitive].name);
     program = programs[primitive];
     return run[primitive](limits);
 }

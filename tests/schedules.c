@@ -4,14 +4,19 @@
 
 const char image_name[] = "soak";
 
-/* The loop's index, which Check prints with a failure, is the seed. */
 START_TEST(drawn_sequence_holds_under_its_schedule)
 {
     const uint32_t residencies[] = {2, 3, 5, 7, 12, 36};
-    seed_draws((uint32_t)_i);
-    const uint32_t blocks = residencies[draw(UNDER_TSAN ? 1 : COUNT_OF(residencies))];
+    const uint32_t seed = (uint32_t)_i;
+    seed_draws(seed);
+    const uint32_t drawn = residencies[draw(COUNT_OF(residencies))];
+    begin_part("%u resident blocks", drawn);
+    const uint32_t blocks =
+        skip_part_if(UNDER_TSAN && drawn > residencies[0], TOO_LARGE ", so fewer run")
+            ? residencies[0]
+            : drawn;
     unsetenv("GPUSYNC_CPU_WARP");
-    printf("GPUSYNC_SEEDS=%d:1 replays this\n", _i);
+    printf("GPUSYNC_SEEDS=%u:1 replays this\n", seed);
     fflush(stdout);
     open_device((gpusync_context_options){.cpu_seed = 1 + draw(UINT32_MAX),
                                           .cpu_warp_width = 32U << draw(2),

@@ -13,7 +13,8 @@ static long soak_seconds(void)
 }
 
 static void run_each(uint64_t rounds[PRIMITIVES], uint32_t blocks, uint32_t barrier_rounds)
-{ /* Mostly many small grids at once, and now and then a large one alone. */
+{
+    /* Mostly many small grids at once, and now and then a large one alone. */
     const uint32_t grids = draw(4) ? scaled(16, 2) : 1;
     rounds[BARRIER] += run_scenario(
         BARRIER, (struct limits){.blocks = grids == 1 ? blocks : blocks / 2,
@@ -30,8 +31,8 @@ START_TEST(no_word_is_stale_beside_a_hammer)
     const uint32_t seed = getenv("GPUSYNC_SOAK_SECONDS") ? (uint32_t)start : 1;
     gpusync_signal *stop = NULL;
     uint64_t rounds[PRIMITIVES] = {0};
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32",
-           0); /* so that the streams do not queue behind each other */
+    /* So that the streams do not queue behind each other. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     open_device((gpusync_context_options){0});
     seed_draws(seed);
 

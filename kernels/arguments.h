@@ -5,6 +5,7 @@
 #include <gpusync/types.h>
 
 #define NOBODY 0xFFFFFFFFU
+#define BEFORE_OPENING 0 /* as a round */
 
 enum group_kind {
     KIND_BLOCK,
@@ -25,16 +26,28 @@ struct group_spec {
     uint64_t mask; /* the lanes, or those that branch off to be the active ones */
 };
 
+struct membership {
+    uint32_t rank;
+    uint32_t size;
+};
+
 /* What one thread saw. A thread that took no part leaves it zero. */
 struct outcome {
     uint32_t ran;
     uint32_t status;
     uint32_t passed; /* calls that returned GPUSYNC_OK */
     uint32_t stale;  /* wrong words read after such a call */
-    uint64_t note;
+    union {
+        uint64_t initial_value;       /* of a notifier in shared memory */
+        struct membership membership; /* in a grid barrier */
+        uint32_t present;             /* at a roll call */
+        int32_t unseen_rank;          /* in a link check */
+        uint32_t timeouts;            /* of a wait that was tried again */
+    };
 };
 
-/* Rounds in which every member writes a word, syncs, and reads another's. */
+/* Rounds in which every member writes a word, syncs, and reads another's. tests/mixed.c passes
+ * this to the kernels of release 1.0, so its layout and an outcome's must stay. */
 struct exercise {
     struct outcome *outcomes; /* by flat thread of the grid */
     uint32_t *payload;        /* two words per thread */
@@ -43,11 +56,11 @@ struct exercise {
     uint32_t rounds;
     uint32_t late_every; /* in these rounds, one participant is held back */
     uint64_t late_ns;
-    uint32_t seed;       /* if set, participants are also late at random */
-    uint64_t timeout_ns; /* overrides the deadline */
-    uint32_t mode;
+    uint32_t seed;         /* if set, participants are also late at random */
+    uint64_t timeout_ns;   /* overrides the deadline */
+    uint32_t mode;         /* from the kernel's own enum */
     uint32_t absent;       /* this participant returns */
-    uint32_t absent_round; /* before this round, counted from 1; 0: before it opens */
+    uint32_t absent_round; /* before this round, counted from 1 */
 };
 
 GPUSYNC_PRIV_ANYWHERE uint32_t word_of(uint32_t round, uint32_t writer)
@@ -134,8 +147,9 @@ GPUSYNC_PRIV_ANYWHERE gpusync_op float_op(uint32_t round)
 
 struct reduce_arguments {
     gpusync_grid_view view;
-    struct exercise exercise; /* mode is the gpusync_order */
-    struct numbers *results;  /* by round, then by flat thread */
+    struct exercise exercise;
+    uint32_t order;          /* a gpusync_order */
+    struct numbers *results; /* by round, then by flat thread */
 };
 
 /* coop.c */
@@ -154,6 +168,22 @@ struct describe_arguments {
     struct group_spec group;
     struct description *threads;
 };
+
+/* One thread's inputs, and then its results. */
+struct edge_values {
+    double most;
+    float least;
+    float anded;        /* which a float cannot be */
+    uint32_t broadcast; /* from a rank that the group lacks */
+    uint32_t and_status;
+    uint32_t broadcast_status;
+};
+
+struct edge_arguments {
+    struct edge_values *threads;
+};
+
+#define SECOND_SPAN_ROUNDS 37
 
 enum coop_mode {
     COOP_SYNC,
@@ -181,8 +211,8 @@ struct notifier_arguments {
     struct exercise exercise;
     unsigned char *buffer;
     uint32_t scope;
-    uint32_t rank; /* at system scope, */
-    uint32_t ranks;
+    uint32_t rank;
+    uint32_t ranks; /* 1 below system scope */
 };
 
 /* lsa.c */
@@ -200,10 +230,23 @@ struct pointer_arguments {
     struct pointer_case *cases;
 };
 
+struct team_results {
+    gpusync_team world;
+    gpusync_team lsa;
+    gpusync_team inner;
+    gpusync_team outer;
+    uint32_t inner_status;
+    uint32_t outer_status;
+    int32_t outer_first_in_world;
+    int32_t inner_has_lsa_first;
+    uint32_t session_size;
+    uint32_t session_align;
+};
+
 struct team_arguments {
     gpusync_window_view window;
     int32_t inner_size;
-    int32_t *results;
+    struct team_results *results;
 };
 
 enum lsa_mode {
@@ -218,6 +261,14 @@ enum lsa_mode {
     LSA_IGNORE_STATUS,
     LSA_BAD_TEAM,
     LSA_FENCES
+};
+
+/* The teams that take turns under LSA_MIXED. */
+enum lsa_turn {
+    TURN_OF_ALL,
+    TURN_OF_INNER,
+    TURN_OF_OUTER,
+    LSA_TURNS
 };
 
 struct rank_views {
@@ -236,7 +287,8 @@ struct lsa_arguments {
 struct system_arguments {
     gpusync_grid_view grid;
     struct rank_views views;
-    struct exercise exercise;
+    struct exercise exercise;   /* this rank's, in which a block can be absent */
+    uint32_t first_rank_blocks; /* each later rank has one more */
 };
 
 struct world_arguments {
@@ -253,6 +305,16 @@ struct signal_probe {
     int32_t holds;   /* out */
     uint32_t status; /* out, of a short wait */
     uint64_t seen;   /* out */
+};
+
+#define RETRY_TARGET 7
+#define WINDOW_PAYLOAD_OFFSET 64 /* the signals lie below it */
+
+/* The signals of signal_server. */
+enum {
+    SERVER_REQUEST,
+    SERVER_REPLY,
+    SERVER_SIGNALS
 };
 
 enum signal_mode {
@@ -275,13 +337,27 @@ struct signal_arguments {
 
 /* wait.c */
 
+/* The signals of wait_in_crowd. */
+enum {
+    CROWD_RELEASE,
+    CROWD_DEADLOCK,
+    CROWD_SIGNALS
+};
+
+/* The barrier of wait_deserted. */
+enum wait_mode {
+    WAIT_AT_GRID,
+    WAIT_AT_LSA
+};
+
 struct wait_arguments {
     gpusync_signal_view signals;
     gpusync_grid_view grid;
     const struct rank_views *ranks; /* by block */
     struct exercise exercise;
-    uint32_t block_opens; /* the signals, and not the group that is made from it */
-    uint32_t syncs;       /* the group waits for its members, and not for a shared signal */
+    uint32_t deadlocking_block; /* or NOBODY */
+    uint32_t block_opens;       /* the signals, and not the group that is made from it */
+    uint32_t syncs;             /* the group waits for its members, and not for a shared signal */
 };
 
 /* soak.c */

@@ -30,10 +30,10 @@ GPUSYNC_KERNEL(barrier_rounds, struct barrier_arguments, arguments)
     GPUSYNC_SCRATCH(scratch);
     const struct exercise *exercise = &arguments.exercise;
     const uint32_t mode = exercise->mode;
-    const int goes = mode != BARRIER_FIRST_WARP_LEAVES || warp_id() == 0;
+    const int may_leave = mode != BARRIER_FIRST_WARP_LEAVES || warp_id() == 0;
     gpusync_group group;
     gpusync_grid_session grid;
-    if ((goes && leaves(exercise, gpusync_block_rank(), 0)) ||
+    if ((may_leave && is_absent(exercise, gpusync_block_rank(), BEFORE_OPENING)) ||
         (mode == BARRIER_ODD_BLOCKS && gpusync_block_rank() % 2 == 0) ||
         !join(&group, scratch, exercise->group))
         return;
@@ -44,18 +44,19 @@ GPUSYNC_KERNEL(barrier_rounds, struct barrier_arguments, arguments)
     if (mode == BARRIER_ROLL_CALL) {
         uint32_t present = 0;
         outcome->status = gpusync_grid_roll_call(&grid, exercise->timeout_ns, &present);
-        outcome->note = present;
+        outcome->present = present;
         if (outcome->status)
             return;
     } else {
         gpusync_grid_override_timeout(&grid, exercise->timeout_ns);
-        outcome->note = (uint64_t)gpusync_grid_size(&grid) << 32 | gpusync_grid_rank(&grid);
+        outcome->membership.rank = gpusync_grid_rank(&grid);
+        outcome->membership.size = gpusync_grid_size(&grid);
     }
 
     const uint32_t rank = gpusync_grid_rank(&grid);
     const uint32_t size = gpusync_group_size(&group);
     for (uint32_t round = 1; round <= exercise->rounds; round++) {
-        if (goes && leaves(exercise, rank, round))
+        if (may_leave && is_absent(exercise, rank, round))
             return;
         /* The last member is the late one, so the group's own sync is tested too. */
         if (gpusync_group_thread_rank(&group) == size - 1)
@@ -77,7 +78,7 @@ GPUSYNC_KERNEL(barrier_once, struct barrier_arguments, arguments)
     const struct exercise *exercise = &arguments.exercise;
     struct outcome *outcome = begin(exercise);
     for (uint32_t round = 1;
-         round <= exercise->rounds && !leaves(exercise, gpusync_block_rank(), round); round++) {
+         round <= exercise->rounds && !is_absent(exercise, gpusync_block_rank(), round); round++) {
         hold_back(exercise, round, gpusync_block_rank(), gpusync_block_count());
         if (!outcome->status)
             write_word(exercise, exercise->payload, round, flat_thread());
@@ -147,7 +148,7 @@ GPUSYNC_KERNEL(barrier_reduce, struct reduce_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
     const struct exercise *exercise = &arguments.exercise;
-    const gpusync_order order = (gpusync_order)exercise->mode;
+    const gpusync_order order = (gpusync_order)arguments.order;
     const uint32_t threads = gpusync_block_count() * gpusync_thread_count();
     gpusync_group group;
     gpusync_grid_session grid;
@@ -159,7 +160,8 @@ GPUSYNC_KERNEL(barrier_reduce, struct reduce_arguments, arguments)
     const uint32_t participants = gpusync_block_count() * gpusync_group_size(&group);
     gpusync_grid_open(&grid, &arguments.view, &group);
     for (uint32_t round = 0;
-         round < exercise->rounds && !leaves(exercise, gpusync_block_rank(), round); round++) {
+         round < exercise->rounds && !is_absent(exercise, gpusync_block_rank(), round + 1);
+         round++) {
         struct numbers n = numbers_of(round, self);
         hold_back(exercise, round + 1, gpusync_block_rank(), gpusync_block_count());
         write_word(exercise, exercise->payload, round, self);

@@ -19,7 +19,7 @@ GPUSYNC_KERNEL(coop_describe, struct describe_arguments, arguments)
                           gpusync_block_dim(axis) << 12 | gpusync_thread_id(axis);
 }
 
-/* Members exchange words in the slots that start at @p base. */
+/* Members exchange words as the writers from @p base on. */
 GPUSYNC_DEVICE void exchange(const struct exercise *exercise, const gpusync_group *group,
                              uint32_t base, uint32_t rounds)
 {
@@ -53,7 +53,7 @@ GPUSYNC_KERNEL(coop_sync, struct barrier_arguments, arguments)
                  exercise->rounds);
 }
 
-/* Of five warps, the first leaves, the next two do the rounds, and the last two do 37. */
+/* Of five warps, the first leaves, the next two do the rounds, and the last two do fewer. */
 GPUSYNC_KERNEL(coop_two_spans, struct barrier_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
@@ -66,7 +66,7 @@ GPUSYNC_KERNEL(coop_two_spans, struct barrier_arguments, arguments)
     if (warp_id() != 0 && gpusync_group_span(&span, &block, first ? 1 : 3, 2,
                                              first ? 0 : GPUSYNC_SPAN_IDS - 1) == GPUSYNC_OK)
         exchange(exercise, &span, flat_thread() - gpusync_group_thread_rank(&span),
-                 first ? exercise->rounds : 37);
+                 first ? exercise->rounds : SECOND_SPAN_ROUNDS);
 }
 
 /* The second warp waits for the first, which never comes. Only the view's deadline is long. */
@@ -123,16 +123,16 @@ GPUSYNC_KERNEL(coop_collectives, struct reduce_arguments, arguments)
 }
 
 /* Four threads: edge cases of floating point, and calls that must be refused. */
-GPUSYNC_KERNEL(coop_edges, struct reduce_arguments, arguments)
+GPUSYNC_KERNEL(coop_edges, struct edge_arguments, arguments)
 {
-    struct numbers *n = &arguments.results[gpusync_thread_rank()];
+    struct edge_values *own = &arguments.threads[gpusync_thread_rank()];
     gpusync_group warp;
     gpusync_group_warp(&warp);
-    gpusync_group_reduce_f32(&warp, GPUSYNC_OP_MIN, &n->f32);
-    gpusync_group_reduce_f64(&warp, GPUSYNC_OP_MAX, &n->f64);
-    n->any =
-        (int32_t)gpusync_group_broadcast_u32(&warp, &n->broadcast32, gpusync_group_size(&warp));
-    n->all = (int32_t)gpusync_group_reduce_f32(&warp, GPUSYNC_OP_AND, &n->inexact);
+    gpusync_group_reduce_f32(&warp, GPUSYNC_OP_MIN, &own->least);
+    gpusync_group_reduce_f64(&warp, GPUSYNC_OP_MAX, &own->most);
+    own->broadcast_status =
+        gpusync_group_broadcast_u32(&warp, &own->broadcast, gpusync_group_size(&warp));
+    own->and_status = gpusync_group_reduce_f32(&warp, GPUSYNC_OP_AND, &own->anded);
 }
 
 /* Lanes that wait for each other, while the block waits for them. */

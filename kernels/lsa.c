@@ -12,25 +12,24 @@ GPUSYNC_KERNEL(lsa_pointers, struct pointer_arguments, arguments)
 
 GPUSYNC_KERNEL(lsa_teams, struct team_arguments, arguments)
 {
-    gpusync_team *teams = (gpusync_team *)arguments.results;
-    int32_t *rest = (int32_t *)(teams + 4);
-    gpusync_team_world(&teams[0], &arguments.window);
-    gpusync_team_lsa(&teams[1], &arguments.window);
-    rest[0] = (int32_t)gpusync_team_inner(&teams[2], &teams[1], arguments.inner_size);
-    rest[1] = (int32_t)gpusync_team_outer(&teams[3], &teams[1], arguments.inner_size);
-    rest[2] = gpusync_team_translate(&teams[3], 0, &teams[0]);
-    rest[3] = gpusync_team_contains(&teams[2], &teams[1], 0);
-    rest[4] = (int32_t)gpusync_storage_size(GPUSYNC_STORAGE_LSA_SESSION);
-    rest[5] = (int32_t)gpusync_storage_align(GPUSYNC_STORAGE_LSA_SESSION);
+    struct team_results *out = arguments.results;
+    gpusync_team_world(&out->world, &arguments.window);
+    gpusync_team_lsa(&out->lsa, &arguments.window);
+    out->inner_status = gpusync_team_inner(&out->inner, &out->lsa, arguments.inner_size);
+    out->outer_status = gpusync_team_outer(&out->outer, &out->lsa, arguments.inner_size);
+    out->outer_first_in_world = gpusync_team_translate(&out->outer, 0, &out->world);
+    out->inner_has_lsa_first = gpusync_team_contains(&out->inner, &out->lsa, 0);
+    out->session_size = (uint32_t)gpusync_storage_size(GPUSYNC_STORAGE_LSA_SESSION);
+    out->session_align = (uint32_t)gpusync_storage_align(GPUSYNC_STORAGE_LSA_SESSION);
 }
 
 GPUSYNC_DEVICE void choose_team(gpusync_team *team, const gpusync_window_view *window,
-                                uint32_t mode, int32_t inner_size)
+                                uint32_t mode, uint32_t turn, int32_t inner_size)
 {
     gpusync_team_lsa(team, window);
-    if (mode == LSA_INNER)
+    if (mode == LSA_INNER || turn == TURN_OF_INNER)
         gpusync_team_inner(team, team, inner_size);
-    else if (mode == LSA_OUTER)
+    else if (mode == LSA_OUTER || turn == TURN_OF_OUTER)
         gpusync_team_outer(team, team, inner_size);
     else if (mode == LSA_BAD_TEAM)
         team->stride = 2;
@@ -55,12 +54,12 @@ GPUSYNC_DEVICE gpusync_status meet(gpusync_lsa_session *lsa, const struct exerci
     return gpusync_lsa_wait(lsa, GPUSYNC_ORDER_ACQUIRE);
 }
 
-/* A window is made of runs, each with two words per thread of a block. */
+/* A window is made of payloads, each with two words per thread of a block. */
 GPUSYNC_DEVICE uint32_t *words_of(const gpusync_window_view *window, const gpusync_team *team,
-                                  int32_t peer, uint32_t run)
+                                  int32_t peer, uint32_t payload)
 {
     return (uint32_t *)gpusync_window_peer(
-        window, (uint64_t)run * 2 * gpusync_thread_count() * sizeof(uint32_t), team, peer);
+        window, (uint64_t)payload * 2 * gpusync_thread_count() * sizeof(uint32_t), team, peer);
 }
 
 GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
@@ -70,7 +69,7 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
     const struct rank_views *views = &arguments.views[gpusync_block_rank() % arguments.local_ranks];
     const uint32_t index = gpusync_block_rank() / arguments.local_ranks;
     const uint32_t rank = (uint32_t)views->window.lsa_rank;
-    const int goes = exercise->mode != LSA_FIRST_WARP_LEAVES || warp_id() == 0;
+    const int may_leave = exercise->mode != LSA_FIRST_WARP_LEAVES || warp_id() == 0;
     gpusync_group group;
     gpusync_team team;
     gpusync_lsa_session sessions[2];
@@ -80,24 +79,24 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
     const uint32_t member = gpusync_group_thread_rank(&group);
     const uint32_t last = gpusync_group_size(&group) - 1;
 
-    for (uint32_t step = 1; step <= exercise->rounds && !(goes && leaves(exercise, rank, step));
-         step++) {
+    for (uint32_t step = 1;
+         step <= exercise->rounds && !(may_leave && is_absent(exercise, rank, step)); step++) {
         /* In mixed mode everyone, the inner team and the outer team take turns on one index, and
          * the first one's session stays open. Each has its own payload, since one team's sync says
          * nothing of another's readers. */
-        const uint32_t turn = exercise->mode == LSA_MIXED ? step % 3 : 0;
-        const uint32_t round = exercise->mode == LSA_MIXED ? step / 3 : step;
-        gpusync_lsa_session *lsa = &sessions[turn != 0];
-        choose_team(&team, &views->window, turn ? LSA_INNER + turn - 1 : exercise->mode,
-                    arguments.inner_size);
-        if (turn || step == (exercise->mode == LSA_MIXED ? 3 : 1)) {
+        const uint32_t turn =
+            exercise->mode == LSA_MIXED ? step % LSA_TURNS : (uint32_t)TURN_OF_ALL;
+        const uint32_t round = exercise->mode == LSA_MIXED ? step / LSA_TURNS : step;
+        gpusync_lsa_session *lsa = &sessions[turn != TURN_OF_ALL];
+        choose_team(&team, &views->window, exercise->mode, turn, arguments.inner_size);
+        if (turn != TURN_OF_ALL || round == 1) {
             outcome->status = gpusync_lsa_open(lsa, &views->lsa, &group, &team, index);
             gpusync_lsa_override_timeout(lsa, exercise->timeout_ns);
         }
         if (step == 1 && exercise->mode == LSA_CHECK_LINKS) {
             int32_t unseen = 0;
             outcome->status = gpusync_lsa_check_links(lsa, exercise->timeout_ns, &unseen);
-            outcome->note = (uint32_t)unseen + 1;
+            outcome->unseen_rank = unseen;
         }
         if (outcome->status && exercise->mode != LSA_IGNORE_STATUS)
             return;
@@ -108,13 +107,15 @@ GPUSYNC_KERNEL(lsa_rounds, struct lsa_arguments, arguments)
         if (member == last)
             hold_back(exercise, step, rank, (uint32_t)views->window.lsa_size);
         if (!outcome->status)
-            write_word(exercise, words_of(&views->window, &team, team.rank, 3 * index + turn),
+            write_word(exercise,
+                       words_of(&views->window, &team, team.rank, LSA_TURNS * index + turn),
                        round + 2000000 * rank, member);
         if (count_call(outcome, exercise->mode == LSA_ONCE
                                     ? gpusync_lsa_sync_once((uint64_t)&views->lsa, index,
                                                             exercise->timeout_ns)
                                     : meet(lsa, exercise, round)))
-            check_word(exercise, outcome, words_of(&views->window, &team, peer, 3 * index + turn),
+            check_word(exercise, outcome,
+                       words_of(&views->window, &team, peer, LSA_TURNS * index + turn),
                        round + 2000000 * peer_rank, last - member);
     }
 }
@@ -134,9 +135,7 @@ GPUSYNC_KERNEL(lsa_system, struct system_arguments, arguments)
     gpusync_system_open(&system, &arguments.grid, &arguments.views.lsa, &block, &team, 0);
     gpusync_system_override_timeout(&system, exercise->timeout_ns);
     for (uint32_t round = 1;
-         round <= exercise->rounds &&
-         !leaves(exercise, (uint32_t)team.rank * 100 + gpusync_block_rank(), round);
-         round++) {
+         round <= exercise->rounds && !is_absent(exercise, gpusync_block_rank(), round); round++) {
         const int32_t peer = (int32_t)partner((uint32_t)team.rank, (uint32_t)team.size, round);
         if (gpusync_block_rank() == gpusync_block_count() - 1)
             hold_back(exercise, round, (uint32_t)team.rank, (uint32_t)team.size);
@@ -144,10 +143,9 @@ GPUSYNC_KERNEL(lsa_system, struct system_arguments, arguments)
                    gpusync_thread_rank());
         if (!count_call(outcome, gpusync_system_sync(&system)))
             return;
-        /* Rank r has mode + r blocks. */
         check_word(exercise, outcome,
-                   words_of(window, &team, peer, exercise->mode + (uint32_t)peer - 1), round,
-                   gpusync_thread_rank());
+                   words_of(window, &team, peer, arguments.first_rank_blocks + (uint32_t)peer - 1),
+                   round, gpusync_thread_rank());
     }
 }
 
@@ -164,7 +162,7 @@ GPUSYNC_KERNEL(lsa_world, struct world_arguments, arguments)
     gpusync_world_open(&world, &arguments.view, &block);
     gpusync_world_override_timeout(&world, exercise->timeout_ns);
     for (uint32_t round = 1;
-         round <= exercise->rounds && !leaves(exercise, (uint32_t)team.rank, round); round++) {
+         round <= exercise->rounds && !is_absent(exercise, (uint32_t)team.rank, round); round++) {
         if (gpusync_thread_rank() == gpusync_thread_count() - 1) {
             hold_back(exercise, round, (uint32_t)team.rank, (uint32_t)team.size);
             write_word(exercise, exercise->payload, round, (uint32_t)team.rank);

@@ -53,7 +53,8 @@ GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
     outcome->status =
         gpusync_notifier_open(&notifier, &view, &group, (gpusync_scope)arguments.scope);
     gpusync_notifier_override_timeout(&notifier, exercise->timeout_ns);
-    outcome->note = exercise->mode == NOTIFIER_SHARED ? gpusync_notifier_load(&notifier) : 0;
+    outcome->initial_value =
+        exercise->mode == NOTIFIER_SHARED ? gpusync_notifier_load(&notifier) : 0;
 
     const int wide = arguments.scope >= GPUSYNC_SCOPE_AGENT;
     const uint32_t size = gpusync_group_size(&group);
@@ -66,13 +67,13 @@ GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
         const uint32_t root = exercise->mode == NOTIFIER_NO_ROOT
                                   ? NOBODY
                                   : word_of(round, 0) % (here * arguments.ranks);
-        const uint32_t mark = round + *exercise->salt;
-        uint64_t value = value_of(mark, self);
+        const uint32_t salted = round + *exercise->salt;
+        uint64_t value = value_of(salted, self);
         hold_back(exercise, round, self == root, 2);
         write_word(exercise, exercise->payload, round, base + self);
         if (!count_call(outcome, gpusync_notifier_broadcast(&notifier, &value, self == root)))
             return;
-        outcome->stale += value != value_of(mark, root);
+        outcome->stale += value != value_of(salted, root);
         check_word(exercise, outcome, exercise->payload, round,
                    base + partner(self, here * arguments.ranks, round * 97));
         if (exercise->mode == NOTIFIER_BROADCAST)

@@ -50,13 +50,15 @@ GPUSYNC_KERNEL(signal_ping_pong, struct signal_arguments, arguments)
     }
     gpusync_signal_open(&own, &view, &group);
     other = own;
-    if (mode >= SIGNAL_PEER) {
+    if (mode == SIGNAL_PEER || mode == SIGNAL_PEER_ADD) {
         gpusync_team team;
         gpusync_team_lsa(&team, &arguments.window);
         side = (uint32_t)team.rank;
         gpusync_signal_open_peer(&other, &view, &group, &team, 1 - team.rank);
-        inbox = (uint32_t *)gpusync_window_peer(&arguments.window, 64, &team, team.rank);
-        outbox = (uint32_t *)gpusync_window_peer(&arguments.window, 64, &team, 1 - team.rank);
+        inbox = (uint32_t *)gpusync_window_peer(&arguments.window, WINDOW_PAYLOAD_OFFSET, &team,
+                                                team.rank);
+        outbox = (uint32_t *)gpusync_window_peer(&arguments.window, WINDOW_PAYLOAD_OFFSET, &team,
+                                                 1 - team.rank);
     }
 
     struct outcome *outcome = begin(exercise);
@@ -102,9 +104,9 @@ GPUSYNC_KERNEL(signal_fan_in, struct signal_arguments, arguments)
         /* The worker that may go first, which the others wait for block 0 to have found. */
         const uint32_t first = 1 + round % workers;
         if (self != 0) {
-            if (!count_call(outcome,
-                            gpusync_signal_wait(&signals, 0, GPUSYNC_GE,
-                                                2 * round - (self == first), 0, GPUSYNC_PRIV_NULL)))
+            if (!count_call(outcome, gpusync_signal_wait(
+                                         &signals, 0, GPUSYNC_GE, 2 * round - (self == first),
+                                         GPUSYNC_TIMEOUT_DEFAULT, GPUSYNC_PRIV_NULL)))
                 return;
             hold_back(exercise, round, self - 1, workers);
             write_word(exercise, exercise->payload, round, flat_thread());
@@ -113,14 +115,14 @@ GPUSYNC_KERNEL(signal_fan_in, struct signal_arguments, arguments)
         }
         uint32_t found = 0;
         gpusync_signal_set(&signals, 0, 2 * round - 1);
-        if (gpusync_signal_wait_any(&signals, 1, workers, GPUSYNC_EQ, round, 0, &found) ==
-            GPUSYNC_OK)
+        if (gpusync_signal_wait_any(&signals, 1, workers, GPUSYNC_EQ, round,
+                                    GPUSYNC_TIMEOUT_DEFAULT, &found) == GPUSYNC_OK)
             check_word(exercise, outcome, exercise->payload, round,
                        first * gpusync_thread_count() + gpusync_thread_rank());
         outcome->stale += found != first;
         gpusync_signal_add(&signals, 0, 1);
-        if (!count_call(outcome,
-                        gpusync_signal_wait_all(&signals, 1, workers, GPUSYNC_EQ, round, 0)))
+        if (!count_call(outcome, gpusync_signal_wait_all(&signals, 1, workers, GPUSYNC_EQ, round,
+                                                         GPUSYNC_TIMEOUT_DEFAULT)))
             return;
         for (uint32_t worker = 1; worker <= workers; worker++)
             check_word(exercise, outcome, exercise->payload, round,
@@ -128,7 +130,7 @@ GPUSYNC_KERNEL(signal_fan_in, struct signal_arguments, arguments)
     }
 }
 
-/* Waits for a signal to be 7, up to `rounds` times. The note counts the timeouts. */
+/* Waits for a signal to be RETRY_TARGET, up to `rounds` times. */
 GPUSYNC_KERNEL(signal_retry, struct signal_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
@@ -138,13 +140,13 @@ GPUSYNC_KERNEL(signal_retry, struct signal_arguments, arguments)
     gpusync_group_block(&block, scratch);
     gpusync_signal_open(&signals, &arguments.view, &block);
     do
-        outcome->status = gpusync_signal_wait(&signals, arguments.index, GPUSYNC_EQ, 7,
+        outcome->status = gpusync_signal_wait(&signals, arguments.index, GPUSYNC_EQ, RETRY_TARGET,
                                               arguments.exercise.timeout_ns, GPUSYNC_PRIV_NULL);
-    while (outcome->status == GPUSYNC_TIMEOUT && ++outcome->note < arguments.exercise.rounds);
+    while (outcome->status == GPUSYNC_TIMEOUT && ++outcome->timeouts < arguments.exercise.rounds);
 }
 
-/* A server. Block 0 waits idly for signal 0 and takes the notifier's value from the host; the rest
- * wait idly in a broadcast. The last thread answers with the value's complement, and signal 1. */
+/* A server. Block 0 waits idly for a request and takes the notifier's value from the host; the rest
+ * wait idly in a broadcast. The last thread answers with the value's complement. */
 GPUSYNC_KERNEL(signal_server, struct signal_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
@@ -159,7 +161,7 @@ GPUSYNC_KERNEL(signal_server, struct signal_arguments, arguments)
     gpusync_notifier_override_timeout(&notifier, exercise->timeout_ns);
     for (uint32_t round = 1; round <= exercise->rounds; round++) {
         if (gpusync_block_rank() == 0) {
-            outcome->status = gpusync_signal_wait(&signals, 0, GPUSYNC_REACHED, round,
+            outcome->status = gpusync_signal_wait(&signals, SERVER_REQUEST, GPUSYNC_REACHED, round,
                                                   exercise->timeout_ns, GPUSYNC_PRIV_NULL);
             if (outcome->status)
                 return;
@@ -174,6 +176,6 @@ GPUSYNC_KERNEL(signal_server, struct signal_arguments, arguments)
             exercise->payload[1] = exercise->payload[0] + round;
             gpusync_notifier_store(&notifier, ~value);
         }
-        gpusync_signal_set(&signals, 1, round);
+        gpusync_signal_set(&signals, SERVER_REPLY, round);
     }
 }

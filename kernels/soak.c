@@ -36,14 +36,15 @@ GPUSYNC_KERNEL(soak_barrier, struct barrier_arguments, arguments)
     gpusync_grid_session grid;
     if (!join(&group, scratch, exercise->group))
         return;
-    struct outcome outcome = {1, GPUSYNC_OK, 0, 0, 0};
+    struct outcome outcome = GPUSYNC_PRIV_ZERO;
+    outcome.ran = 1;
     const uint32_t size = gpusync_group_size(&group);
     const uint32_t self = gpusync_block_rank() * size + gpusync_group_thread_rank(&group);
     const uint32_t participants = gpusync_block_count() * size;
     gpusync_grid_open(&grid, &arguments.view, &group);
     gpusync_grid_override_timeout(&grid, exercise->timeout_ns);
     for (uint32_t round = 1;
-         round <= exercise->rounds && !leaves(exercise, gpusync_block_rank(), round); round++) {
+         round <= exercise->rounds && !is_absent(exercise, gpusync_block_rank(), round); round++) {
         hold_back(exercise, round, self, participants);
         write_word(exercise, exercise->payload, round, self);
         if (!count_call(&outcome, meet(&grid, &outcome, scramble(round + exercise->seed))))

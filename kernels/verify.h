@@ -76,7 +76,7 @@ GPUSYNC_DEVICE int count_call(struct outcome *outcome, gpusync_status status)
     return status == GPUSYNC_OK;
 }
 
-GPUSYNC_DEVICE int leaves(const struct exercise *exercise, uint32_t participant, uint32_t round)
+GPUSYNC_DEVICE int is_absent(const struct exercise *exercise, uint32_t participant, uint32_t round)
 {
     return participant == exercise->absent && round == exercise->absent_round;
 }

@@ -1,7 +1,7 @@
 /* Verification kernels of what all waits share: notes, deadlines and abort. */
 #include "verify.h"
 
-/* Each block waits for signal 0 to be 1. The absent one deadlocks instead, after a while. */
+/* Each block waits to be released. One may wait for another signal instead, and then deadlock. */
 GPUSYNC_KERNEL(wait_in_crowd, struct wait_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
@@ -12,9 +12,10 @@ GPUSYNC_KERNEL(wait_in_crowd, struct wait_arguments, arguments)
     gpusync_group_block(&block, scratch);
     gpusync_group_warp(&warp);
     gpusync_signal_open(&signals, &arguments.signals, &block);
-    const int deadlocks = gpusync_block_rank() == exercise->absent;
-    count_call(begin(exercise), gpusync_signal_wait(&signals, deadlocks ? 1 : 0, GPUSYNC_EQ, 1,
-                                                    exercise->timeout_ns, GPUSYNC_PRIV_NULL));
+    const int deadlocks = gpusync_block_rank() == arguments.deadlocking_block;
+    count_call(begin(exercise),
+               gpusync_signal_wait(&signals, deadlocks ? CROWD_DEADLOCK : CROWD_RELEASE, GPUSYNC_EQ,
+                                   1, exercise->timeout_ns, GPUSYNC_PRIV_NULL));
     if (deadlocks)
         gpusync_group_sync(gpusync_thread_rank() ? &warp : &block);
 }
@@ -83,8 +84,9 @@ GPUSYNC_KERNEL(wait_deserted, struct wait_arguments, arguments)
     gpusync_team team;
     gpusync_lsa_session lsa;
     gpusync_grid_session grid;
+    const int at_lsa = arguments.exercise.mode == WAIT_AT_LSA;
     gpusync_group_block(&block, scratch);
-    if (arguments.ranks) {
+    if (at_lsa) {
         const gpusync_lsa_view *view = &arguments.ranks[gpusync_block_rank()].lsa;
         gpusync_team_lsa(&team, &view->window);
         gpusync_lsa_open(&lsa, view, &block, &team, 0);
@@ -92,7 +94,7 @@ GPUSYNC_KERNEL(wait_deserted, struct wait_arguments, arguments)
         gpusync_grid_open(&grid, &arguments.grid, &block);
     }
     if (gpusync_thread_rank() == 0)
-        count_call(begin(&arguments.exercise), arguments.ranks
+        count_call(begin(&arguments.exercise), at_lsa
                                                    ? gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL)
                                                    : gpusync_grid_sync(&grid));
 }

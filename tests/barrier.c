@@ -9,11 +9,13 @@ static gpusync_grid *grid;
 
 START_TEST(late_block_holds_the_others_back)
 {
-    const uint32_t blocks = blocks_in_class((uint32_t)_i);
-    const uint32_t threads = scaled(96, _i == 0 ? 70 : 5);
+    const enum size_class size_class = (enum size_class)_i;
+    const uint32_t blocks = blocks_in_class(size_class);
+    const uint32_t threads = scaled(96, size_class == SMALL_GRID ? 70 : 5);
     struct barrier_arguments arguments =
         make_barrier(&grid, blocks, threads, scaled(100000, 400), PATIENT_NS);
     run_barrier(grid, SHAPE(blocks, threads), &arguments);
+    begin_part("arrive and wait");
     arguments.exercise.mode = BARRIER_SPLIT;
     arguments.exercise.rounds /= 10;
     run_barrier(grid, SHAPE(blocks, threads), &arguments);
@@ -27,17 +29,21 @@ START_TEST(any_shape_and_size_reuses_one_barrier)
     const struct shape shapes[] = {SHAPE(1, 1),
                                    {.grid = {3, 2, 2}, .block = {7, 3, 2}},
                                    SHAPE(2, 1024),
-                                   SHAPE(blocks_in_class(2), 1),
+                                   SHAPE(blocks_in_class(LARGE_GRID), 1),
                                    {.grid = {1, 1, 3}, .block = {2, 4, 17}},
-                                   SHAPE(blocks_in_class(1), 33),
+                                   SHAPE(blocks_in_class(MEDIUM_GRID), 33),
                                    SHAPE(5, 65),
-                                   SHAPE(blocks_in_class(2) - 1, 3),
+                                   SHAPE(blocks_in_class(LARGE_GRID) - 1, 3),
                                    SHAPE(1, 100),
-                                   SHAPE(blocks_in_class(1) + 2, 2)};
+                                   SHAPE(blocks_in_class(MEDIUM_GRID) + 2, 2)};
     struct barrier_arguments arguments = make_barrier(&grid, 1024, 32, 13, PATIENT_NS);
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        if (affordable(1, threads_in(shapes[i])))
-            run_barrier(grid, shapes[i], &arguments);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        const struct shape shape = shapes[i];
+        begin_part("%u x %u x %u blocks of %u x %u x %u", shape.grid[0], shape.grid[1],
+                   shape.grid[2], shape.block[0], shape.block[1], shape.block[2]);
+        if (!skip_part_if(!affordable(1, threads_in(shape)), TOO_LARGE))
+            run_barrier(grid, shape, &arguments);
+    }
     gpusync_grid_destroy(grid);
 }
 END_TEST
@@ -45,17 +51,20 @@ END_TEST
 START_TEST(every_kind_of_group_can_take_part)
 {
     struct barrier_arguments arguments =
-        make_barrier(&grid, blocks_in_class(2), GROUP_BLOCK, scaled(300, 6), PATIENT_NS);
-    for (uint32_t i = 0; i < 3 * KINDS; i++) {
-        const uint32_t blocks = blocks_in_class(i / KINDS);
-        uint32_t size = 0;
-        arguments.exercise.group = group_of_kind(i % KINDS, &size);
-        if (!affordable(blocks, GROUP_BLOCK) || i % KINDS == KIND_ACTIVE)
+        make_barrier(&grid, blocks_in_class(LARGE_GRID), GROUP_BLOCK, scaled(300, 6), PATIENT_NS);
+    for (enum size_class size_class = SMALL_GRID; size_class <= LARGE_GRID; size_class++) {
+        const uint32_t blocks = blocks_in_class(size_class);
+        begin_part("%s", size_classes[size_class].name);
+        if (skip_part_if(!affordable(blocks, GROUP_BLOCK), TOO_LARGE))
             continue;
-        change_salt_on(NULL, &arguments.exercise);
-        RUN("barrier_rounds", SHAPE(blocks, GROUP_BLOCK), arguments);
-        EXPECT(&arguments.exercise, blocks * GROUP_BLOCK, blocks * size, GPUSYNC_OK,
-               arguments.exercise.rounds);
+        for (size_t i = 0; i < COUNT_OF(acting_kinds); i++) {
+            uint32_t size = 0;
+            arguments.exercise.group = group_of_kind(acting_kinds[i], &size);
+            change_salt_on(NULL, &arguments.exercise);
+            RUN("barrier_rounds", SHAPE(blocks, GROUP_BLOCK), arguments);
+            EXPECT(&arguments.exercise, blocks * GROUP_BLOCK, blocks * size, GPUSYNC_OK,
+                   arguments.exercise.rounds);
+        }
     }
     gpusync_grid_destroy(grid);
 }
@@ -74,8 +83,9 @@ END_TEST
 
 START_TEST(zeroed_memory_needs_no_host_object)
 {
-    const uint32_t blocks = blocks_in_class((uint32_t)_i);
-    const uint32_t threads = scaled(70, _i == 0 ? 70 : 3);
+    const enum size_class size_class = (enum size_class)_i;
+    const uint32_t blocks = blocks_in_class(size_class);
+    const uint32_t threads = threads_in_class(size_class);
     struct barrier_arguments arguments = {
         .view = {.state = zeros(GPUSYNC_MEMORY_DEVICE, gpusync_grid_state_size(blocks)),
                  .max_blocks = blocks},
@@ -113,8 +123,9 @@ END_TEST
 START_TEST(graph_replays_need_no_reset)
 {
     const uint32_t times = scaled(200, 10);
-    struct barrier_arguments arguments = make_barrier(&grid, blocks_in_class(1), 33, 3, PATIENT_NS);
-    struct shape shape = SHAPE(blocks_in_class(1), 33);
+    struct barrier_arguments arguments =
+        make_barrier(&grid, blocks_in_class(MEDIUM_GRID), 33, 3, PATIENT_NS);
+    struct shape shape = SHAPE(blocks_in_class(MEDIUM_GRID), 33);
     arguments.exercise.late_ns = 20000;
     kernel_named("change_salt");
     kernel_named("barrier_rounds");
@@ -158,15 +169,26 @@ static void set_epochs(const gpusync_grid_view *view, uint32_t epoch)
     OK(gpusync_memory_copy(context, view->state, lines, GPUSYNC_GRID_STATE_SIZE(0)));
 }
 
-START_TEST(epoch_survives_wraparound)
+static void run_from_epoch(enum size_class size_class, uint32_t epoch)
 {
-    const uint32_t blocks = blocks_in_class((uint32_t)_i / 2);
+    const uint32_t blocks = blocks_in_class(size_class);
     struct barrier_arguments arguments = make_barrier(&grid, blocks, 6, 12, PATIENT_NS);
     arguments.exercise.late_every = 1;
-    set_epochs(&arguments.view, _i % 2 ? 0xFFFFFFFAU : 0x7FFFFFFAU);
+    set_epochs(&arguments.view, epoch);
     run_barrier(grid, SHAPE(blocks, 6), &arguments);
     run_barrier(grid, SHAPE(blocks, 6), &arguments);
     gpusync_grid_destroy(grid);
+}
+
+START_TEST(epoch_survives_signed_wraparound)
+{
+    run_from_epoch((enum size_class)_i, INT32_MAX - 5);
+}
+END_TEST
+
+START_TEST(epoch_survives_unsigned_wraparound)
+{
+    run_from_epoch((enum size_class)_i, UINT32_MAX - 5);
 }
 END_TEST
 
@@ -198,31 +220,44 @@ static void check_reductions(const struct reduce_arguments *arguments, struct sh
                 (got->broadcast32 != sum || got->any != first->any || got->all != first->all ||
                  memcmp((const char *)got, (const char *)first,
                         offsetof(struct numbers, broadcast64)) != 0))
-                ck_abort_msg("round %u: thread %u has other results than the first", round, thread);
+                ck_abort_msg("%s, round %u: thread %u has other results than the first",
+                             kind_name(arguments->exercise.group.kind), round, thread);
         }
     }
 }
 
 START_TEST(reductions_match_the_host_in_every_thread)
 {
-    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const enum size_class size_class = (enum size_class)_i;
+    const uint32_t blocks = blocks_in_class(size_class);
     const uint32_t most_threads = blocks * GROUP_BLOCK;
-    const uint32_t kinds[] = {KIND_BLOCK, KIND_BLOCK, KIND_SPAN, KIND_LANES, KIND_THREAD};
+    const struct {
+        const char *name;
+        enum group_kind kind;
+        gpusync_order order;
+    } parts[] = {{"blocks", KIND_BLOCK, GPUSYNC_ORDER_ACQ_REL},
+                 {"blocks, relaxed", KIND_BLOCK, GPUSYNC_ORDER_RELAXED},
+                 {"spans", KIND_SPAN, GPUSYNC_ORDER_ACQ_REL},
+                 {"lanes", KIND_LANES, GPUSYNC_ORDER_ACQ_REL},
+                 {"threads", KIND_THREAD, GPUSYNC_ORDER_ACQ_REL}};
     const struct barrier_arguments barrier =
         make_barrier(&grid, blocks, GROUP_BLOCK, scaled(15, 5), PATIENT_NS);
     struct reduce_arguments arguments = {
-        barrier.view, barrier.exercise,
-        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 15 * most_threads)};
+        .view = barrier.view,
+        .exercise = barrier.exercise,
+        .results = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 15 * most_threads)};
     set_epochs(&arguments.view, 0xFFFFFFF0U);
-    for (size_t i = 0; i < scaled(COUNT_OF(kinds), _i == 0 ? COUNT_OF(kinds) : 2); i++) {
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const bool whole_block = parts[i].kind == KIND_BLOCK;
+        const uint32_t threads = whole_block ? threads_in_class(size_class) : GROUP_BLOCK;
         uint32_t size = 0;
-        arguments.exercise.group = group_of_kind(kinds[i], &size);
-        arguments.exercise.mode = i == 1 ? GPUSYNC_ORDER_RELAXED : GPUSYNC_ORDER_ACQ_REL;
-        const uint32_t threads =
-            kinds[i] == KIND_BLOCK ? scaled(70, _i == 0 ? 70 : 3) : GROUP_BLOCK;
-        if (affordable(blocks, threads))
-            check_reductions(&arguments, SHAPE(blocks, threads),
-                             kinds[i] == KIND_BLOCK ? threads : size);
+        arguments.exercise.group = group_of_kind(parts[i].kind, &size);
+        arguments.order = parts[i].order;
+        begin_part("%s", parts[i].name);
+        if (skip_part_if(on_cpu() && size_class != SMALL_GRID && !whole_block, TOO_SLOW) ||
+            skip_part_if(!affordable(blocks, threads), TOO_LARGE))
+            continue;
+        check_reductions(&arguments, SHAPE(blocks, threads), whole_block ? threads : size);
     }
     gpusync_grid_destroy(grid);
 }
@@ -258,7 +293,8 @@ START_TEST(other_objects_come_and_go_while_a_kernel_waits)
     struct barrier_arguments arguments = make_barrier(&grid, blocks + 1, 32, 1, PATIENT_NS);
     struct shape shape = SHAPE(blocks + 1, 32);
     shape.unchecked = true;
-    arguments.exercise.absent = scaled(NOBODY, 0);
+    /* On a GPU the last block does not fit. On the CPU it does, so the first stays away. */
+    arguments.exercise.absent = on_cpu() ? 0 : NOBODY;
     LAUNCH("barrier_rounds", shape, arguments);
     await_report("blocks waiting");
     create_and_destroy_others();
@@ -288,15 +324,16 @@ Suite *make_suite(void)
 {
     Suite *suite = suite_create("barrier");
     TCase *tests = add_case(suite, "barrier");
-    tcase_add_loop_test(tests, late_block_holds_the_others_back, 0, 3);
+    ADD_ROWS(tests, late_block_holds_the_others_back, size_classes);
     tcase_add_test(tests, any_shape_and_size_reuses_one_barrier);
     tcase_add_test(tests, every_kind_of_group_can_take_part);
     tcase_add_test(tests, subset_meets_without_the_rest);
-    tcase_add_loop_test(tests, zeroed_memory_needs_no_host_object, 0, 3);
+    ADD_ROWS(tests, zeroed_memory_needs_no_host_object, size_classes);
     tcase_add_test(tests, graph_replays_need_no_reset);
     tcase_add_test(tests, captured_graph_sees_a_new_deadline);
-    tcase_add_loop_test(tests, epoch_survives_wraparound, 0, 6);
-    tcase_add_loop_test(tests, reductions_match_the_host_in_every_thread, 0, 3);
+    ADD_ROWS(tests, epoch_survives_signed_wraparound, size_classes);
+    ADD_ROWS(tests, epoch_survives_unsigned_wraparound, size_classes);
+    ADD_ROWS(tests, reductions_match_the_host_in_every_thread, size_classes);
     tcase_add_test(tests, ordering_is_cumulative_across_spans);
     tcase_add_test(tests, other_objects_come_and_go_while_a_kernel_waits);
     tcase_add_test(tests, other_objects_come_and_go_during_a_capture);

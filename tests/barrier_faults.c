@@ -8,21 +8,24 @@ START_TEST(missing_block_fails_a_sum)
 {
     const struct barrier_arguments barrier = make_barrier(&grid, 4, 8, 3, BRIEF_NS);
     struct reduce_arguments arguments = {
-        barrier.view, barrier.exercise,
-        zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 3 * 4 * 8)};
+        .view = barrier.view,
+        .exercise = barrier.exercise,
+        .order = GPUSYNC_ORDER_RELAXED,
+        .results = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 3 * 4 * 8)};
     arguments.exercise.absent = 3;
-    arguments.exercise.absent_round = 1;
+    arguments.exercise.absent_round = 2;
     RUN("barrier_reduce", SHAPE(4, 8), arguments);
     EXPECT(&arguments.exercise, 3 * 8, 3 * 8, GPUSYNC_TIMEOUT, 1);
     FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "sum 6: 3 of 4 blocks timed out");
-    CONTAINS(report(0), "block (3,0,0) has not arrived");
+    CONTAINS(report(PLAIN_TEXT), "block (3,0,0) has not arrived");
     gpusync_grid_destroy(grid);
 }
 END_TEST
 
 START_TEST(block_that_returns_early_gives_a_lasting_timeout)
 {
-    const uint32_t blocks = blocks_in_class((uint32_t)_i);
+    const enum size_class size_class = (enum size_class)_i;
+    const uint32_t blocks = blocks_in_class(size_class);
     struct barrier_arguments arguments = make_barrier(&grid, blocks, 6, 9, BRIEF_NS);
     struct exercise *exercise = &arguments.exercise;
     exercise->mode = BARRIER_IGNORE_STATUS;
@@ -100,18 +103,26 @@ START_TEST(host_abort_frees_the_waiters)
 }
 END_TEST
 
+static const struct {
+    const char *name;
+    uint32_t round;
+    uint32_t most_passed;
+} departures[] = {{"before it opens", .round = BEFORE_OPENING, .most_passed = 0},
+                  {"after two rounds", .round = 3, .most_passed = 2}};
+
 START_TEST(block_whose_first_warp_left_never_succeeds)
 {
     const uint32_t threads = 2 * warp_width;
     struct barrier_arguments arguments = make_barrier(&grid, 3, threads, 5, PATIENT_NS);
     arguments.exercise.mode = BARRIER_FIRST_WARP_LEAVES;
     arguments.exercise.absent = 2;
-    arguments.exercise.absent_round = (uint32_t)_i * 3;
+    arguments.exercise.absent_round = departures[_i].round;
     RUN("barrier_rounds", SHAPE(3, threads), arguments);
     const struct outcome *outcomes = take_outcomes(&arguments.exercise, 3 * threads);
+    const uint32_t warp_that_left = arguments.exercise.absent * threads / warp_width;
     for (uint32_t i = 0; i < 3 * threads; i++)
-        if (i / warp_width != 4 &&
-            (outcomes[i].status != GPUSYNC_MISUSE || outcomes[i].passed > (uint32_t)_i * 2))
+        if (i / warp_width != warp_that_left && (outcomes[i].status != GPUSYNC_MISUSE ||
+                                                 outcomes[i].passed > departures[_i].most_passed))
             ck_abort_msg("thread %u ended with %u after %u successes", i, outcomes[i].status,
                          outcomes[i].passed);
     FAILS(gpusync_grid_status(grid), GPUSYNC_MISUSE,
@@ -155,11 +166,11 @@ Suite *make_suite(void)
     Suite *suite = suite_create("barrier faults");
     TCase *tests = add_case(suite, "barrier faults");
     tcase_add_test(tests, missing_block_fails_a_sum);
-    tcase_add_loop_test(tests, block_that_returns_early_gives_a_lasting_timeout, 0, 3);
+    ADD_ROWS(tests, block_that_returns_early_gives_a_lasting_timeout, size_classes);
     tcase_add_test(tests, block_that_comes_after_the_timeout_does_not_succeed);
     tcase_add_test(tests, grid_too_large_is_refused_or_times_out);
     tcase_add_test(tests, host_abort_frees_the_waiters);
-    tcase_add_loop_test(tests, block_whose_first_warp_left_never_succeeds, 0, 2);
+    ADD_ROWS(tests, block_whose_first_warp_left_never_succeeds, departures);
     tcase_add_test(tests, misuse_is_a_status_with_a_reason);
     return suite;
 }

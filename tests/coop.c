@@ -40,12 +40,13 @@ static bool is_valid(struct group_spec spec, uint32_t threads, uint32_t thread)
 static uint32_t members_of(struct group_spec spec, uint32_t threads, uint32_t thread,
                            uint32_t *members)
 {
-    const uint32_t runs[KINDS] = {
+    const uint32_t widths[KINDS] = {
         [KIND_BLOCK] = threads, [KIND_SPAN] = threads, [KIND_THREAD] = 1, [KIND_TILE] = spec.count};
-    const uint32_t run = runs[spec.kind] ? runs[spec.kind] : warp_width;
+    const uint32_t width = widths[spec.kind] ? widths[spec.kind] : warp_width;
     uint32_t count = 0;
-    for (uint32_t other = thread / run * run;
-         is_valid(spec, threads, thread) && other < threads && other / run == thread / run; other++)
+    for (uint32_t other = thread / width * width;
+         is_valid(spec, threads, thread) && other < threads && other / width == thread / width;
+         other++)
         if (is_valid(spec, threads, other))
             members[count++] = other;
     return count;
@@ -74,11 +75,11 @@ static void check_description(struct shape shape, struct group_spec spec,
             want.ids[axis] = (shape.grid[axis] * 10 + b % shape.grid[axis]) << 24 |
                              shape.block[axis] << 12 | t % shape.block[axis];
         if (memcmp(&all[flat], &want, sizeof want) != 0)
-            ck_abort_msg("kind %u (%u, %u, %#llx), thread %u of %u: status %u, rank %u of %u; "
-                         "wanted %u, %u of %u",
-                         spec.kind, spec.first_warp, spec.count, (unsigned long long)spec.mask,
-                         thread, threads, all[flat].status, all[flat].rank, all[flat].size,
-                         want.status, want.rank, size);
+            ck_abort_msg("%s (first warp %u, count %u, mask %#llx), thread %u of %u: status %u, "
+                         "rank %u of %u; wanted %u, %u of %u",
+                         kind_name(spec.kind), spec.first_warp, spec.count,
+                         (unsigned long long)spec.mask, thread, threads, all[flat].status,
+                         all[flat].rank, all[flat].size, want.status, want.rank, size);
     }
     OK(gpusync_memory_free(context, all));
 }
@@ -86,12 +87,15 @@ static void check_description(struct shape shape, struct group_spec spec,
 static void check_all_shapes(const struct group_spec *specs, size_t count)
 {
     struct description *on_device = zeros(GPUSYNC_MEMORY_DEVICE, 1024 * sizeof *on_device);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < COUNT_OF(block_sizes); j++)
-            if (affordable(4, block_sizes[j]))
-                check_description(SHAPE(1, block_sizes[j]), specs[i], on_device);
+    for (size_t i = 0; i < count; i++)
         check_description((struct shape){.grid = {1, 2, 2}, .block = {7, 3, 2}}, specs[i],
                           on_device);
+    for (size_t j = 0; j < COUNT_OF(block_sizes); j++) {
+        begin_part("blocks of %u", block_sizes[j]);
+        if (skip_part_if(!affordable(4, block_sizes[j]), TOO_LARGE))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            check_description(SHAPE(1, block_sizes[j]), specs[i], on_device);
     }
 }
 
@@ -147,15 +151,20 @@ static uint32_t count_members(struct group_spec spec)
     return count;
 }
 
+static const struct {
+    const char *name;
+    enum coop_mode mode;
+} syncs[] = {{"sync", COOP_SYNC}, {"named sync", COOP_NAMED}};
+
 START_TEST(sync_carries_data_past_a_late_member)
 {
     struct barrier_arguments arguments = {.exercise =
                                               make_exercise(2 * RAGGED_BLOCK, scaled(2000, 24))};
     arguments.exercise.timeout_ns = PATIENT_NS;
-    for (uint32_t i = 0; i < 2 * KINDS; i++) {
+    arguments.exercise.mode = syncs[_i].mode;
+    for (uint32_t kind = 0; kind < KINDS; kind++) {
         uint32_t size = 0;
-        arguments.exercise.group = group_of_kind(i / 2, &size);
-        arguments.exercise.mode = i % 2 ? COOP_NAMED : COOP_SYNC;
+        arguments.exercise.group = group_of_kind(kind, &size);
         change_salt_on(NULL, &arguments.exercise);
         RUN("coop_sync", SHAPE(2, RAGGED_BLOCK), arguments);
         EXPECT(&arguments.exercise, 2 * RAGGED_BLOCK, 2 * count_members(arguments.exercise.group),
@@ -169,10 +178,10 @@ START_TEST(spans_run_independently_after_a_warp_has_left)
     struct barrier_arguments arguments = {.exercise = make_exercise(5 * warp_width, 1000)};
     arguments.exercise.timeout_ns = PATIENT_NS;
     arguments.exercise.late_every = 30;
-    arguments.exercise.mode = _i ? COOP_NAMED : COOP_SYNC;
+    arguments.exercise.mode = syncs[_i].mode;
     RUN("coop_two_spans", SHAPE(1, 5 * warp_width), arguments);
     EXPECT(&arguments.exercise, 3 * warp_width, 2 * warp_width, GPUSYNC_OK, 1000);
-    EXPECT(&arguments.exercise, 5 * warp_width, 2 * warp_width, GPUSYNC_OK, 37);
+    EXPECT(&arguments.exercise, 5 * warp_width, 2 * warp_width, GPUSYNC_OK, SECOND_SPAN_ROUNDS);
 }
 END_TEST
 
@@ -187,24 +196,30 @@ START_TEST(span_that_times_out_fails_in_every_warp)
 }
 END_TEST
 
-/* The sibling's own deadline is past the test's, so only the other span can have ended its wait. */
+static const struct {
+    const char *name;
+    enum coop_mode mode;
+    gpusync_status status;
+} span_failures[] = {{"it times out", COOP_SIBLING_TIMES_OUT, GPUSYNC_TIMEOUT},
+                     {"it gives up", COOP_SIBLING_GIVES_UP, GPUSYNC_MISUSE},
+                     {"the host aborts", COOP_SIBLING_STALLS, GPUSYNC_ABORTED}};
+
 START_TEST(sibling_of_a_failed_span_leaves_too)
 {
     gpusync_grid *grid = NULL;
-    struct barrier_arguments arguments =
-        make_barrier(&grid, 2, warp_width, 1, scaled(1, 10) * PATIENT_NS);
-    const gpusync_status statuses[] = {GPUSYNC_TIMEOUT, GPUSYNC_MISUSE, GPUSYNC_ABORTED};
-    arguments.exercise.mode = COOP_SIBLING_TIMES_OUT + (uint32_t)_i;
+    struct barrier_arguments arguments = make_barrier(&grid, 2, warp_width, 1, PATIENT_NS);
+    arguments.exercise.mode = span_failures[_i].mode;
     arguments.exercise.timeout_ns = 50 * MS;
     LAUNCH("coop_sibling", SHAPE(1, 2 * warp_width), arguments);
+    const uint64_t start_ns = now_ns();
     if (arguments.exercise.mode == COOP_SIBLING_STALLS) {
         await_report("span 1 of block (0,0,0) waiting");
         gpusync_grid_abort(grid);
     }
     finish(NULL);
     take_outcomes(&arguments.exercise, warp_width);
-    EXPECT(&arguments.exercise, 2 * warp_width, warp_width, statuses[_i], 0);
-    ck_assert_msg(!strstr(report(GPUSYNC_REPORT_HISTORY), "20.0 s"), "%s", report(0));
+    EXPECT(&arguments.exercise, 2 * warp_width, warp_width, span_failures[_i].status, 0);
+    expect_prompt_since(start_ns);
     gpusync_grid_destroy(grid);
 }
 END_TEST
@@ -212,7 +227,9 @@ END_TEST
 static void check_collectives(const struct reduce_arguments *arguments, uint32_t threads)
 {
     const size_t size = sizeof(struct numbers) * arguments->exercise.rounds * threads;
+    const char *kind = kind_name(arguments->exercise.group.kind);
     uint32_t members[1024];
+    begin_part("%s in a block of %u", kind, threads);
     OK(gpusync_memory_zero(context, arguments->results, size));
     RUN("coop_collectives", SHAPE(1, threads), *arguments);
     const struct numbers *results = download(arguments->results, size);
@@ -229,12 +246,12 @@ static void check_collectives(const struct reduce_arguments *arguments, uint32_t
             memcmp((const char *)got, (const char *)&results[round * threads + members[0]],
                    sizeof *got) != 0)
             ck_abort_msg(
-                "kind %u, round %u: thread %u has a wrong broadcast, or differs from its leader",
-                arguments->exercise.group.kind, round, i % threads);
+                "%s, round %u: thread %u has a wrong broadcast, or differs from its leader", kind,
+                round, i % threads);
     }
     RUN("coop_collectives", SHAPE(1, threads), *arguments);
     ck_assert_msg(memcmp((const char *)results, download(arguments->results, size), size) == 0,
-                  "a second run gave other bits");
+                  "%s: a second run gave other bits", kind);
 }
 
 START_TEST(collectives_match_the_host_back_to_back)
@@ -257,20 +274,20 @@ START_TEST(collectives_match_the_host_back_to_back)
 }
 END_TEST
 
-START_TEST(floating_point_edges_and_bad_arguments)
+START_TEST(reductions_order_zeros_ignore_nans_and_refuse_bad_arguments)
 {
-    const struct numbers in[] = {{.f32 = NAN, .f64 = -0.0, .broadcast32 = 1},
-                                 {.f32 = 0.0F, .f64 = NAN, .inexact = 2},
-                                 {.f32 = -0.0F, .f64 = 0.0},
-                                 {.f32 = 5, .f64 = -(double)INFINITY}};
-    const struct reduce_arguments arguments = {.results = upload(in, sizeof in)};
-    RUN("coop_edges", SHAPE(1, 4), arguments);
-    const struct numbers *out = download(arguments.results, sizeof in);
+    const struct edge_values in[] = {{.least = NAN, .most = -0.0, .broadcast = 1},
+                                     {.least = 0.0F, .most = NAN, .anded = 2},
+                                     {.least = -0.0F, .most = 0.0},
+                                     {.least = 5, .most = -(double)INFINITY}};
+    const struct edge_arguments arguments = {upload(in, sizeof in)};
+    RUN("coop_edges", SHAPE(1, COUNT_OF(in)), arguments);
+    const struct edge_values *out = download(arguments.threads, sizeof in);
     for (size_t i = 0; i < COUNT_OF(in); i++) {
-        ck_assert(out[i].f32 == 0 && signbit(out[i].f32) && out[i].f64 == 0 &&
-                  !signbit(out[i].f64));
-        ck_assert(out[i].any == GPUSYNC_MISUSE && out[i].broadcast32 == in[i].broadcast32);
-        ck_assert(out[i].all == GPUSYNC_MISUSE && out[i].inexact == in[i].inexact);
+        ck_assert(out[i].least == 0 && signbit(out[i].least));
+        ck_assert(out[i].most == 0 && !signbit(out[i].most));
+        ck_assert(out[i].broadcast_status == GPUSYNC_MISUSE && out[i].broadcast == in[i].broadcast);
+        ck_assert(out[i].and_status == GPUSYNC_MISUSE && out[i].anded == in[i].anded);
     }
 }
 END_TEST
@@ -281,11 +298,11 @@ Suite *make_suite(void)
     TCase *tests = add_case(suite, "coop");
     tcase_add_test(tests, ranks_and_sizes_match_the_host);
     tcase_add_test(tests, bad_groups_are_misuse_and_never_truncated);
-    tcase_add_test(tests, sync_carries_data_past_a_late_member);
-    tcase_add_loop_test(tests, spans_run_independently_after_a_warp_has_left, 0, 2);
+    ADD_ROWS(tests, sync_carries_data_past_a_late_member, syncs);
+    ADD_ROWS(tests, spans_run_independently_after_a_warp_has_left, syncs);
     tcase_add_test(tests, span_that_times_out_fails_in_every_warp);
-    tcase_add_loop_test(tests, sibling_of_a_failed_span_leaves_too, 0, 3);
+    ADD_ROWS(tests, sibling_of_a_failed_span_leaves_too, span_failures);
     tcase_add_test(tests, collectives_match_the_host_back_to_back);
-    tcase_add_test(tests, floating_point_edges_and_bad_arguments);
+    tcase_add_test(tests, reductions_order_zeros_ignore_nans_and_refuse_bad_arguments);
     return suite;
 }

@@ -12,81 +12,110 @@ _Static_assert(sizeof(gpusync_lsa_session) == 320 && _Alignof(gpusync_lsa_sessio
 #define BASE 0x7000000000U
 #define GIB4 0x100000000U
 
-static const struct {
+static const struct peer_pointer {
     int32_t lsa_rank;
     gpusync_team team;
     int32_t peer;
     uint64_t spacing;
     uint64_t offset;
     uint64_t address;
-    bool in_range;
-} pointers[] = {{0, {8, 0, 1}, 0, GIB4, 0, 0x7000000000, true},
-                {3, {8, 3, 1}, 3, GIB4, 0, 0x7300000000, true},
-                {3, {8, 3, 1}, 4, GIB4, 0, 0x7400000000, true},
-                {3, {8, 3, 1}, 7, GIB4, 16, 0x7700000010, true},
-                {3, {8, 3, 1}, 0, GIB4, 16, 0x7000000010, true},
-                {7, {8, 7, 1}, 6, GIB4, 0x80000000, 0x7680000000, true},
-                {2, {4, 1, 2}, 1, GIB4, 8, 0x7200000008, true},
-                {2, {4, 1, 2}, 3, GIB4, 8, 0x7600000008, true},
-                {5, {4, 2, 2}, 0, GIB4, 8, 0x7100000008, true},
-                {5, {4, 2, 2}, 3, 2 * GIB4, 0xFFFFFFFF, 0x7EFFFFFFFF, true},
-                {6, {4, 2, 1}, 0, GIB4, 0, 0x7400000000, true},
-                {6, {4, 2, 1}, 3, 3 * GIB4, 0x100000000, 0x8600000000, true},
-                {4, {2, 0, 1}, 1, 16 * GIB4, 0x234567890, 0xC234567890, true},
-                {0, {8, 0, 1}, 1, 65535 * GIB4, 0, 0x1006F00000000, true},
-                {0, {8, 0, 1}, 7, 65535 * GIB4, 0xFFFFFFFF, 0x70069FFFFFFFF, true},
-                {7, {4, 3, 2}, 0, 65535 * GIB4, 0x80000000, 0x1006F80000000, true},
-                {7, {4, 3, 2}, 2, 65535 * GIB4, 0x100000001, 0x5006C00000001, true},
-                {1, {8, 1, 1}, 2, GIB4, 0xFFFFFFF8, 0x72FFFFFFF8, true},
-                {1, {8, 1, 1}, 2, GIB4, 0xFFFFFFFF, 0x72FFFFFFFF, false},
-                {1, {8, 1, 1}, 2, GIB4, 0x100000000, 0x7300000000, false},
-                {1, {4, 1, 1}, 4, GIB4, 0, 0x7400000000, false},
-                {5, {4, 1, 1}, -1, GIB4, 0, 0x7300000000, false},
-                {6, {4, 1, 2}, 2, GIB4, 0, 0x7800000000, false}};
+    enum {
+        IN_RANGE,
+        OUT_OF_RANGE,
+        PAST_THE_LAST_RANK
+    } reach;
+} pointers[] = {{0, {8, 0, 1}, 0, GIB4, 0, 0x7000000000, IN_RANGE},
+                {3, {8, 3, 1}, 3, GIB4, 0, 0x7300000000, IN_RANGE},
+                {3, {8, 3, 1}, 4, GIB4, 0, 0x7400000000, IN_RANGE},
+                {3, {8, 3, 1}, 7, GIB4, 16, 0x7700000010, IN_RANGE},
+                {3, {8, 3, 1}, 0, GIB4, 16, 0x7000000010, IN_RANGE},
+                {7, {8, 7, 1}, 6, GIB4, 0x80000000, 0x7680000000, IN_RANGE},
+                {2, {4, 1, 2}, 1, GIB4, 8, 0x7200000008, IN_RANGE},
+                {2, {4, 1, 2}, 3, GIB4, 8, 0x7600000008, IN_RANGE},
+                {5, {4, 2, 2}, 0, GIB4, 8, 0x7100000008, IN_RANGE},
+                {5, {4, 2, 2}, 3, 2 * GIB4, 0xFFFFFFFF, 0x7EFFFFFFFF, IN_RANGE},
+                {6, {4, 2, 1}, 0, GIB4, 0, 0x7400000000, IN_RANGE},
+                {6, {4, 2, 1}, 3, 3 * GIB4, 0x100000000, 0x8600000000, IN_RANGE},
+                {4, {2, 0, 1}, 1, 16 * GIB4, 0x234567890, 0xC234567890, IN_RANGE},
+                {0, {8, 0, 1}, 1, 65535 * GIB4, 0, 0x1006F00000000, IN_RANGE},
+                {0, {8, 0, 1}, 7, 65535 * GIB4, 0xFFFFFFFF, 0x70069FFFFFFFF, IN_RANGE},
+                {7, {4, 3, 2}, 0, 65535 * GIB4, 0x80000000, 0x1006F80000000, IN_RANGE},
+                {7, {4, 3, 2}, 2, 65535 * GIB4, 0x100000001, 0x5006C00000001, IN_RANGE},
+                {1, {8, 1, 1}, 2, GIB4, 0xFFFFFFF8, 0x72FFFFFFF8, IN_RANGE},
+                {1, {8, 1, 1}, 2, GIB4, 0xFFFFFFFF, 0x72FFFFFFFF, OUT_OF_RANGE},
+                {1, {8, 1, 1}, 2, GIB4, 0x100000000, 0x7300000000, OUT_OF_RANGE},
+                {1, {4, 1, 1}, 4, GIB4, 0, 0x7400000000, OUT_OF_RANGE},
+                {5, {4, 1, 1}, -1, GIB4, 0, 0x7300000000, OUT_OF_RANGE},
+                {6, {4, 1, 2}, 2, GIB4, 0, 0x7800000000, PAST_THE_LAST_RANK}};
 
-START_TEST(peer_pointers_have_their_literal_addresses)
+enum adoption {
+    BY_SPACING,
+    BY_TABLE
+};
+
+static void check_pointer(const struct peer_pointer *want, enum adoption adoption)
 {
-    for (size_t i = 0; i < 2 * COUNT_OF(pointers); i++) {
-        const __typeof__(*pointers) *want = &pointers[i / 2];
-        struct pointer_case one = {.team = want->team, .peer = want->peer, .offset = want->offset};
-        gpusync_domain *domain = NULL;
-        gpusync_window *window = NULL;
-        void *bases[8];
-        for (uint64_t rank = 0; rank < 8; rank++)
-            bases[rank] = (void *)(BASE + rank * want->spacing);
-        if (i % 2 && want->address >= BASE + 8 * want->spacing)
-            continue; /* the unchecked form would read past the table */
-        OK(gpusync_domain_create(context,
-                                 &(gpusync_domain_options){.size = sizeof(gpusync_domain_options),
-                                                           .rank = want->lsa_rank,
-                                                           .ranks = 8},
-                                 &domain));
-        OK(i % 2 ? gpusync_window_adopt(domain, bases, want->spacing, &window)
-                 : gpusync_window_adopt_flat(domain, bases[0], want->spacing, want->spacing,
-                                             &window));
-        OK(gpusync_window_get_view(window, &one.window));
-        const struct pointer_arguments arguments = {upload(&one, sizeof one)};
-        RUN("lsa_pointers", SHAPE(1, 1), arguments);
-        const struct pointer_case *got = download(arguments.cases, sizeof one);
-        ck_assert_msg(
-            got->unchecked == want->address && got->checked == (want->in_range ? want->address : 0),
-            "case %zu gave %#zx and %#zx", i / 2, (size_t)got->unchecked, (size_t)got->checked);
-        gpusync_window_destroy(window);
-        gpusync_domain_destroy(domain);
-    }
+    struct pointer_case one = {.team = want->team, .peer = want->peer, .offset = want->offset};
+    gpusync_domain *domain = NULL;
+    gpusync_window *window = NULL;
+    void *bases[8];
+    for (uint64_t rank = 0; rank < 8; rank++)
+        bases[rank] = (void *)(BASE + rank * want->spacing);
+    OK(gpusync_domain_create(context,
+                             &(gpusync_domain_options){.size = sizeof(gpusync_domain_options),
+                                                       .rank = want->lsa_rank,
+                                                       .ranks = 8},
+                             &domain));
+    OK(adoption == BY_TABLE
+           ? gpusync_window_adopt(domain, bases, want->spacing, &window)
+           : gpusync_window_adopt_flat(domain, bases[0], want->spacing, want->spacing, &window));
+    OK(gpusync_window_get_view(window, &one.window));
+    const struct pointer_arguments arguments = {upload(&one, sizeof one)};
+    RUN("lsa_pointers", SHAPE(1, 1), arguments);
+    const struct pointer_case *got = download(arguments.cases, sizeof one);
+    ck_assert_msg(got->unchecked == want->address &&
+                      got->checked == (want->reach == IN_RANGE ? want->address : 0),
+                  "from rank %d, offset %#zx of peer %d in a team of %d is %#zx, and %#zx when "
+                  "checked; its address is %#zx",
+                  want->lsa_rank, (size_t)want->offset, want->peer, want->team.size,
+                  (size_t)got->unchecked, (size_t)got->checked, (size_t)want->address);
+    gpusync_window_destroy(window);
+    gpusync_domain_destroy(domain);
+}
+
+START_TEST(peer_pointers_by_spacing_have_their_literal_addresses)
+{
+    for (size_t i = 0; i < COUNT_OF(pointers); i++)
+        check_pointer(&pointers[i], BY_SPACING);
+}
+END_TEST
+
+START_TEST(peer_pointers_by_table_have_their_literal_addresses)
+{
+    for (size_t i = 0; i < COUNT_OF(pointers); i++)
+        if (pointers[i].reach != PAST_THE_LAST_RANK) /* which the table has no entry for */
+            check_pointer(&pointers[i], BY_TABLE);
 }
 END_TEST
 
 START_TEST(teams_factor_and_translate)
 {
-    const int32_t want[] = {24, 15, 1, 12,         7,          1, 3, 1,   1,
-                            4,  2,  3, GPUSYNC_OK, GPUSYNC_OK, 9, 0, 320, 8};
+    const struct team_results want = {.world = {.size = 24, .rank = 15, .stride = 1},
+                                      .lsa = {.size = 12, .rank = 7, .stride = 1},
+                                      .inner = {.size = 3, .rank = 1, .stride = 1},
+                                      .outer = {.size = 4, .rank = 2, .stride = 3},
+                                      .inner_status = GPUSYNC_OK,
+                                      .outer_status = GPUSYNC_OK,
+                                      .outer_first_in_world = 9,
+                                      .inner_has_lsa_first = false,
+                                      .session_size = 320,
+                                      .session_align = 8};
     const struct team_arguments arguments = {
-        {.lsa_rank = 7, .lsa_size = 12, .world_rank = 15, .world_size = 24},
-        3,
-        zeros(GPUSYNC_MEMORY_DEVICE, sizeof want)};
+        .window = {.lsa_rank = 7, .lsa_size = 12, .world_rank = 15, .world_size = 24},
+        .inner_size = 3,
+        .results = dirty(sizeof want)};
     RUN("lsa_teams", SHAPE(1, 1), arguments);
-    ck_assert_mem_eq(download(arguments.results, sizeof want), want, sizeof want);
+    ck_assert_mem_eq(download(arguments.results, sizeof want), &want, sizeof want);
 
     const gpusync_team all = {12, 7, 1};
     const gpusync_team outer = {4, 2, 3};
@@ -103,13 +132,23 @@ END_TEST
 
 static struct local_ranks ranks;
 
-static struct lsa_arguments open_for(int32_t count, uint32_t indices, uint32_t threads,
-                                     uint32_t rounds)
+struct setting {
+    int32_t ranks;
+    uint32_t indices;
+    uint32_t threads;
+    uint32_t rounds;
+};
+
+#define OPEN_FOR(...) open_for((struct setting){__VA_ARGS__})
+
+static struct lsa_arguments open_for(struct setting setting)
 {
-    ranks = (struct local_ranks){
-        .count = count, .indices = indices, .threads = threads, .timeout_ns = PATIENT_NS};
+    ranks = (struct local_ranks){.count = setting.ranks,
+                                 .indices = setting.indices,
+                                 .threads = setting.threads,
+                                 .timeout_ns = PATIENT_NS};
     open_ranks(&ranks);
-    return lsa_arguments_for(&ranks, rounds);
+    return lsa_arguments_for(&ranks, setting.rounds);
 }
 
 static void run_healthy(const struct lsa_arguments *arguments, uint32_t threads, uint32_t size)
@@ -122,20 +161,24 @@ static void run_healthy(const struct lsa_arguments *arguments, uint32_t threads,
     ck_assert(!gpusync_context_failed(context));
 }
 
-static const int32_t rank_counts[] = {1, 2, 3, 8, 72, 128};
+static const int32_t rank_counts[] = {1, 2, 3, 8, 72, MOST_RANKS};
 
 /* Each kind is also a later launch on the same barrier, which must still wait. */
 START_TEST(ranks_wait_for_the_late_one_under_each_kind)
 {
     const uint32_t count = (uint32_t)rank_counts[_i];
     struct lsa_arguments arguments =
-        open_for(rank_counts[_i], 1, GROUP_BLOCK, scaled(1000, count > 8 ? 2 : 20));
-    for (uint32_t kind = 0; kind < KINDS; kind++) {
-        uint32_t size = 0;
-        arguments.exercise.group = group_of_kind(kind, &size);
-        if (kind != KIND_ACTIVE && affordable(count, GROUP_BLOCK) && (count < 128 || !on_cpu()))
+        OPEN_FOR(.ranks = rank_counts[_i], .indices = 1, .threads = GROUP_BLOCK,
+                 .rounds = scaled(1000, count > 8 ? 2 : 20));
+    begin_part("each kind of group");
+    if (!skip_part_if(!affordable(count, GROUP_BLOCK), TOO_LARGE) &&
+        !skip_part_if(on_cpu() && count == MOST_RANKS, TOO_SLOW))
+        for (size_t i = 0; i < COUNT_OF(acting_kinds); i++) {
+            uint32_t size = 0;
+            arguments.exercise.group = group_of_kind(acting_kinds[i], &size);
             run_healthy(&arguments, GROUP_BLOCK, size);
-    }
+        }
+    begin_part("blocks of 3");
     arguments.exercise.group.kind = KIND_BLOCK;
     run_healthy(&arguments, 3, 3);
     close_ranks(&ranks);
@@ -144,13 +187,20 @@ END_TEST
 
 START_TEST(split_sub_team_and_one_call_forms_wait_too)
 {
-    const uint32_t modes[] = {LSA_SPLIT, LSA_INNER, LSA_SYNC,        LSA_OUTER,
-                              LSA_MIXED, LSA_ONCE,  LSA_CHECK_LINKS, LSA_FENCES};
-    struct lsa_arguments arguments = open_for(6, 2, 40, scaled(3000, 40));
+    const struct {
+        const char *name;
+        enum lsa_mode mode;
+    } forms[] = {
+        {"arrive and wait", LSA_SPLIT},  {"inner teams", LSA_INNER},   {"sync", LSA_SYNC},
+        {"outer teams", LSA_OUTER},      {"teams in turn", LSA_MIXED}, {"one call", LSA_ONCE},
+        {"link check", LSA_CHECK_LINKS}, {"own fences", LSA_FENCES}};
+    struct lsa_arguments arguments =
+        OPEN_FOR(.ranks = 6, .indices = 2, .threads = 40, .rounds = scaled(3000, 40));
     arguments.inner_size = 3;
     arguments.exercise.timeout_ns = PATIENT_NS;
-    for (size_t i = 0; i < COUNT_OF(modes); i++) {
-        arguments.exercise.mode = modes[i];
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        begin_part("%s", forms[i].name);
+        arguments.exercise.mode = forms[i].mode;
         run_healthy(&arguments, 40, 40);
     }
     close_ranks(&ranks);
@@ -160,7 +210,7 @@ END_TEST
 /* The second inner team fails, and meanwhile the first does all its rounds. */
 START_TEST(one_teams_failure_leaves_another_alone)
 {
-    struct lsa_arguments arguments = open_for(4, 1, 8, 20);
+    struct lsa_arguments arguments = OPEN_FOR(.ranks = 4, .indices = 1, .threads = 8, .rounds = 20);
     arguments.inner_size = 2;
     arguments.exercise.mode = LSA_INNER;
     arguments.exercise.timeout_ns = BRIEF_NS;
@@ -176,8 +226,12 @@ END_TEST
 
 START_TEST(thousands_of_indices_are_independent)
 {
-    struct lsa_arguments arguments = open_for(2, 4096, 1, 2);
-    struct shape shape = SHAPE(2 * scaled(4096, UNDER_TSAN ? 100 : 4096), 1);
+    struct lsa_arguments arguments =
+        OPEN_FOR(.ranks = 2, .indices = 4096, .threads = 1, .rounds = 2);
+    begin_part("indices from 100 on");
+    const uint32_t indices = skip_part_if(!affordable(2 * 4096, 1), TOO_LARGE) ? 100 : 4096;
+    begin_part("%u indices", indices);
+    struct shape shape = SHAPE(2 * indices, 1);
     shape.unchecked = true; /* neighbouring blocks pair up, so they need not all fit */
     arguments.exercise.late_every = 0;
     RUN("lsa_rounds", shape, arguments);
@@ -200,15 +254,22 @@ static void set_epochs(uint64_t epoch)
     }
 }
 
+static const struct {
+    const char *name;
+    uint64_t epoch;
+} wraps[] = {{"at 2^31", 1ULL << 31},
+             {"at 2^32", 1ULL << 32},
+             {"at 2^60", 1ULL << 60},
+             {"at 2^61", 1ULL << 61}};
+
 START_TEST(epoch_survives_wraparound)
 {
-    const uint64_t wraps[] = {1ULL << 31, 1ULL << 32, 1ULL << 60, 1ULL << 61};
-    struct lsa_arguments arguments = open_for(3, 1, 5, 12);
+    struct lsa_arguments arguments = OPEN_FOR(.ranks = 3, .indices = 1, .threads = 5, .rounds = 12);
     arguments.exercise.late_every = 1;
-    set_epochs(wraps[_i] - 6);
+    set_epochs(wraps[_i].epoch - 6);
     run_healthy(&arguments, 5, 5);
 
-    set_epochs(wraps[_i] - 6);
+    set_epochs(wraps[_i].epoch - 6);
     arguments.exercise.absent = 1;
     arguments.exercise.absent_round = 6;
     arguments.exercise.timeout_ns = BRIEF_NS;
@@ -220,8 +281,8 @@ END_TEST
 
 START_TEST(graph_replays_with_varying_grid_sizes)
 {
-    const uint32_t times = scaled(1000, UNDER_TSAN ? 20 : 1000);
-    struct lsa_arguments arguments = open_for(2, 3, 4, 2);
+    const uint32_t times = UNDER_TSAN && on_cpu() ? 20 : 1000;
+    struct lsa_arguments arguments = OPEN_FOR(.ranks = 2, .indices = 3, .threads = 4, .rounds = 2);
     arguments.exercise.late_ns = 10000;
     kernel_named("change_salt");
     kernel_named("lsa_rounds");
@@ -243,7 +304,7 @@ END_TEST
 /* Rank 0 alone is aborted. The others are waiting for rank 3, not for it, and must still leave. */
 START_TEST(failure_reaches_the_peers_and_lasts_until_reset)
 {
-    struct lsa_arguments arguments = open_for(4, 1, 8, 5);
+    struct lsa_arguments arguments = OPEN_FOR(.ranks = 4, .indices = 1, .threads = 8, .rounds = 5);
     arguments.exercise.mode = LSA_IGNORE_STATUS;
     arguments.exercise.absent = 3;
     arguments.exercise.absent_round = 3;
@@ -266,7 +327,8 @@ END_TEST
 
 START_TEST(misuse_is_a_status_with_a_reason)
 {
-    struct lsa_arguments arguments = open_for(2, 2, 2 * warp_width, 3);
+    struct lsa_arguments arguments =
+        OPEN_FOR(.ranks = 2, .indices = 2, .threads = 2 * warp_width, .rounds = 3);
     const size_t size = gpusync_lsa_state_size(2, 2);
     void *clean = download(ranks.views[0].lsa.priv_local, size);
     arguments.exercise.mode = LSA_BAD_TEAM;
@@ -294,15 +356,23 @@ START_TEST(misuse_is_a_status_with_a_reason)
 }
 END_TEST
 
-/* One thread adopts one heap for three ranks. If @p broken, rank 2's stores miss rank 0. */
-static struct lsa_arguments adopt_heap(bool broken, gpusync_window **states)
+enum links {
+    SOUND_LINKS,
+    RANK_2_MISSES_RANK_0
+};
+
+static gpusync_window *states[3];
+
+/* One thread adopts one heap for three ranks, which begin with a link check. */
+static struct lsa_arguments adopt_heap(enum links links)
 {
     gpusync_context *contexts[] = {context, context, context};
     char *heap = zeros(GPUSYNC_MEMORY_FINE_GRAINED, (size_t)4 * 8192);
     ranks = (struct local_ranks){.count = 3, .indices = 1, .threads = 8};
     OK(gpusync_domain_create_local(contexts, 3, ranks.domains));
     for (int rank = 0; rank < 3; rank++) {
-        void *bases[] = {broken && rank == 2 ? heap + 24576 : heap, heap + 8192, heap + 16384};
+        const bool astray = links == RANK_2_MISSES_RANK_0 && rank == 2;
+        void *bases[] = {astray ? heap + 24576 : heap, heap + 8192, heap + 16384};
         OK(gpusync_window_adopt(ranks.domains[rank], bases, 4096, &states[rank]));
         OK(gpusync_window_adopt_flat(ranks.domains[rank], heap + 4096, 8192, 4096,
                                      &ranks.windows[rank]));
@@ -312,65 +382,102 @@ static struct lsa_arguments adopt_heap(bool broken, gpusync_window **states)
         OK(gpusync_lsa_get_view(ranks.barriers[rank], &ranks.views[rank].lsa));
         OK(gpusync_window_get_view(ranks.windows[rank], &ranks.views[rank].window));
     }
-    return lsa_arguments_for(&ranks, 10);
+    struct lsa_arguments arguments = lsa_arguments_for(&ranks, 10);
+    arguments.exercise.mode = LSA_CHECK_LINKS;
+    return arguments;
 }
 
-START_TEST(adopted_heap_works_and_a_broken_link_is_named)
+static void close_heap(void)
 {
-    gpusync_window *states[3];
-    struct lsa_arguments arguments = adopt_heap(_i, states);
-    arguments.exercise.mode = LSA_CHECK_LINKS;
-    arguments.exercise.timeout_ns = _i ? BRIEF_NS : PATIENT_NS;
-    if (_i) {
-        RUN("lsa_rounds", SHAPE(3, 8), arguments);
-        const struct outcome *outcomes =
-            download(arguments.exercise.outcomes, 24 * sizeof *outcomes);
-        ck_assert(outcomes[7].note == 1 + 2 && outcomes[8].note == 0 && outcomes[16].note == 0);
-        EXPECT(&arguments.exercise, 24, 24, GPUSYNC_TIMEOUT, 0);
-        FAILS(gpusync_lsa_status(ranks.barriers[0]), GPUSYNC_TIMEOUT,
-              "cannot see the stores of rank 2");
-    } else {
-        run_healthy(&arguments, 8, 8);
-    }
     close_ranks(&ranks);
     for (int rank = 0; rank < 3; rank++)
         gpusync_window_destroy(states[rank]);
 }
+
+START_TEST(barrier_works_in_an_adopted_heap)
+{
+    struct lsa_arguments arguments = adopt_heap(SOUND_LINKS);
+    arguments.exercise.timeout_ns = PATIENT_NS;
+    run_healthy(&arguments, 8, 8);
+    close_heap();
+}
 END_TEST
 
-/* Rank r has 2 + r blocks, on a stream of its own. */
-START_TEST(system_barrier_joins_grids_of_different_sizes)
+START_TEST(link_check_names_a_broken_link)
 {
-    const uint32_t rounds = scaled(2000, 30);
+    struct lsa_arguments arguments = adopt_heap(RANK_2_MISSES_RANK_0);
+    arguments.exercise.timeout_ns = BRIEF_NS;
+    RUN("lsa_rounds", SHAPE(3, 8), arguments);
+    const struct outcome(*by_rank)[8] = download(arguments.exercise.outcomes, 3 * sizeof *by_rank);
+    ck_assert_int_eq(by_rank[0][7].unseen_rank, 2);
+    ck_assert_int_eq(by_rank[1][0].unseen_rank, -1);
+    ck_assert_int_eq(by_rank[2][0].unseen_rank, -1);
+    EXPECT(&arguments.exercise, 24, 24, GPUSYNC_TIMEOUT, 0);
+    FAILS(gpusync_lsa_status(ranks.barriers[0]), GPUSYNC_TIMEOUT,
+          "cannot see the stores of rank 2");
+    close_heap();
+}
+END_TEST
+
+/* A block that returns before a round. Only its own grid has a short deadline. */
+struct fault {
+    uint32_t rank;
+    uint32_t block;
+    uint32_t round;
+};
+
+/* Runs three ranks, each with one more block than the last, and checks how every thread that
+ * stayed has ended. Returns when they had all been launched. */
+static uint64_t run_system(uint32_t rounds, struct fault fault, gpusync_status status,
+                           uint32_t passed)
+{
+    const uint32_t first_rank_blocks = 2;
+    const uint32_t threads = 33;
     struct system_arguments arguments[3];
     struct shape shapes[3];
     gpusync_grid *grids[3];
-    open_for(3, 2, 33, 1);
+    OPEN_FOR(.ranks = 3, .indices = 2, .threads = threads);
     kernel_named("lsa_system");
     for (uint32_t rank = 0; rank < 3; rank++) {
+        const bool faulty = rank == fault.rank;
         arguments[rank] = (struct system_arguments){.views = ranks.views[rank],
-                                                    .exercise = make_exercise(4 * 33, rounds)};
-        arguments[rank].exercise.mode = 2;
-        arguments[rank].exercise.absent = _i ? 203 : NOBODY;
-        arguments[rank].exercise.absent_round = 4;
-        shapes[rank] = SHAPE(2 + rank, 33);
-        OK(gpusync_grid_create(context, 4,
-                               OPTIONS(.timeout_ns = _i && rank == 2 ? BRIEF_NS : PATIENT_NS),
+                                                    .exercise = make_exercise(4 * threads, rounds),
+                                                    .first_rank_blocks = first_rank_blocks};
+        arguments[rank].exercise.absent = faulty ? fault.block : NOBODY;
+        arguments[rank].exercise.absent_round = fault.round;
+        shapes[rank] = SHAPE(first_rank_blocks + rank, threads);
+        OK(gpusync_grid_create(context, 4, OPTIONS(.timeout_ns = faulty ? BRIEF_NS : PATIENT_NS),
                                &grids[rank]));
         OK(gpusync_grid_get_view(grids[rank], 0, &arguments[rank].grid));
         OK(gpusync_stream_create(context, &shapes[rank].stream));
     }
     for (uint32_t rank = 0; rank < 3; rank++)
         LAUNCH("lsa_system", shapes[rank], arguments[rank]);
+    const uint64_t start_ns = now_ns();
     for (uint32_t rank = 0; rank < 3; rank++) {
-        const uint32_t threads = (_i && rank == 2 ? 3 : 2 + rank) * 33;
+        const uint32_t stayed =
+            rank == fault.rank ? fault.block * threads : threads_in(shapes[rank]);
+        begin_part("rank %u", rank);
         gpusync_stream_destroy(context, shapes[rank].stream);
-        EXPECT(&arguments[rank].exercise, threads, threads, _i ? GPUSYNC_TIMEOUT : GPUSYNC_OK,
-               _i ? 3 : rounds);
+        EXPECT(&arguments[rank].exercise, stayed, stayed, status, passed);
         gpusync_grid_destroy(grids[rank]);
     }
-    ck_assert(!strstr(report(0), "20.0 s"));
     close_ranks(&ranks);
+    return start_ns;
+}
+
+START_TEST(system_barrier_joins_grids_of_different_sizes)
+{
+    const uint32_t rounds = scaled(2000, 30);
+    run_system(rounds, (struct fault){.rank = NOBODY}, GPUSYNC_OK, rounds);
+}
+END_TEST
+
+START_TEST(missing_block_on_one_rank_times_out_every_rank)
+{
+    const struct fault last_block = {.rank = 2, .block = 3, .round = 4};
+    expect_prompt_since(
+        run_system(scaled(2000, 30), last_block, GPUSYNC_TIMEOUT, last_block.round - 1));
 }
 END_TEST
 
@@ -378,18 +485,22 @@ Suite *make_suite(void)
 {
     Suite *suite = suite_create("lsa");
     TCase *tests = add_case(suite, "lsa");
-    tcase_add_test(tests, peer_pointers_have_their_literal_addresses);
+    tcase_add_test(tests, peer_pointers_by_spacing_have_their_literal_addresses);
+    tcase_add_test(tests, peer_pointers_by_table_have_their_literal_addresses);
     tcase_add_test(tests, teams_factor_and_translate);
-    tcase_add_loop_test(tests, ranks_wait_for_the_late_one_under_each_kind, 0,
-                        COUNT_OF(rank_counts));
+    for (int i = 0; i < (int)COUNT_OF(rank_counts); i++)
+        add_row(tests, ranks_wait_for_the_late_one_under_each_kind, i, "team of %d",
+                rank_counts[i]);
     tcase_add_test(tests, split_sub_team_and_one_call_forms_wait_too);
     tcase_add_test(tests, one_teams_failure_leaves_another_alone);
     tcase_add_test(tests, thousands_of_indices_are_independent);
-    tcase_add_loop_test(tests, epoch_survives_wraparound, 0, 4);
+    ADD_ROWS(tests, epoch_survives_wraparound, wraps);
     tcase_add_test(tests, graph_replays_with_varying_grid_sizes);
     tcase_add_test(tests, failure_reaches_the_peers_and_lasts_until_reset);
     tcase_add_test(tests, misuse_is_a_status_with_a_reason);
-    tcase_add_loop_test(tests, adopted_heap_works_and_a_broken_link_is_named, 0, 2);
-    tcase_add_loop_test(tests, system_barrier_joins_grids_of_different_sizes, 0, 2);
+    tcase_add_test(tests, barrier_works_in_an_adopted_heap);
+    tcase_add_test(tests, link_check_names_a_broken_link);
+    tcase_add_test(tests, system_barrier_joins_grids_of_different_sizes);
+    tcase_add_test(tests, missing_block_on_one_rank_times_out_every_rank);
     return suite;
 }

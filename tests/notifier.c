@@ -34,6 +34,7 @@ static const struct {
 
 START_TEST(reference_offset_reaches_every_thread)
 {
+    SKIP_IF(!affordable(references[_i].blocks, references[_i].threads), TOO_LARGE);
     const uint32_t threads = references[_i].blocks * references[_i].threads;
     const size_t size = REFERENCE_OFFSET + threads + 4096;
     struct notifier_arguments arguments =
@@ -49,14 +50,22 @@ START_TEST(reference_offset_reaches_every_thread)
 }
 END_TEST
 
+/* A broadcast each round, alone or followed by a store and a sync. */
+static const struct {
+    const char *name;
+    enum notifier_mode mode;
+} forms[] = {{"broadcast", NOTIFIER_BROADCAST}, {"broadcast and store", NOTIFIER_STORE}};
+
 START_TEST(broadcasts_repeat_back_to_back_from_any_root)
 {
-    const uint32_t blocks = blocks_in_class((uint32_t)_i);
-    const uint32_t threads = scaled(70, _i == 0 ? 70 : 3);
+    const enum size_class size_class = (enum size_class)_i;
+    const uint32_t blocks = blocks_in_class(size_class);
+    const uint32_t threads = threads_in_class(size_class);
     struct notifier_arguments arguments =
         make_notifier(blocks, threads, scaled(100000, 200), GPUSYNC_SCOPE_AGENT);
-    for (uint32_t mode = NOTIFIER_BROADCAST + 1; mode-- > 0; arguments.exercise.rounds /= 10) {
-        arguments.exercise.mode = mode;
+    for (size_t i = 0; i < COUNT_OF(forms); i++, arguments.exercise.rounds /= 10) {
+        begin_part("%s", forms[i].name);
+        arguments.exercise.mode = forms[i].mode;
         change_salt_on(NULL, &arguments.exercise);
         RUN("notifier_rounds", SHAPE(blocks, threads), arguments);
         EXPECT(&arguments.exercise, blocks * threads, blocks * threads, GPUSYNC_OK,
@@ -69,6 +78,11 @@ END_TEST
 
 START_TEST(every_scope_takes_every_group_that_fits_it)
 {
+    const char *const scopes[] = {[GPUSYNC_SCOPE_THREAD] = "thread",
+                                  [GPUSYNC_SCOPE_WARP] = "warp",
+                                  [GPUSYNC_SCOPE_BLOCK] = "block",
+                                  [GPUSYNC_SCOPE_AGENT] = "agent",
+                                  [GPUSYNC_SCOPE_SYSTEM] = "system"};
     const gpusync_scope narrowest[KINDS] = {[KIND_BLOCK] = GPUSYNC_SCOPE_BLOCK,
                                             [KIND_SPAN] = GPUSYNC_SCOPE_BLOCK,
                                             [KIND_WARP] = GPUSYNC_SCOPE_WARP,
@@ -76,47 +90,63 @@ START_TEST(every_scope_takes_every_group_that_fits_it)
                                             [KIND_TILE] = GPUSYNC_SCOPE_WARP};
     struct notifier_arguments arguments =
         make_notifier(2, GROUP_BLOCK, scaled(200, 8), GPUSYNC_SCOPE_THREAD);
-    for (uint32_t i = 0; i < KINDS * (GPUSYNC_SCOPE_SYSTEM + 1); i++) {
-        uint32_t size = 0;
-        arguments.scope = i / KINDS;
-        arguments.exercise.group = group_of_kind(i % KINDS, &size);
-        const uint32_t blocks = arguments.scope < GPUSYNC_SCOPE_AGENT ? 1 : 2;
-        const bool fits =
-            arguments.scope >= narrowest[i % KINDS] && arguments.scope != GPUSYNC_SCOPE_SYSTEM;
-        if (i % KINDS == KIND_ACTIVE)
-            continue;
-        change_salt_on(NULL, &arguments.exercise);
-        RUN("notifier_rounds", SHAPE(blocks, GROUP_BLOCK), arguments);
-        EXPECT(&arguments.exercise, blocks * GROUP_BLOCK, blocks * size,
-               fits ? GPUSYNC_OK : GPUSYNC_MISUSE, fits ? arguments.exercise.rounds : 0);
-    }
+    for (arguments.scope = 0; arguments.scope < COUNT_OF(scopes); arguments.scope++)
+        for (size_t i = 0; i < COUNT_OF(acting_kinds); i++) {
+            uint32_t size = 0;
+            begin_part("%s scope", scopes[arguments.scope]);
+            arguments.exercise.group = group_of_kind(acting_kinds[i], &size);
+            const uint32_t blocks = arguments.scope < GPUSYNC_SCOPE_AGENT ? 1 : 2;
+            const bool fits = arguments.scope >= narrowest[acting_kinds[i]] &&
+                              arguments.scope != GPUSYNC_SCOPE_SYSTEM;
+            change_salt_on(NULL, &arguments.exercise);
+            RUN("notifier_rounds", SHAPE(blocks, GROUP_BLOCK), arguments);
+            EXPECT(&arguments.exercise, blocks * GROUP_BLOCK, blocks * size,
+                   fits ? GPUSYNC_OK : GPUSYNC_MISUSE, fits ? arguments.exercise.rounds : 0);
+        }
     gpusync_notifier_destroy(notifier);
 }
 END_TEST
 
-START_TEST(notifiers_live_in_shared_or_zeroed_memory)
+static struct exercise run_without_host_object(enum notifier_mode mode, gpusync_scope scope)
 {
     struct notifier_arguments arguments = {
         .view.grid = {.state = zeros(GPUSYNC_MEMORY_DEVICE, gpusync_grid_state_size(3)),
                       .max_blocks = 3},
         .exercise = make_exercise(3 * 70, 20),
-        .scope = _i ? GPUSYNC_SCOPE_AGENT : GPUSYNC_SCOPE_BLOCK,
+        .scope = scope,
         .ranks = 1};
-    arguments.exercise.mode = _i ? NOTIFIER_BARE_STATE : NOTIFIER_SHARED;
+    arguments.exercise.mode = mode;
     arguments.exercise.timeout_ns = PATIENT_NS;
     RUN("notifier_rounds", SHAPE(3, 70), arguments);
-    ck_assert_uint_eq(
-        ((struct outcome *)download(arguments.exercise.outcomes, 70 * sizeof(struct outcome)))[69]
-            .note,
-        0);
-    EXPECT(&arguments.exercise, 3 * 70, 3 * 70, GPUSYNC_OK, 20);
+    return arguments.exercise;
+}
+
+START_TEST(notifier_in_shared_memory_starts_at_zero_and_works)
+{
+    const struct exercise exercise = run_without_host_object(NOTIFIER_SHARED, GPUSYNC_SCOPE_BLOCK);
+    const struct outcome *outcomes = download(exercise.outcomes, 70 * sizeof *outcomes);
+    ck_assert_uint_eq(outcomes[69].initial_value, 0);
+    EXPECT(&exercise, 3 * 70, 3 * 70, GPUSYNC_OK, 20);
 }
 END_TEST
 
-START_TEST(mail_survives_wraparound)
+START_TEST(notifier_works_in_zeroed_memory)
+{
+    const struct exercise exercise =
+        run_without_host_object(NOTIFIER_BARE_STATE, GPUSYNC_SCOPE_AGENT);
+    EXPECT(&exercise, 3 * 70, 3 * 70, GPUSYNC_OK, 20);
+}
+END_TEST
+
+static const struct {
+    const char *name;
+    uint32_t epoch;
+} wraps[] = {{"signed", INT32_MAX - 7}, {"unsigned", UINT32_MAX - 7}};
+
+START_TEST(broadcast_survives_wraparound)
 {
     struct notifier_arguments arguments = make_notifier(3, 5, 12, GPUSYNC_SCOPE_AGENT);
-    const uint64_t epoch = (_i ? 0xFFFFFFF8U : 0x7FFFFFF8U) * GPUSYNC_PRIV_EPOCH;
+    const uint64_t epoch = wraps[_i].epoch * GPUSYNC_PRIV_EPOCH;
     gpusync_priv_grid_line *lines = download(arguments.view.grid.state, GPUSYNC_GRID_STATE_SIZE(0));
     for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES; i++)
         for (uint32_t word = 0; word < 4; word++)
@@ -176,7 +206,7 @@ START_TEST(system_scope_spans_every_ranks_grid)
 {
     gpusync_context *contexts[] = {context, context, context};
     struct system_notifiers all = {.shared = make_exercise(3 * 66, scaled(1000, 16))};
-    all.shared.mode = _i ? NOTIFIER_BROADCAST : NOTIFIER_STORE;
+    all.shared.mode = forms[_i].mode;
     kernel_named("notifier_rounds");
     OK(gpusync_domain_create_local(contexts, 3, all.domains));
     on_threads(3, run_system_rank, &all);
@@ -193,13 +223,14 @@ Suite *make_suite(void)
     Suite *suite = suite_create("notifier");
     TCase *tests = add_case(suite, "notifier");
     for (int i = 0; i < (int)COUNT_OF(references); i++)
-        if (affordable(references[i].blocks, references[i].threads))
-            tcase_add_loop_test(tests, reference_offset_reaches_every_thread, i, i + 1);
-    tcase_add_loop_test(tests, broadcasts_repeat_back_to_back_from_any_root, 0, 3);
+        add_row(tests, reference_offset_reaches_every_thread, i, "%s, %u x %u",
+                references[i].kernel, references[i].blocks, references[i].threads);
+    ADD_ROWS(tests, broadcasts_repeat_back_to_back_from_any_root, size_classes);
     tcase_add_test(tests, every_scope_takes_every_group_that_fits_it);
-    tcase_add_loop_test(tests, notifiers_live_in_shared_or_zeroed_memory, 0, 2);
-    tcase_add_loop_test(tests, mail_survives_wraparound, 0, 2);
+    tcase_add_test(tests, notifier_in_shared_memory_starts_at_zero_and_works);
+    tcase_add_test(tests, notifier_works_in_zeroed_memory);
+    ADD_ROWS(tests, broadcast_survives_wraparound, wraps);
     tcase_add_test(tests, broadcast_without_a_root_fails);
-    tcase_add_loop_test(tests, system_scope_spans_every_ranks_grid, 0, 2);
+    ADD_ROWS(tests, system_scope_spans_every_ranks_grid, forms);
     return suite;
 }

@@ -39,7 +39,7 @@ void equip_rank(int32_t rank, void *user)
                           OPTIONS(.name = "step", .timeout_ns = ranks->timeout_ns),
                           &ranks->barriers[rank]));
     OK(gpusync_window_create(ranks->domains[rank],
-                             sizeof(uint32_t) * 6 * ranks->indices * ranks->threads,
+                             sizeof(uint32_t) * 2 * LSA_TURNS * ranks->indices * ranks->threads,
                              &ranks->windows[rank]));
     OK(gpusync_lsa_get_view(ranks->barriers[rank], &ranks->views[rank].lsa));
     OK(gpusync_window_get_view(ranks->windows[rank], &ranks->views[rank].window));
@@ -85,10 +85,10 @@ struct lsa_arguments lsa_arguments_for(const struct local_ranks *ranks, uint32_t
 #define MOST_PEERS 8
 #define MOST_BYTES 4096
 
-/* Calls alternate between two sets of letters, so one count of arrivals is enough. */
+/* Calls alternate between two sets of messages, so one count of arrivals is enough. */
 struct board {
     atomic_uint arrivals;
-    unsigned char letters[2][MOST_PEERS][MOST_BYTES];
+    unsigned char messages[2][MOST_PEERS][MOST_BYTES];
 };
 
 static int allgather(void *user, const void *send, void *receive, size_t size)
@@ -97,9 +97,9 @@ static int allgather(void *user, const void *send, void *receive, size_t size)
     const uint32_t call = ++peer->calls;
     const int fault = call == peer->fault_call ? (int)peer->fault : FAULT_NONE;
     if (fault == FAULT_FAIL || size > MOST_BYTES)
-        return 42;
+        return ALLGATHER_ERROR;
     sleep_ms(peer->delay_ms);
-    memcpy(peer->board->letters[call % 2][peer->rank], send, size);
+    memcpy(peer->board->messages[call % 2][peer->rank], send, size);
     atomic_fetch_add(&peer->board->arrivals, 1);
     for (int waited_ms = 0; atomic_load(&peer->board->arrivals) < call * (uint32_t)peer->ranks;
          waited_ms++) {
@@ -109,7 +109,7 @@ static int allgather(void *user, const void *send, void *receive, size_t size)
     }
     for (int32_t rank = 0; rank < peer->ranks; rank++)
         memcpy((char *)receive + (size_t)rank * size,
-               peer->board->letters[call % 2][fault == FAULT_SWAP ? peer->ranks - 1 - rank : rank],
+               peer->board->messages[call % 2][fault == FAULT_SWAP ? peer->ranks - 1 - rank : rank],
                fault == FAULT_TRUNCATE ? size / 2 : size);
     return 0;
 }

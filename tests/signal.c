@@ -20,11 +20,20 @@ static struct signal_arguments make_signals(uint32_t count, uint32_t flags, uint
 
 #define TOP ((uint64_t)1 << 63)
 
-/* For ==, !=, <, <=, >, >= and "has reached", in that order. */
+static const char *const comparisons[] = {[GPUSYNC_EQ] = "==",
+                                          [GPUSYNC_NE] = "!=",
+                                          [GPUSYNC_LT] = "<",
+                                          [GPUSYNC_LE] = "<=",
+                                          [GPUSYNC_GT] = ">",
+                                          [GPUSYNC_GE] = ">=",
+                                          [GPUSYNC_REACHED] = "has reached"};
+#define COMPARISONS ((uint32_t)COUNT_OF(comparisons))
+#define UNTOUCHED 99
+
 static const struct {
     uint64_t value;
     uint64_t target;
-    const char *holds;
+    const char *holds; /* a digit for each comparison */
 } boundaries[] = {{4, 5, "0111000"},
                   {5, 5, "1001011"},
                   {6, 5, "0100111"},
@@ -40,44 +49,51 @@ static const struct {
 
 START_TEST(comparisons_hold_exactly_at_their_boundaries)
 {
-    struct signal_probe probes[7 * COUNT_OF(boundaries)];
+    struct signal_probe probes[COMPARISONS * COUNT_OF(boundaries)];
     struct signal_arguments arguments = make_signals(2, GPUSYNC_FLAG_HOST, 1, COUNT_OF(probes));
     for (uint32_t i = 0; i < COUNT_OF(probes); i++)
-        probes[i] = (struct signal_probe){.value = boundaries[i / 7].value,
-                                          .target = boundaries[i / 7].target,
-                                          .compare = i % 7,
+        probes[i] = (struct signal_probe){.value = boundaries[i / COMPARISONS].value,
+                                          .target = boundaries[i / COMPARISONS].target,
+                                          .compare = i % COMPARISONS,
                                           .holds = -1,
-                                          .seen = 99};
+                                          .seen = UNTOUCHED};
     arguments.probes = upload(probes, sizeof probes);
     arguments.index = 1;
     RUN("signal_compare", SHAPE(1, 33), arguments);
     const struct signal_probe *got = download(arguments.probes, sizeof probes);
     for (uint32_t i = 0; i < COUNT_OF(probes); i++) {
-        const int want = boundaries[i / 7].holds[i % 7] == '1';
+        const int want = boundaries[i / COMPARISONS].holds[probes[i].compare] == '1';
         int on_host = -1;
         OK(gpusync_signal_host_set(signals, 0, probes[i].value));
-        OK(gpusync_signal_host_test(signals, 0, i % 7, probes[i].target, &on_host));
+        OK(gpusync_signal_host_test(signals, 0, probes[i].compare, probes[i].target, &on_host));
         ck_assert_msg(on_host == want && got[i].holds == want &&
                           got[i].status == (want ? GPUSYNC_OK : GPUSYNC_TIMEOUT) &&
-                          got[i].seen == (want ? probes[i].value : 99),
-                      "boundary %u, comparison %u", i / 7, i % 7);
+                          got[i].seen == (want ? probes[i].value : UNTOUCHED),
+                      "%#zx %s %#zx should give %d", (size_t)probes[i].value,
+                      comparisons[probes[i].compare], (size_t)probes[i].target, want);
     }
     gpusync_signal_destroy(signals);
 }
 END_TEST
 
+static const struct {
+    const char *name;
+    enum signal_mode mode;
+    uint32_t flags;
+} between_blocks[] = {{"set", .mode = SIGNAL_SET},
+                      {"add", .mode = SIGNAL_ADD},
+                      {"view made in the kernel", .mode = SIGNAL_BARE_STATE},
+                      {"set in host memory", .mode = SIGNAL_SET, .flags = GPUSYNC_FLAG_HOST}};
+
 START_TEST(data_follows_the_signal_between_blocks)
 {
     struct signal_arguments arguments =
-        make_signals(2, _i == 3 ? GPUSYNC_FLAG_HOST : 0, 2 * GROUP_BLOCK, scaled(5000, 24));
-    const uint32_t modes[] = {SIGNAL_SET, SIGNAL_ADD, SIGNAL_BARE_STATE, SIGNAL_SET};
-    arguments.exercise.mode = modes[_i];
+        make_signals(2, between_blocks[_i].flags, 2 * GROUP_BLOCK, scaled(5000, 24));
+    arguments.exercise.mode = between_blocks[_i].mode;
     arguments.exercise.timeout_ns = PATIENT_NS;
-    for (uint32_t kind = 0; kind < KINDS; kind++) {
+    for (size_t i = 0; i < COUNT_OF(acting_kinds); i++) {
         uint32_t size = 0;
-        arguments.exercise.group = group_of_kind(kind, &size);
-        if (kind == KIND_ACTIVE)
-            continue;
+        arguments.exercise.group = group_of_kind(acting_kinds[i], &size);
         OK(gpusync_signal_reset(signals));
         change_salt_on(NULL, &arguments.exercise);
         RUN("signal_ping_pong", SHAPE(2, GROUP_BLOCK), arguments);
@@ -109,14 +125,20 @@ static void play_rank(struct peer *peer)
     OK(gpusync_window_create(domain, 4096, &window));
     FAILS(gpusync_signal_create_in(window, 4088, 2, NULL, &signals), GPUSYNC_MISUSE,
           "outside the window");
-    for (uint32_t mode = SIGNAL_PEER; mode <= SIGNAL_PEER_ADD; mode++) {
+    const struct {
+        const char *name;
+        enum signal_mode mode;
+        uint32_t flags;
+        size_t offset;
+    } forms[] = {{"set", .mode = SIGNAL_PEER},
+                 {"add", .mode = SIGNAL_PEER_ADD, .flags = GPUSYNC_FLAG_ADD, .offset = 16}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        begin_part("%s", forms[i].name);
         struct signal_arguments arguments = {.exercise = make_exercise(40, 24)};
-        arguments.exercise.mode = mode;
-        OK(gpusync_signal_create_in(
-            window, 16 * (size_t)(mode - SIGNAL_PEER), 2,
-            OPTIONS(.timeout_ns = PATIENT_NS,
-                    .flags = mode == SIGNAL_PEER_ADD ? GPUSYNC_FLAG_ADD : 0),
-            &signals));
+        arguments.exercise.mode = forms[i].mode;
+        OK(gpusync_signal_create_in(window, forms[i].offset, 2,
+                                    OPTIONS(.timeout_ns = PATIENT_NS, .flags = forms[i].flags),
+                                    &signals));
         OK(gpusync_signal_get_view(signals, &arguments.view));
         OK(gpusync_window_get_view(window, &arguments.window));
         RUN("signal_ping_pong", SHAPE(1, 40), arguments);
@@ -131,13 +153,13 @@ static void play_rank(struct peer *peer)
 
 START_TEST(data_follows_the_signal_into_a_peers_window)
 {
-    on_processes(2, play_rank, -1);
+    on_processes(2, play_rank, NO_VICTIM);
 }
 END_TEST
 
 START_TEST(waits_for_any_and_for_all)
 {
-    const struct signal_arguments arguments = make_signals(6, 0, 6 * 33, scaled(2000, 40));
+    const struct signal_arguments arguments = make_signals(6, NO_FLAGS, 6 * 33, scaled(2000, 40));
     RUN("signal_fan_in", SHAPE(6, 33), arguments);
     EXPECT(&arguments.exercise, 6 * 33, 6 * 33, GPUSYNC_OK, arguments.exercise.rounds);
     gpusync_signal_destroy(signals);
@@ -152,16 +174,17 @@ START_TEST(timeout_is_followed_by_a_successful_retry)
     arguments.exercise.timeout_ns = 20 * MS;
     LAUNCH("signal_retry", SHAPE(1, 40), arguments);
     await_report("timed out");
-    FAILS(gpusync_signal_host_wait(signals, 2, GPUSYNC_EQ, 7, 5 * MS, &seen), GPUSYNC_TIMEOUT,
-          "its target is 7, and it holds 0");
-    OK(gpusync_signal_host_set(signals, 2, 7));
+    FAILS(gpusync_signal_host_wait(signals, 2, GPUSYNC_EQ, RETRY_TARGET, 5 * MS, &seen),
+          GPUSYNC_TIMEOUT, "its target is 7, and it holds 0");
+    OK(gpusync_signal_host_set(signals, 2, RETRY_TARGET));
     finish(NULL);
     ck_assert_uint_ge(
-        ((struct outcome *)download(arguments.exercise.outcomes, sizeof(struct outcome)))->note, 1);
+        ((struct outcome *)download(arguments.exercise.outcomes, sizeof(struct outcome)))->timeouts,
+        1);
     EXPECT(&arguments.exercise, 40, 40, GPUSYNC_OK, 0);
     ck_assert_uint_eq(seen, 1);
-    OK(gpusync_signal_host_wait(signals, 2, GPUSYNC_EQ, 7, 5 * MS, &seen));
-    ck_assert_uint_eq(seen, 7);
+    OK(gpusync_signal_host_wait(signals, 2, GPUSYNC_EQ, RETRY_TARGET, 5 * MS, &seen));
+    ck_assert_uint_eq(seen, RETRY_TARGET);
     gpusync_signal_destroy(signals);
 }
 END_TEST
@@ -169,17 +192,16 @@ END_TEST
 static gpusync_notifier *notifier;
 
 static struct signal_arguments start_server(uint32_t blocks, uint32_t threads, uint32_t rounds,
-                                            uint64_t usual_ns)
+                                            uint64_t usual_ns, uint64_t override_ns)
 {
     struct signal_arguments arguments =
-        make_signals(2, GPUSYNC_FLAG_HOST, blocks * threads, rounds);
+        make_signals(SERVER_SIGNALS, GPUSYNC_FLAG_HOST, blocks * threads, rounds);
     OK(gpusync_notifier_create(
         context, blocks, OPTIONS(.flags = GPUSYNC_FLAG_HOST, .timeout_ns = usual_ns), &notifier));
     OK(gpusync_notifier_get_view(notifier, 0, &arguments.notifier));
     gpusync_signal_set_timeout(signals, usual_ns);
     arguments.exercise.payload = zeros(GPUSYNC_MEMORY_PINNED, 8);
-    arguments.exercise.timeout_ns =
-        usual_ns == PATIENT_NS ? GPUSYNC_TIMEOUT_DEFAULT : GPUSYNC_TIMEOUT_IDLE;
+    arguments.exercise.timeout_ns = override_ns;
     LAUNCH("signal_server", SHAPE(blocks, threads), arguments);
     return arguments;
 }
@@ -189,8 +211,8 @@ static void ask_server(const struct signal_arguments *arguments, uint32_t round)
     uint64_t answer = 0;
     arguments->exercise.payload[0] = word_of(round, 1);
     if (gpusync_notifier_host_store(notifier, 0, value_of(round, 0)) ||
-        gpusync_signal_host_set(signals, 0, round) ||
-        gpusync_signal_host_wait(signals, 1, GPUSYNC_REACHED, round, PATIENT_NS, NULL) ||
+        gpusync_signal_host_set(signals, SERVER_REQUEST, round) ||
+        gpusync_signal_host_wait(signals, SERVER_REPLY, GPUSYNC_REACHED, round, PATIENT_NS, NULL) ||
         gpusync_notifier_host_load(notifier, 0, &answer))
         ck_abort_msg("round %u: %s", round, gpusync_error_message());
     if (answer != ~value_of(round, 0) ||
@@ -203,7 +225,8 @@ START_TEST(host_and_grid_make_round_trips_with_changing_data)
     const uint32_t rounds = UNDER_TSAN ? 1000 : 100000;
     const uint32_t blocks = scaled(4, 1);
     const uint32_t threads = scaled(64, 1);
-    const struct signal_arguments arguments = start_server(blocks, threads, rounds, PATIENT_NS);
+    const struct signal_arguments arguments =
+        start_server(blocks, threads, rounds, PATIENT_NS, GPUSYNC_TIMEOUT_DEFAULT);
     for (uint32_t round = 1; round <= rounds; round++)
         ask_server(&arguments, round);
     finish(NULL);
@@ -215,7 +238,7 @@ END_TEST
 
 START_TEST(idle_server_outlives_its_deadline_and_can_be_aborted)
 {
-    const struct signal_arguments arguments = start_server(4, 33, 9, 20 * MS);
+    const struct signal_arguments arguments = start_server(4, 33, 9, 20 * MS, GPUSYNC_TIMEOUT_IDLE);
     ask_server(&arguments, 1);
     await_report("broadcast 2: 3 of 4 blocks idle");
     sleep_ms(200);
@@ -225,8 +248,9 @@ START_TEST(idle_server_outlives_its_deadline_and_can_be_aborted)
     gpusync_context_abort(context);
     finish(NULL);
     EXPECT(&arguments.exercise, 4 * 33, 4 * 33, GPUSYNC_ABORTED, 2);
-    FAILS(gpusync_signal_host_wait(signals, 1, GPUSYNC_EQ, 9, GPUSYNC_TIMEOUT_IDLE, NULL),
-          GPUSYNC_ABORTED, "was aborted");
+    FAILS(
+        gpusync_signal_host_wait(signals, SERVER_REPLY, GPUSYNC_EQ, 9, GPUSYNC_TIMEOUT_IDLE, NULL),
+        GPUSYNC_ABORTED, "was aborted");
     gpusync_notifier_destroy(notifier);
     gpusync_signal_destroy(signals);
 }
@@ -265,17 +289,24 @@ START_TEST(misuse_is_a_status_with_a_reason)
     FAILS(gpusync_signal_host_set(signals, 2, 0), GPUSYNC_MISUSE, "index 2");
     gpusync_signal_destroy(signals);
 
-    arguments = make_signals(1, 0, 8, 1);
+    make_signals(1, NO_FLAGS, 8, 1);
     FAILS(gpusync_signal_host_set(signals, 0, 0), GPUSYNC_MISUSE, "without GPUSYNC_FLAG_HOST");
     gpusync_signal_destroy(signals);
+}
+END_TEST
 
-    /* Whether the link has atomics depends on the machine. If it does, they must work. */
+START_TEST(add_reaches_the_host_or_is_refused)
+{
+    struct signal_arguments arguments = {.exercise = make_exercise(8, 1)};
     const gpusync_status status = gpusync_signal_create(
         context, 2, OPTIONS(.flags = GPUSYNC_FLAG_HOST | GPUSYNC_FLAG_ADD), &signals);
-    if (status && !on_cpu()) {
+    const bool refused = status && !on_cpu();
+    if (refused)
         FAILS(status, GPUSYNC_UNSUPPORTED, "has no atomics");
+    begin_part("the add");
+    if (skip_part_if(refused, "this machine's link has no atomics"))
         return;
-    }
+    OK(status);
     OK(gpusync_signal_get_view(signals, &arguments.view));
     arguments.exercise.mode = SIGNAL_ADD;
     RUN("signal_ping_pong", SHAPE(1, 8), arguments);
@@ -289,7 +320,7 @@ Suite *make_suite(void)
     Suite *suite = suite_create("signal");
     TCase *tests = add_case(suite, "signal");
     tcase_add_test(tests, comparisons_hold_exactly_at_their_boundaries);
-    tcase_add_loop_test(tests, data_follows_the_signal_between_blocks, 0, 4);
+    ADD_ROWS(tests, data_follows_the_signal_between_blocks, between_blocks);
     tcase_add_test(tests, data_follows_the_signal_between_spans);
     tcase_add_test(tests, waits_for_any_and_for_all);
     tcase_add_test(tests, timeout_is_followed_by_a_successful_retry);
@@ -297,6 +328,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, idle_server_outlives_its_deadline_and_can_be_aborted);
     tcase_add_test(tests, long_host_wait_sleeps);
     tcase_add_test(tests, misuse_is_a_status_with_a_reason);
+    tcase_add_test(tests, add_reaches_the_host_or_is_refused);
     TCase *bare = add_bare_case(suite, "own context");
     tcase_add_test(bare, data_follows_the_signal_into_a_peers_window);
     return suite;

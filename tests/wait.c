@@ -13,6 +13,7 @@ const char image_name[] = "wait";
 #define NOTES 1024U
 #define CROWD (NOTES + 100)
 #define HOST_CROWD 40U
+#define NEVER_WARN 0
 
 static struct warnings warnings;
 
@@ -40,9 +41,11 @@ struct waiters {
 static struct waiters make_waiters(const char *name, uint32_t blocks, uint32_t threads)
 {
     struct waiters waiters = {.arguments.exercise = make_exercise(blocks * threads, 1),
+                              .arguments.deadlocking_block = NOBODY,
                               .shape = SHAPE(blocks, threads)};
     OK(gpusync_signal_create(
-        context, 2, OPTIONS(.name = name, .flags = GPUSYNC_FLAG_HOST, .timeout_ns = PATIENT_NS),
+        context, CROWD_SIGNALS,
+        OPTIONS(.name = name, .flags = GPUSYNC_FLAG_HOST, .timeout_ns = PATIENT_NS),
         &waiters.signal));
     OK(gpusync_signal_get_view(waiters.signal, &waiters.arguments.signals));
     OK(gpusync_stream_create(context, &waiters.shape.stream));
@@ -58,7 +61,7 @@ static void dismiss(const struct waiters *waiters)
 static void release(const struct waiters *waiters)
 {
     const uint32_t threads = threads_in(waiters->shape);
-    OK(gpusync_signal_host_set(waiters->signal, 0, 1));
+    OK(gpusync_signal_host_set(waiters->signal, CROWD_RELEASE, 1));
     finish(waiters->shape.stream);
     EXPECT(&waiters->arguments.exercise, threads, threads, GPUSYNC_OK, 1);
 }
@@ -71,6 +74,7 @@ static void await_whole_crowd(void)
 
 START_TEST(wait_behind_a_crowd_is_counted_warned_of_and_then_listed)
 {
+    SKIP_IF(!affordable(CROWD, 1), TOO_LARGE);
     open_watched(1500 * MS);
     const struct waiters crowd = make_waiters("crowd", CROWD, 1);
     const struct waiters last = make_waiters("last", 1, 1);
@@ -86,7 +90,7 @@ START_TEST(wait_behind_a_crowd_is_counted_warned_of_and_then_listed)
     release(&crowd);
     await_report("signal \"last\": block (0,0,0) waiting for ");
     release(&last);
-    ck_assert_str_eq(report(0), "");
+    ck_assert_str_eq(report(PLAIN_TEXT), "");
     dismiss(&last);
     dismiss(&crowd);
     close_device();
@@ -95,14 +99,16 @@ END_TEST
 
 START_TEST(idle_crowd_leaves_notes_for_a_hang)
 {
-    open_watched(0);
+    SKIP_IF(!affordable(CROWD, 1), TOO_LARGE);
+    open_watched(NEVER_WARN);
     struct waiters crowd = make_waiters("crowd", CROWD, 1);
     const struct waiters last = make_waiters("last", 1, 1);
     crowd.arguments.exercise.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
     LAUNCH("wait_in_crowd", crowd.shape, crowd.arguments);
     await_report("; 512 wait for that in all\n");
     LAUNCH("wait_in_crowd", last.shape, last.arguments);
-    ck_assert_ptr_null(strstr(await_report("\"last\": block (0,0,0) waiting"), "unlisted"));
+    await_report("\"last\": block (0,0,0) waiting");
+    CONTAINS(report(GPUSYNC_REPORT_JSON), "\"unrecorded_waits\": 0}");
     release(&last);
     release(&crowd);
     dismiss(&last);
@@ -113,14 +119,16 @@ END_TEST
 
 START_TEST(deadlocked_launch_leaves_no_notes)
 {
-    open_watched(0);
+    SKIP_IF(!on_cpu(), "only the CPU ends a deadlocked launch");
+    SKIP_IF(!affordable(CROWD, 2), TOO_LARGE);
+    open_watched(NEVER_WARN);
     struct waiters crowd = make_waiters("crowd", CROWD + 1, 2);
-    crowd.arguments.exercise.absent = CROWD;
+    crowd.arguments.deadlocking_block = CROWD;
     LAUNCH("wait_in_crowd", crowd.shape, crowd.arguments);
     await_report("101 unlisted waiters");
-    OK(gpusync_signal_host_set(crowd.signal, 1, 1));
+    OK(gpusync_signal_host_set(crowd.signal, CROWD_DEADLOCK, 1));
     FAILS(gpusync_stream_wait(context, crowd.shape.stream), GPUSYNC_DEADLOCK, "is deadlocked");
-    ck_assert_str_eq(report(0), "");
+    ck_assert_str_eq(report(PLAIN_TEXT), "");
 
     take_outcomes(&crowd.arguments.exercise, threads_in(crowd.shape));
     crowd.shape.grid[0] = CROWD;
@@ -136,8 +144,8 @@ static uint64_t host_timeout_ns = PATIENT_NS;
 
 static void *wait_on_host(void *signal)
 {
-    return (void *)(uintptr_t)gpusync_signal_host_wait(signal, 0, GPUSYNC_EQ, 1, host_timeout_ns,
-                                                       NULL);
+    return (void *)(uintptr_t)gpusync_signal_host_wait(signal, CROWD_RELEASE, GPUSYNC_EQ, 1,
+                                                       host_timeout_ns, NULL);
 }
 
 static pthread_t start_host_wait(gpusync_signal *signal)
@@ -168,13 +176,13 @@ START_TEST(host_wait_behind_a_crowd_is_counted_warned_of_and_then_listed)
     const pthread_t thread = start_host_wait(last.signal);
     await_warnings(2);
     CONTAINS(warnings.last, "\"last\": 1 unlisted waiter");
-    OK(gpusync_signal_host_set(crowd.signal, 0, 1));
+    OK(gpusync_signal_host_set(crowd.signal, CROWD_RELEASE, 1));
     for (size_t i = 0; i < HOST_CROWD; i++)
         expect_host_success(threads[i]);
     await_report("\"last\": the host waiting for ");
-    OK(gpusync_signal_host_set(last.signal, 0, 1));
+    OK(gpusync_signal_host_set(last.signal, CROWD_RELEASE, 1));
     expect_host_success(thread);
-    ck_assert_str_eq(report(0), "");
+    ck_assert_str_eq(report(PLAIN_TEXT), "");
     dismiss(&last);
     dismiss(&crowd);
     close_device();
@@ -203,6 +211,7 @@ static void wait_through_a_stop(int pipe)
 
 START_TEST(time_in_which_the_process_was_stopped_does_not_count)
 {
+    SKIP_IF(!on_cpu(), "a GPU runs on while its process is stopped");
     int ends[2];
     int status = 0;
     ck_assert_int_eq(pipe(ends), 0);
@@ -219,37 +228,44 @@ START_TEST(time_in_which_the_process_was_stopped_does_not_count)
 }
 END_TEST
 
-static const struct {
-    uint32_t kind;
+static const struct inner_wait {
+    const char *name;
+    enum group_kind kind;
     bool block_opens;
     bool syncs;
-    const char *finding;
-} within_block[] = {{KIND_SPAN, true, true, "signal \"work\": span 4 of block (0,0,0) "},
-                    {KIND_SPAN, false, true, "signal \"work\": span 4 of block (0,0,0) "},
-                    {KIND_SPAN, true, false, "; it needs shared signal 2 >= 5, and last saw 0"},
-                    {KIND_BLOCK, true, false, "; it needs shared signal 2 >= 5, and last saw 0"},
-                    {KIND_WARP, true, false, "; it needs shared signal 2 >= 5, and last saw 0"},
-                    {KIND_WARP, false, false, "; it needs shared signal 2 >= 5, and last saw 0"}};
+} within_block[] = {{"span syncs, block opens", KIND_SPAN, .block_opens = true, .syncs = true},
+                    {"span syncs and opens", KIND_SPAN, .syncs = true},
+                    {"span awaits a signal, block opens", KIND_SPAN, .block_opens = true},
+                    {"block awaits a signal and opens", KIND_BLOCK, .block_opens = true},
+                    {"warp awaits a signal, block opens", KIND_WARP, .block_opens = true},
+                    {"warp awaits a signal and opens", KIND_WARP, .block_opens = false}};
+
+static const char *finding_of(const struct inner_wait *wait)
+{
+    return wait->syncs ? "signal \"work\": span 4 of block (0,0,0) "
+                       : "; it needs shared signal 2 >= 5, and last saw 0";
+}
 
 /* A span that syncs includes the third warp, which returns. */
-static struct waiters start_within_block(int which, uint64_t timeout_ns)
+static struct waiters start_within_block(const struct inner_wait *wait, uint64_t timeout_ns)
 {
     struct waiters waiters = make_waiters("work", 1, GROUP_BLOCK);
     gpusync_signal_set_timeout(waiters.signal, 1); /* which is not theirs */
     waiters.arguments.exercise.timeout_ns = timeout_ns;
-    waiters.arguments.block_opens = within_block[which].block_opens;
-    waiters.arguments.syncs = within_block[which].syncs;
-    waiters.arguments.exercise.group = (struct group_spec){
-        .kind = within_block[which].kind, .count = 2U + within_block[which].syncs, .id = 4};
+    waiters.arguments.block_opens = wait->block_opens;
+    waiters.arguments.syncs = wait->syncs;
+    waiters.arguments.exercise.group =
+        (struct group_spec){.kind = wait->kind, .count = wait->syncs ? 3 : 2, .id = 4};
     LAUNCH("wait_within_block", waiters.shape, waiters.arguments);
     return waiters;
 }
 
-static void finish_within_block(const struct waiters *waiters, int which, gpusync_status status)
+static void finish_within_block(const struct waiters *waiters, const struct inner_wait *wait,
+                                gpusync_status status)
 {
     finish(waiters->shape.stream);
     EXPECT(&waiters->arguments.exercise, GROUP_BLOCK, 2 * warp_width, status, 0);
-    FAILS(gpusync_signal_status(waiters->signal), status, within_block[which].finding);
+    FAILS(gpusync_signal_status(waiters->signal), status, finding_of(wait));
     dismiss(waiters);
     close_device();
 }
@@ -258,30 +274,30 @@ START_TEST(wait_within_a_block_obeys_the_deadline_of_the_environment)
 {
     setenv("GPUSYNC_TIMEOUT", "100ms", 1);
     open_device((gpusync_context_options){0});
-    const struct waiters waiters = start_within_block(_i, GPUSYNC_TIMEOUT_DEFAULT);
-    await_report("timed out after 10");
-    finish_within_block(&waiters, _i, GPUSYNC_TIMEOUT);
+    const struct waiters waiters = start_within_block(&within_block[_i], GPUSYNC_TIMEOUT_DEFAULT);
+    expect_time_after(await_report("timed out after "), "timed out after ", 100, 110);
+    finish_within_block(&waiters, &within_block[_i], GPUSYNC_TIMEOUT);
 }
 END_TEST
 
 START_TEST(wait_within_a_block_is_warned_of_and_can_be_aborted)
 {
     open_watched(100 * MS);
-    const struct waiters waiters = start_within_block(_i, GPUSYNC_TIMEOUT_DEFAULT);
+    const struct waiters waiters = start_within_block(&within_block[_i], GPUSYNC_TIMEOUT_DEFAULT);
     await_warnings(1);
-    CONTAINS(warnings.last, within_block[_i].finding);
+    CONTAINS(warnings.last, finding_of(&within_block[_i]));
     gpusync_signal_abort(waiters.signal);
-    finish_within_block(&waiters, _i, GPUSYNC_ABORTED);
+    finish_within_block(&waiters, &within_block[_i], GPUSYNC_ABORTED);
 }
 END_TEST
 
 START_TEST(own_deadline_of_a_wait_within_a_block_fails_no_object)
 {
-    const struct waiters waiters = start_within_block(_i, 30 * MS);
+    const struct waiters waiters = start_within_block(&within_block[_i], 30 * MS);
     finish(waiters.shape.stream);
     EXPECT(&waiters.arguments.exercise, GROUP_BLOCK, 2 * warp_width, GPUSYNC_TIMEOUT, 0);
     OK(gpusync_signal_status(waiters.signal));
-    ck_assert_str_eq(report(0), "");
+    ck_assert_str_eq(report(PLAIN_TEXT), "");
     dismiss(&waiters);
 }
 END_TEST
@@ -306,8 +322,9 @@ START_TEST(deserted_leader_of_a_rank_does_not_succeed)
 {
     struct local_ranks ranks = {.count = 3, .indices = 1, .threads = 4, .timeout_ns = PATIENT_NS};
     open_ranks(&ranks);
-    const struct wait_arguments arguments = {.ranks = lsa_arguments_for(&ranks, 1).views,
-                                             .exercise = make_exercise(8, 1)};
+    struct wait_arguments arguments = {.ranks = lsa_arguments_for(&ranks, 1).views,
+                                       .exercise = make_exercise(8, 1)};
+    arguments.exercise.mode = WAIT_AT_LSA;
     RUN("wait_deserted", SHAPE(2, 4), arguments);
     EXPECT(&arguments.exercise, 8, 2, GPUSYNC_MISUSE, 0);
     close_ranks(&ranks);
@@ -317,9 +334,10 @@ END_TEST
 START_TEST(deserted_leader_of_a_block_is_a_misuse)
 {
     gpusync_grid *grid = NULL;
-    const uint32_t blocks = blocks_in_class(1);
+    const uint32_t blocks = blocks_in_class(MEDIUM_GRID);
     const struct barrier_arguments barrier = make_barrier(&grid, blocks, 4, 1, PATIENT_NS);
-    const struct wait_arguments arguments = {.grid = barrier.view, .exercise = barrier.exercise};
+    struct wait_arguments arguments = {.grid = barrier.view, .exercise = barrier.exercise};
+    arguments.exercise.mode = WAIT_AT_GRID;
     RUN("wait_deserted", SHAPE(blocks, 4), arguments);
     EXPECT(&arguments.exercise, blocks * 4, blocks, GPUSYNC_MISUSE, 0);
     gpusync_grid_destroy(grid);
@@ -364,10 +382,11 @@ START_TEST(scattered_blocks_are_counted_and_the_same_hang_is_warned_of_again)
         await_warnings(hang);
         gpusync_grid_abort(grid);
         finish(NULL);
-        CONTAINS(report(0), "round 1: 20 of 60 blocks aborted after ");
-        CONTAINS(report(0), "; blocks (2,0,0), (5,0,0), (8,0,0), (11,0,0), (14,0,0), (17,0,0) and "
-                            "14 more have not arrived; blocks (1,0,0), (4,0,0), (7,0,0), (10,0,0), "
-                            "(13,0,0), (16,0,0) and 14 more never opened the barrier\n");
+        CONTAINS(report(PLAIN_TEXT), "round 1: 20 of 60 blocks aborted after ");
+        CONTAINS(report(PLAIN_TEXT),
+                 "; blocks (2,0,0), (5,0,0), (8,0,0), (11,0,0), (14,0,0), (17,0,0) and "
+                 "14 more have not arrived; blocks (1,0,0), (4,0,0), (7,0,0), (10,0,0), "
+                 "(13,0,0), (16,0,0) and 14 more never opened the barrier\n");
         OK(gpusync_grid_reset(grid));
     }
     gpusync_grid_destroy(grid);
@@ -379,28 +398,20 @@ Suite *make_suite(void)
 {
     Suite *suite = suite_create("wait");
     TCase *tests = add_case(suite, "wait");
-    tcase_add_loop_test(tests, own_deadline_of_a_wait_within_a_block_fails_no_object, 0,
-                        COUNT_OF(within_block));
+    ADD_ROWS(tests, own_deadline_of_a_wait_within_a_block_fails_no_object, within_block);
     tcase_add_test(tests, span_can_wait_again_after_a_sweep_that_outlasts_its_deadline);
     tcase_add_test(tests, deserted_leader_of_a_rank_does_not_succeed);
     tcase_add_test(tests, deserted_leader_of_a_block_is_a_misuse);
     tcase_add_test(tests, span_waits_although_its_first_lanes_have_returned);
     tcase_add_test(tests, discovery_by_a_broken_span_times_out);
     TCase *bare = add_bare_case(suite, "own context");
-    if (affordable(CROWD, 1)) {
-        tcase_add_test(bare, wait_behind_a_crowd_is_counted_warned_of_and_then_listed);
-        tcase_add_test(bare, idle_crowd_leaves_notes_for_a_hang);
-    }
-    if (on_cpu() && affordable(CROWD, 2))
-        tcase_add_test(bare, deadlocked_launch_leaves_no_notes);
-    /* A GPU runs on while its process is stopped. */
-    if (on_cpu())
-        tcase_add_test(bare, time_in_which_the_process_was_stopped_does_not_count);
+    tcase_add_test(bare, wait_behind_a_crowd_is_counted_warned_of_and_then_listed);
+    tcase_add_test(bare, idle_crowd_leaves_notes_for_a_hang);
+    tcase_add_test(bare, deadlocked_launch_leaves_no_notes);
+    tcase_add_test(bare, time_in_which_the_process_was_stopped_does_not_count);
     tcase_add_test(bare, host_wait_behind_a_crowd_is_counted_warned_of_and_then_listed);
-    tcase_add_loop_test(bare, wait_within_a_block_obeys_the_deadline_of_the_environment, 0,
-                        COUNT_OF(within_block));
-    tcase_add_loop_test(bare, wait_within_a_block_is_warned_of_and_can_be_aborted, 0,
-                        COUNT_OF(within_block));
+    ADD_ROWS(bare, wait_within_a_block_obeys_the_deadline_of_the_environment, within_block);
+    ADD_ROWS(bare, wait_within_a_block_is_warned_of_and_can_be_aborted, within_block);
     tcase_add_test(bare, scattered_blocks_are_counted_and_the_same_hang_is_warned_of_again);
     return suite;
 }

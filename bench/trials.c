@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "clock.h"
+#include "base/clock.h"
 #include "vendor_graph.h"
 
 #define GRAPH_KERNELS 100

@@ -6,7 +6,7 @@
 
 #include <gpusync/mpi.h>
 
-#include "clock.h"
+#include "base/clock.h"
 
 static double time_world(gpusync_context *context, const gpusync_kernel *kernel,
                          const struct world_arguments *arguments)

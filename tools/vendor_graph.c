@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "program.h"
+#include "context/program.h"
 
 static bool is_cuda(const gpusync_context *context)
 {

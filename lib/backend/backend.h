@@ -8,7 +8,7 @@
 #include <gpusync/memory.h>
 #include <gpusync/program.h>
 
-#include "error.h"
+#include "base/error.h"
 
 #define IPC_HANDLE_SIZE 64
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "base/clock.h"
 
 /* A guard page costs two mappings, of which Linux allows a process 65,530 by default. */
 #define MOST_GUARDED_THREADS 8192

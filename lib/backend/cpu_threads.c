@@ -1,7 +1,7 @@
 /* What a GPU thread can ask of the CPU executor: barriers, lane operations and shared memory. */
 #include "backend/cpu_scheduler.h"
 
-#include "clock.h"
+#include "base/clock.h"
 
 #define POISON 0xA5
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "image.h"
+#include "backend/image.h"
 
 /* The constructors, or the destructors. */
 struct hooks {

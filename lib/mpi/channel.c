@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
+#include "base/clock.h"
 
 gpusync_status gpusync_mpi_check(int result, const char *call)
 {

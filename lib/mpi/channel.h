@@ -6,7 +6,7 @@
 
 #include <gpusync/mpi.h>
 
-#include "error.h"
+#include "base/error.h"
 
 /* MPI cannot cancel a collective. So a channel owns the buffers, and one that is closed with a
  * collective in flight leaves them and its communicator to MPI. All zeros is a closed channel. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "thread.h"
+#include "base/thread.h"
 
 static void publish(struct relay *relay, uint64_t state)
 {

@@ -5,9 +5,9 @@
 
 #include <gpusync/signal.h>
 
-#include "clock.h"
+#include "base/clock.h"
 #include "mpi/channel.h"
-#include "object.h"
+#include "primitives/object.h"
 
 struct relay {
     /* Set by the owner. */

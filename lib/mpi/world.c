@@ -1,9 +1,9 @@
 /* The world barrier's handle: an LSA barrier for the node and, on its first rank, a proxy. */
 #include <stdlib.h>
 
-#include "lsa.h"
 #include "mpi/job.h"
 #include "mpi/relay.h"
+#include "primitives/lsa.h"
 
 struct gpusync_world {
     gpusync_mpi *mpi;

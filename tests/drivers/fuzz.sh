@@ -9,7 +9,7 @@ shift 2
 echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' | "$clang" -fsanitize=fuzzer -x c - -o probe ||
     skip "$clang has no libFuzzer"
 "$clang" -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -DGPUSYNC_VERSION='""' \
-    "-I$SOURCE/include" "-I$SOURCE/lib" "$SOURCE/tests/fuzz/$target.c" "$SOURCE"/lib/{error,file,finding,image,note,report,text,trace,trace_file}.c \
+    "-I$SOURCE/include" "-I$SOURCE/lib" "$SOURCE/tests/fuzz/$target.c" "$SOURCE"/lib/{base/*,trace/*,report/*,backend/image}.c \
     "$BUILD/lib/libgpusync.a" -o fuzzer
 mkdir corpus
 cp "$@" corpus

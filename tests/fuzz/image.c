@@ -1,7 +1,7 @@
 /* libFuzzer target: whatever looks inside a kernel image. */
 #include <stdlib.h>
 
-#include "image.h"
+#include "backend/image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

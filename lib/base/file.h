@@ -1,0 +1,16 @@
+#ifndef GPUSYNC_LIB_FILE_H
+#define GPUSYNC_LIB_FILE_H
+
+#include "base/error.h"
+
+/* A regular file's contents, followed by a NUL, and its descriptor. */
+struct file {
+    int fd;
+    char *bytes;
+    size_t size;
+};
+
+gpusync_status gpusync_file_read(const char *path, size_t most, struct file *file);
+void gpusync_file_close(struct file *file);
+
+#endif

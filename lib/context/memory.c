@@ -1,0 +1,240 @@
+/* The built-in allocators, and the list through which their frees are deferred. */
+#include "context/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct allocation {
+    struct allocation *next;
+    void *memory;
+    size_t size;
+    size_t users; /* 0 once freed */
+    gpusync_memory_kind kind;
+    bool imported;
+    struct ipc_handle handle;
+};
+
+static gpusync_status check_kind(gpusync_memory_kind kind)
+{
+    return (size_t)kind < MEMORY_KINDS
+               ? GPUSYNC_OK
+               : FAIL(GPUSYNC_MISUSE, "there is no memory kind %d", (int)kind);
+}
+
+gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kind kind, size_t size,
+                                    void **memory)
+{
+    static const char *const names[] = {"device",  "fine-grained", "uncached",
+                                        "managed", "pinned",       "host"};
+    REQUIRE(context);
+    REQUIRE(memory);
+    TRY(check_kind(kind));
+    if (size == 0 || size > PTRDIFF_MAX)
+        return FAIL(GPUSYNC_MISUSE, "cannot allocate %zu bytes", size);
+    struct allocation *allocation = malloc(sizeof *allocation);
+    if (!allocation)
+        return OUT_OF_MEMORY();
+    *allocation = (struct allocation){.size = size, .users = 1, .kind = kind};
+
+    const struct device *device = &context->device;
+    const gpusync_status status =
+        kind == GPUSYNC_MEMORY_HOST
+            ? gpusync_cpu_backend.alloc(device, kind, size, &allocation->memory)
+            : ON_DEVICE(context, device->backend->alloc(device, kind, size, &allocation->memory));
+    if (status) {
+        free(allocation);
+        return FAIL(status, "cannot allocate %zu bytes of %s memory: %s", size, names[kind],
+                    gpusync_error_message());
+    }
+    *memory = allocation->memory;
+    pthread_mutex_lock(&context->lock);
+    allocation->next = context->allocations;
+    context->allocations = allocation;
+    pthread_mutex_unlock(&context->lock);
+    return GPUSYNC_OK;
+}
+
+static gpusync_status import_locked(gpusync_context *context, const struct ipc_handle *handle,
+                                    size_t size, void **base)
+{
+    struct allocation *allocation = context->allocations;
+    while (allocation &&
+           !(allocation->imported && memcmp(&allocation->handle, handle, sizeof *handle) == 0))
+        allocation = allocation->next;
+    if (!allocation) {
+        allocation = malloc(sizeof *allocation);
+        if (!allocation)
+            return OUT_OF_MEMORY();
+        *allocation = (struct allocation){
+            .next = context->allocations, .size = size, .imported = true, .handle = *handle};
+        const gpusync_status status = ON_DEVICE(
+            context, context->device.backend->open_shared(handle, size, &allocation->memory));
+        if (status) {
+            free(allocation);
+            return status;
+        }
+        context->allocations = allocation;
+    }
+    allocation->users++;
+    *base = allocation->memory;
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
+                                     size_t size, void **base)
+{
+    pthread_mutex_lock(&context->lock);
+    const gpusync_status status = import_locked(context, handle, size, base);
+    pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+gpusync_status gpusync_memory_free(gpusync_context *context, void *memory)
+{
+    REQUIRE(context);
+    if (!memory)
+        return GPUSYNC_OK;
+    pthread_mutex_lock(&context->lock);
+    struct allocation *allocation = context->allocations;
+    while (allocation && !(allocation->memory == memory && allocation->users))
+        allocation = allocation->next;
+    if (allocation)
+        allocation->users--;
+    pthread_mutex_unlock(&context->lock);
+    return allocation ? GPUSYNC_OK
+                      : FAIL(GPUSYNC_MISUSE, "%p is not a live allocation of this context", memory);
+}
+
+static gpusync_status release_one(const struct backend *backend,
+                                  const struct allocation *allocation)
+{
+    if (allocation->imported)
+        backend->close_shared(allocation->memory, allocation->size);
+    else
+        (allocation->kind == GPUSYNC_MEMORY_HOST ? &gpusync_cpu_backend : backend)
+            ->free(allocation->kind, allocation->memory, allocation->size);
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_memory_release(gpusync_context *context, bool all)
+{
+    /* The driver may block, so other threads must not be kept waiting for the lock meanwhile. */
+    struct allocation *freed = NULL;
+    pthread_mutex_lock(&context->lock);
+    for (struct allocation **link = &context->allocations; *link;) {
+        struct allocation *allocation = *link;
+        if (allocation->users && !all) {
+            link = &allocation->next;
+        } else {
+            *link = allocation->next;
+            allocation->next = freed;
+            freed = allocation;
+        }
+    }
+    pthread_mutex_unlock(&context->lock);
+
+    gpusync_status status = GPUSYNC_OK;
+    while (freed) {
+        struct allocation *next = freed->next;
+        const gpusync_status entered =
+            ON_DEVICE(context, release_one(context->device.backend, freed));
+        status = status ? status : entered;
+        free(freed);
+        freed = next;
+    }
+    return status;
+}
+
+bool gpusync_memory_reachable(gpusync_context *context, const void *memory)
+{
+    return ON_DEVICE(context,
+                     context->device.backend->can_reach(memory) ? GPUSYNC_OK : GPUSYNC_MISUSE) ==
+           GPUSYNC_OK;
+}
+
+static gpusync_status copy_and_wait(const gpusync_context *context, void *to, const void *from,
+                                    size_t size)
+{
+    const struct device *device = &context->device;
+    TRY(device->backend->copy(to, from, size, context->copy_stream));
+    return device->backend->stream_wait(device, context->copy_stream);
+}
+
+gpusync_status gpusync_memory_copy(gpusync_context *context, void *to, const void *from,
+                                   size_t size)
+{
+    REQUIRE(context);
+    if (size == 0)
+        return GPUSYNC_OK;
+    REQUIRE(to);
+    REQUIRE(from);
+    return ON_DEVICE(context, copy_and_wait(context, to, from, size));
+}
+
+/* By copying: a driver's memset can be a kernel, which would queue behind one that
+ * fills the GPU. */
+gpusync_status gpusync_memory_zero(gpusync_context *context, void *memory, size_t size)
+{
+    const size_t most = (size_t)1 << 20;
+    REQUIRE(context);
+    if (size == 0)
+        return GPUSYNC_OK;
+    REQUIRE(memory);
+    void *zeros = calloc(1, size < most ? size : most);
+    gpusync_status status = zeros ? GPUSYNC_OK : OUT_OF_MEMORY();
+    for (size_t done = 0; done < size && !status; done += most)
+        status = gpusync_memory_copy(context, (char *)memory + done, zeros,
+                                     size - done < most ? size - done : most);
+    free(zeros);
+    return status;
+}
+
+static void *builtin_alloc(void *user, size_t size, size_t align)
+{
+    const struct builtin *builtin = user;
+    void *memory = NULL;
+    if (align > GPUSYNC_STATE_ALIGN)
+        gpusync_priv_set_error("built-in allocators align to %d bytes, not %zu",
+                               GPUSYNC_STATE_ALIGN, align);
+    else
+        gpusync_memory_alloc(builtin->context, builtin->kind, size, &memory);
+    return memory;
+}
+
+static void builtin_free(void *user, void *memory, size_t size)
+{
+    (void)size;
+    gpusync_memory_free(((const struct builtin *)user)->context, memory);
+}
+
+gpusync_status gpusync_allocator_init(gpusync_context *context, gpusync_memory_kind kind,
+                                      gpusync_allocator *allocator)
+{
+    REQUIRE(context);
+    REQUIRE(allocator);
+    TRY(check_kind(kind));
+    *allocator = (gpusync_allocator){builtin_alloc, builtin_free, &context->builtins[kind]};
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t size,
+                                      void **memory)
+{
+    if (!allocator->alloc || !allocator->free)
+        return FAIL(GPUSYNC_MISUSE, "an allocator needs both alloc and free");
+    if (allocator->alloc == builtin_alloc) { /* the callback would lose the status */
+        const struct builtin *builtin = allocator->user;
+        return gpusync_memory_alloc(builtin->context, builtin->kind, size, memory);
+    }
+    void *given = allocator->alloc(allocator->user, size, GPUSYNC_STATE_ALIGN);
+    if (!given)
+        return FAIL(GPUSYNC_NO_MEMORY, "the caller's allocator refused %zu bytes", size);
+    if ((uintptr_t)given % GPUSYNC_STATE_ALIGN != 0) {
+        gpusync_priv_set_error("the caller's allocator gave %p, which is not aligned to %d bytes",
+                               given, GPUSYNC_STATE_ALIGN);
+        allocator->free(allocator->user, given, size);
+        return GPUSYNC_MISUSE;
+    }
+    *memory = given;
+    return GPUSYNC_OK;
+}

@@ -1,0 +1,13 @@
+#ifndef GPUSYNC_LIB_PROGRAM_H
+#define GPUSYNC_LIB_PROGRAM_H
+
+#include "context/context.h"
+
+struct gpusync_kernel {
+    gpusync_kernel *next;
+    gpusync_context *context;
+    void *function;
+    char name[];
+};
+
+#endif

@@ -1,0 +1,98 @@
+#include "context/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct gpusync_proxy {
+    gpusync_context *context;
+    gpusync_allocator allocator; /* zero if the memory is borrowed */
+    char *memory;
+    size_t size;
+    size_t count;
+    void *initial;
+};
+
+gpusync_status gpusync_proxy_borrow(gpusync_context *context, void *memory, size_t size,
+                                    size_t count, gpusync_proxy **proxy)
+{
+    *proxy = malloc(sizeof **proxy);
+    if (!*proxy)
+        return OUT_OF_MEMORY();
+    **proxy = (gpusync_proxy){.context = context, .memory = memory, .size = size, .count = count};
+    atomic_fetch_add(&context->children, 1);
+    return GPUSYNC_OK;
+}
+
+static gpusync_status fill(gpusync_proxy *proxy, const gpusync_allocator *allocator,
+                           const void *initial)
+{
+    if (initial) {
+        proxy->initial = malloc(proxy->size);
+        if (!proxy->initial)
+            return OUT_OF_MEMORY();
+        memcpy(proxy->initial, initial, proxy->size);
+    }
+    if (allocator)
+        proxy->allocator = *allocator;
+    else
+        TRY(gpusync_allocator_init(proxy->context, GPUSYNC_MEMORY_DEVICE, &proxy->allocator));
+    TRY(gpusync_allocator_call(&proxy->allocator, proxy->size * proxy->count,
+                               (void **)&proxy->memory));
+    return gpusync_proxy_reset(proxy);
+}
+
+gpusync_status gpusync_proxy_create(gpusync_context *context, const gpusync_allocator *allocator,
+                                    size_t size, size_t count, const void *initial,
+                                    gpusync_proxy **proxy)
+{
+    REQUIRE(context);
+    REQUIRE(proxy);
+    if (size == 0 || count == 0 || count > PTRDIFF_MAX / size)
+        return FAIL(GPUSYNC_MISUSE, "cannot make %zu objects of %zu bytes", count, size);
+    gpusync_proxy *created = NULL;
+    TRY(gpusync_proxy_borrow(context, NULL, size, count, &created));
+    const gpusync_status status = fill(created, allocator, initial);
+    if (status)
+        gpusync_proxy_destroy(created);
+    else
+        *proxy = created;
+    return status;
+}
+
+void *gpusync_proxy_address(const gpusync_proxy *proxy, size_t index)
+{
+    return proxy && index < proxy->count ? proxy->memory + index * proxy->size : NULL;
+}
+
+gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy)
+{
+    REQUIRE(proxy);
+    if (!proxy->initial)
+        return gpusync_memory_zero(proxy->context, proxy->memory, proxy->size * proxy->count);
+
+    /* Many objects go in each copy, and all from the host, so that no kernel is involved. */
+    const size_t batch = 1 + 65536 / proxy->size;
+    char *staged = malloc(batch * proxy->size);
+    if (!staged)
+        return OUT_OF_MEMORY();
+    for (size_t i = 0; i < batch; i++)
+        memcpy(staged + i * proxy->size, proxy->initial, proxy->size);
+    gpusync_status status = GPUSYNC_OK;
+    for (size_t i = 0; i < proxy->count && !status; i += batch)
+        status = gpusync_memory_copy(proxy->context, gpusync_proxy_address(proxy, i), staged,
+                                     (proxy->count - i < batch ? proxy->count - i : batch) *
+                                         proxy->size);
+    free(staged);
+    return status;
+}
+
+void gpusync_proxy_destroy(gpusync_proxy *proxy)
+{
+    if (!proxy)
+        return;
+    if (proxy->allocator.free && proxy->memory)
+        proxy->allocator.free(proxy->allocator.user, proxy->memory, proxy->size * proxy->count);
+    atomic_fetch_sub(&proxy->context->children, 1);
+    free(proxy->initial);
+    free(proxy);
+}

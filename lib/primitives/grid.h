@@ -1,0 +1,20 @@
+/* The grid barrier's handle, on which the notifier's is built. */
+#ifndef GPUSYNC_LIB_GRID_H
+#define GPUSYNC_LIB_GRID_H
+
+#include <gpusync/grid.h>
+
+#include "primitives/object.h"
+
+struct gpusync_grid {
+    struct object object;
+    uint32_t max_blocks;
+    uint32_t count;
+};
+
+/* Fills a zeroed handle, whose object must be closed afterwards even if this fails. */
+gpusync_status gpusync_grid_init(gpusync_grid *grid, gpusync_context *context,
+                                 const gpusync_domain *domain, uint32_t type, uint32_t max_blocks,
+                                 const gpusync_options *options);
+
+#endif

@@ -1,0 +1,136 @@
+#include "primitives/lsa.h"
+
+#include <stdlib.h>
+
+#include "ranks/domain.h"
+
+#define MAX_INDICES (1U << 20)
+
+size_t gpusync_lsa_state_size(int32_t ranks, uint32_t indices)
+{
+    if (ranks < 1 || ranks > GPUSYNC_MAX_RANKS || indices > MAX_INDICES)
+        return 0;
+    return indices * gpusync_priv_lsa_row_size(ranks);
+}
+
+/* Leaves a handle in @p lsa that must be destroyed, even if this fails. */
+static gpusync_status new_lsa(gpusync_domain *domain, uint32_t indices,
+                              const gpusync_options *options, gpusync_lsa **lsa)
+{
+    gpusync_options ours;
+    TRY(gpusync_object_read_options(&ours, options, 0, "an LSA barrier"));
+    if (gpusync_lsa_state_size(domain->lsa.size, indices) == 0)
+        return FAIL(GPUSYNC_MISUSE, "a set has 1 to %u indices, not %u", MAX_INDICES, indices);
+    *lsa = calloc(1, sizeof **lsa);
+    if (!*lsa)
+        return OUT_OF_MEMORY();
+    (*lsa)->indices = indices;
+    return gpusync_object_open(&(*lsa)->object, domain->context, domain, GPUSYNC_PRIV_TYPE_LSA,
+                               &ours);
+}
+
+gpusync_status gpusync_lsa_create(gpusync_domain *domain, uint32_t indices,
+                                  const gpusync_options *options, gpusync_lsa **lsa)
+{
+    REQUIRE(domain);
+    gpusync_lsa *created = NULL;
+    gpusync_status status =
+        lsa ? new_lsa(domain, indices, options, &created)
+            : FAIL(GPUSYNC_MISUSE, "the pointer to receive the barrier is NULL");
+    status = gpusync_domain_agree(domain, STEP_LSA, status, indices);
+    if (!status) {
+        created->owns_window = true;
+        status = gpusync_window_create(domain, gpusync_lsa_state_size(domain->lsa.size, indices),
+                                       &created->window);
+    }
+    if (status)
+        gpusync_lsa_destroy(created);
+    else
+        *lsa = created;
+    return status;
+}
+
+gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
+                                     const gpusync_options *options, gpusync_lsa **lsa)
+{
+    REQUIRE(window);
+    REQUIRE(lsa);
+    if (!window->bound)
+        return FAIL(GPUSYNC_MISUSE, "the window is not bound yet");
+    const gpusync_options place = {
+        .memory = window->local, .memory_size = window->view.size, .count = 1};
+    gpusync_lsa *created = NULL;
+    gpusync_status status = new_lsa(window->domain, indices, options, &created);
+    if (!status) {
+        atomic_fetch_add(&window->users, 1);
+        created->window = window;
+        status = gpusync_object_make_state(
+            &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices), &place);
+    }
+    if (status)
+        gpusync_lsa_destroy(created);
+    else
+        *lsa = created;
+    return status;
+}
+
+gpusync_lsa_view gpusync_lsa_make_view(const struct object *object, const gpusync_window *window,
+                                       uint32_t indices)
+{
+    return (gpusync_lsa_view){.window = window->view,
+                              .control = object->on_device,
+                              .indices = indices,
+                              .priv_layout = GPUSYNC_PRIV_LAYOUT,
+                              .priv_local = window->local,
+                              .priv_mirror = object->control->mirror};
+}
+
+gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_lsa_view *view)
+{
+    REQUIRE(lsa);
+    REQUIRE(view);
+    *view = gpusync_lsa_make_view(&lsa->object, lsa->window, lsa->indices);
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_lsa_status(const gpusync_lsa *lsa)
+{
+    return gpusync_object_status(OBJECT_OF(lsa));
+}
+
+void gpusync_lsa_abort(gpusync_lsa *lsa)
+{
+    gpusync_object_abort(OBJECT_OF(lsa));
+}
+
+void gpusync_lsa_set_timeout(gpusync_lsa *lsa, uint64_t timeout_ns)
+{
+    gpusync_object_set_timeout(OBJECT_OF(lsa), timeout_ns);
+}
+
+gpusync_status gpusync_lsa_reset_together(struct object *object, gpusync_window *window)
+{
+    /* First, so that no peer's last kernel can write after the zeroing; second, so that no peer's
+     * next kernel can write before it. */
+    TRY(gpusync_domain_agree(window->domain, STEP_RESET, GPUSYNC_OK, window->view.size));
+    gpusync_status status = gpusync_memory_zero(object->context, window->local, window->view.size);
+    if (!status)
+        status = gpusync_object_reset(object);
+    return gpusync_domain_agree(window->domain, STEP_RESET, status, window->view.size);
+}
+
+gpusync_status gpusync_lsa_reset(gpusync_lsa *lsa)
+{
+    REQUIRE(lsa);
+    return lsa->owns_window ? gpusync_lsa_reset_together(&lsa->object, lsa->window)
+                            : gpusync_object_reset(&lsa->object);
+}
+
+void gpusync_lsa_destroy(gpusync_lsa *lsa)
+{
+    if (!lsa)
+        return;
+    gpusync_window_destroy(lsa->window);
+    gpusync_object_close(&lsa->object);
+    free(lsa);
+}

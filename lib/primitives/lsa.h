@@ -1,0 +1,22 @@
+/* The LSA barrier's handle, and the parts that the notifier and the world barrier share. */
+#ifndef GPUSYNC_LIB_LSA_H
+#define GPUSYNC_LIB_LSA_H
+
+#include <gpusync/lsa.h>
+
+#include "primitives/object.h"
+
+struct gpusync_lsa {
+    struct object object;
+    gpusync_window *window;
+    bool owns_window;
+    uint32_t indices;
+};
+
+gpusync_lsa_view gpusync_lsa_make_view(const struct object *object, const gpusync_window *window,
+                                       uint32_t indices);
+
+/* Collective. Resets an object and zeroes its window. */
+gpusync_status gpusync_lsa_reset_together(struct object *object, gpusync_window *window);
+
+#endif

@@ -1,0 +1,280 @@
+#include "primitives/object.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "report/report.h"
+
+gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
+                                           uint32_t allowed, const char *call)
+{
+    TRY(gpusync_priv_read_options(ours, sizeof *ours, theirs, "gpusync_options"));
+    const uint32_t flags = allowed & ~(OPTION_MEMORY | OPTION_COUNT);
+    if (ours->flags & ~(flags | (ours->memory ? GPUSYNC_FLAG_ATTACH : 0)))
+        return FAIL(GPUSYNC_MISUSE, "%s cannot take the flags %#x", call, ours->flags);
+    if (!(allowed & OPTION_MEMORY) && (ours->allocator || ours->memory))
+        return FAIL(GPUSYNC_MISUSE, "%s takes no allocator and no memory", call);
+    if (!(allowed & OPTION_COUNT) && ours->count > 1)
+        return FAIL(GPUSYNC_MISUSE, "%s cannot make an array of %u", call, ours->count);
+    if ((ours->allocator && ours->memory) || (ours->memory_size && !ours->memory))
+        return FAIL(GPUSYNC_MISUSE, "%s takes either an allocator, or memory with its size", call);
+    ours->count += ours->count == 0;
+    return GPUSYNC_OK;
+}
+
+static bool any_has_failed(const struct trace *trace)
+{
+    for (uint64_t slot = 0; slot < trace->host->controls; slot++)
+        if (trace->in_use[slot] &&
+            __atomic_load_n(&trace_control(trace->host, slot)->status, __ATOMIC_SEQ_CST))
+            return true;
+    return false;
+}
+
+/* The second look finds a failure that came just before the flag was cleared. */
+static void update_failed_flag(const struct trace *trace)
+{
+    if (!load_word(&trace->host->failed) || any_has_failed(trace))
+        return;
+    __atomic_store_n(&trace->host->failed, 0, __ATOMIC_SEQ_CST);
+    if (any_has_failed(trace))
+        store_word(&trace->host->failed, 1);
+}
+
+static gpusync_status write_mirror(const struct object *object, uint64_t id)
+{
+    gpusync_context *context = object->context;
+    const struct trace *trace = &context->trace;
+    const gpusync_priv_mirror mirror = {
+        .control = (uintptr_t)object->on_device,
+        .id = id,
+        .notes = (uintptr_t)trace_control(trace->on_device, trace->host->controls),
+        .owners = (uintptr_t)trace->twin->owners,
+        .context_timeout_ns =
+            context->timeout_ns ? context->timeout_ns : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS,
+        .note_mask = TRACE_NOTES - 1,
+        .ns_per_tick_q16 = (uint32_t)trace->host->ns_per_tick_q16,
+        .timeout_ns = load_word(&object->control->timeout_ns)};
+    return gpusync_memory_copy(context, (void *)object->control->mirror, &mirror, sizeof mirror);
+}
+
+/* A new id also retires the old one's records and notes. */
+static gpusync_status clear_control(const struct object *object)
+{
+    gpusync_context *context = object->context;
+    gpusync_control *control = object->control;
+    const uint64_t id =
+        __atomic_add_fetch(&context->trace.serial, 1, __ATOMIC_RELAXED) * TRACE_MAX_CONTROLS +
+        object->slot;
+    TRY(write_mirror(object, id));
+    pthread_mutex_lock(&context->lock);
+    store_word(&control->status, GPUSYNC_OK);
+    store_word(&control->foreign_layout, 0);
+    store_word(&control->abort, 0);
+    store_word(&control->unlisted[0], 0);
+    gpusync_trace_write_record(&control->fault, &(gpusync_priv_record){0});
+    store_word(&control->id, id);
+    update_failed_flag(&context->trace);
+    pthread_mutex_unlock(&context->lock);
+    return GPUSYNC_OK;
+}
+
+/* In turn, so that a destroyed object's fault stays in the trace file as long as it can. */
+static gpusync_status take_slot(gpusync_context *context, uint32_t *slot)
+{
+    struct trace *trace = &context->trace;
+    const uint32_t count = (uint32_t)trace->host->controls;
+    bool found = false;
+    pthread_mutex_lock(&context->lock);
+    for (uint32_t tries = 0; tries < count && !found; tries++) {
+        *slot = trace->next_slot++ % count;
+        found = !trace->in_use[*slot];
+    }
+    trace->in_use[*slot] = true;
+    pthread_mutex_unlock(&context->lock);
+    return found ? GPUSYNC_OK
+                 : FAIL(GPUSYNC_NO_MEMORY,
+                        "the context has %u live objects, which is its max_objects", count);
+}
+
+gpusync_status gpusync_object_open(struct object *object, gpusync_context *context,
+                                   const gpusync_domain *domain, uint32_t type,
+                                   const gpusync_options *options)
+{
+    const struct trace *trace = &context->trace;
+    gpusync_team world = {0};
+    gpusync_team lsa = {0};
+    if (domain)
+        TRY(gpusync_domain_get_teams(domain, &world, &lsa));
+    TRY(take_slot(context, &object->slot));
+    atomic_fetch_add(&context->children, 1);
+    object->context = context;
+    object->control = trace_control(trace->host, object->slot);
+    object->on_device = trace_control(trace->on_device, object->slot);
+
+    const uint64_t from_environment = domain ? context->rank_timeout_ns : context->timeout_ns;
+    object->default_timeout_ns =
+        domain ? GPUSYNC_PRIV_RANK_TIMEOUT_NS : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS;
+    if (from_environment || options->timeout_ns)
+        object->default_timeout_ns = from_environment ? from_environment : options->timeout_ns;
+
+    gpusync_control *control = object->control;
+    store_word(&control->id, 0);
+    store_word(&control->timeout_ns, object->default_timeout_ns);
+    control->context_failed = &trace->on_device->failed;
+    control->trace = trace->on_device;
+    control->fault_claim = &trace->twin->mirrors[object->slot].fault_claim;
+    control->mirror = (uintptr_t)&trace->twin->mirrors[object->slot];
+    control->type = type;
+    control->world_rank = (uint64_t)world.rank;
+    control->world_size = (uint64_t)world.size;
+    control->lsa_rank = (uint64_t)lsa.rank;
+    control->lsa_size = (uint64_t)lsa.size;
+    store_word(&control->stride, 0);
+    snprintf(control->name, sizeof control->name, "%s", options->name ? options->name : "");
+    return clear_control(object);
+}
+
+gpusync_status gpusync_object_make_state(struct object *object, size_t size,
+                                         const gpusync_options *options)
+{
+    gpusync_context *context = object->context;
+    void *memory = options->memory;
+    if (!memory) {
+        TRY(gpusync_proxy_create(context, options->allocator, size, options->count, NULL,
+                                 &object->state));
+        memory = gpusync_proxy_address(object->state, 0);
+    } else if ((uintptr_t)memory % GPUSYNC_STATE_ALIGN != 0) {
+        return FAIL(GPUSYNC_MISUSE, "the memory at %p is not aligned to %d bytes", memory,
+                    GPUSYNC_STATE_ALIGN);
+    } else if (options->memory_size / options->count < size) {
+        return FAIL(GPUSYNC_MISUSE, "the memory has %zu bytes, but %u x %zu are needed",
+                    options->memory_size, options->count, size);
+    }
+    if (!gpusync_memory_reachable(context, memory))
+        return FAIL(GPUSYNC_MISUSE, "the device cannot reach the memory at %p", memory);
+    store_word(&object->control->address, (uintptr_t)memory);
+    store_word(&object->control->stride, options->count > 1 ? size : 0);
+    if (object->state)
+        return GPUSYNC_OK;
+    TRY(gpusync_proxy_borrow(context, memory, size, options->count, &object->state));
+    return options->flags & GPUSYNC_FLAG_ATTACH ? GPUSYNC_OK : gpusync_proxy_reset(object->state);
+}
+
+gpusync_status gpusync_object_status(const struct object *object)
+{
+    if (!object)
+        return FAIL(GPUSYNC_MISUSE, "a NULL object has no status");
+    const gpusync_status status = (gpusync_status)load_word(&object->control->status);
+    if (!status)
+        return GPUSYNC_OK;
+    char message[MESSAGE_SIZE];
+    struct entry entry;
+    const struct source source = {.trace = object->context->trace.host, .running = true};
+    struct report report = {.sources = &source,
+                            .source_count = 1,
+                            .only = object->control,
+                            .entries = &entry,
+                            .capacity = 1};
+    struct text text = {.fd = -1, .buffer = message, .size = sizeof message};
+    gpusync_report_print(&report, &text);
+    gpusync_text_finish(&text);
+    return FAIL(status, "%s", *message ? message : gpusync_status_name(status));
+}
+
+void gpusync_object_abort(const struct object *object)
+{
+    if (object)
+        store_word(&object->control->abort, 1);
+}
+
+void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns)
+{
+    if (object)
+        store_word(&object->control->timeout_ns,
+                   timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? object->default_timeout_ns : timeout_ns);
+}
+
+gpusync_status gpusync_object_reset(struct object *object)
+{
+    if (!object)
+        return FAIL(GPUSYNC_MISUSE, "a NULL object cannot be reset");
+    if (object->state)
+        TRY(gpusync_proxy_reset(object->state));
+    return clear_control(object);
+}
+
+void gpusync_object_close(struct object *object)
+{
+    gpusync_context *context = object->context;
+    if (!context)
+        return;
+    gpusync_proxy_destroy(object->state);
+    pthread_mutex_lock(&context->lock);
+    /* A trace file keeps the fault for whoever reads it later. */
+    if (!context->trace.path || !load_word(&object->control->status))
+        store_word(&object->control->id, 0);
+    context->trace.in_use[object->slot] = false;
+    update_failed_flag(&context->trace);
+    pthread_mutex_unlock(&context->lock);
+    atomic_fetch_sub(&context->children, 1);
+}
+
+/* A place among the host's records, numbered as a kernel's are, or none. As on the device, idle
+ * waits keep to half of them and are not counted without one. */
+static uint32_t claim_host_record(struct trace *trace, gpusync_priv_record *record)
+{
+    const bool is_idle = record->state == GPUSYNC_PRIV_RECORD_IDLE;
+    for (uint32_t tries = 0; tries < GPUSYNC_PRIV_HOST_RECORDS; tries++) {
+        record->ticket = __atomic_add_fetch(&trace->host_tickets, 1, __ATOMIC_RELAXED);
+        const uint32_t place = record->ticket % GPUSYNC_PRIV_HOST_RECORDS >> is_idle;
+        if (!__atomic_exchange_n(&trace->host_busy[place], true, __ATOMIC_ACQUIRE))
+            return GPUSYNC_PRIV_FIRST_NOTE + place;
+    }
+    return record->state == GPUSYNC_PRIV_RECORD_WAITING ? GPUSYNC_PRIV_UNLISTED
+                                                        : GPUSYNC_PRIV_NOWHERE;
+}
+
+/* The longest keeps saying so, and leaves 0 for the next. */
+static void count_unlisted(const struct object *object, bool was, bool is, uint64_t waited_ns)
+{
+    uint64_t *word = &object->control->unlisted[1];
+    const uint32_t own = (uint32_t)(waited_ns / GPUSYNC_PRIV_NOTE_PERIOD_NS);
+    pthread_mutex_lock(&object->context->lock);
+    const uint64_t count = (load_word(word) >> 32) + is - was;
+    uint32_t longest = (uint32_t)load_word(word);
+    if (own >= longest || count == 0)
+        longest = is ? own : 0;
+    store_word(word, count << 32 | longest);
+    pthread_mutex_unlock(&object->context->lock);
+}
+
+void gpusync_priv_object_record(const struct object *object, uint32_t *place,
+                                gpusync_priv_record *record)
+{
+    struct trace *trace = &object->context->trace;
+    const bool was_unlisted = *place == GPUSYNC_PRIV_UNLISTED;
+    record->object = load_word(&object->control->id);
+    if (*place < GPUSYNC_PRIV_FIRST_NOTE)
+        *place = claim_host_record(trace, record);
+    if (*place >= GPUSYNC_PRIV_FIRST_NOTE) {
+        const uint32_t own = *place - GPUSYNC_PRIV_FIRST_NOTE;
+        gpusync_trace_write_record(&trace->host->records[GPUSYNC_PRIV_DEVICE_RECORDS + own],
+                                   record);
+        if (record->state >= GPUSYNC_PRIV_RECORD_DONE) {
+            __atomic_store_n(&trace->host_busy[own], false, __ATOMIC_RELEASE);
+            *place = GPUSYNC_PRIV_NOWHERE;
+        }
+    }
+    if (was_unlisted || *place == GPUSYNC_PRIV_UNLISTED)
+        count_unlisted(object, was_unlisted, *place == GPUSYNC_PRIV_UNLISTED, record->waited_ns);
+    if (record->state != GPUSYNC_PRIV_RECORD_FAILED)
+        return;
+    pthread_mutex_lock(&object->context->lock);
+    if (!load_word(&object->control->status)) {
+        gpusync_trace_write_record(&object->control->fault, record);
+        store_word(&object->control->status, record->status);
+        store_word(&trace->host->failed, 1);
+    }
+    pthread_mutex_unlock(&object->context->lock);
+}

@@ -1,0 +1,64 @@
+/* What every primitive's handle has: a control in the trace, and a proxy of its state. */
+#ifndef GPUSYNC_LIB_OBJECT_H
+#define GPUSYNC_LIB_OBJECT_H
+
+#include <gpusync/domain.h>
+
+#include "context/context.h"
+
+/* The members of gpusync_options that a primitive honours, besides its flags. */
+#define OPTION_MEMORY (1U << 30)
+#define OPTION_COUNT (1U << 31)
+
+struct object {
+    gpusync_context *context;
+    gpusync_control *control;
+    gpusync_control *on_device;
+    uint32_t slot;
+    uint64_t default_timeout_ns;
+    gpusync_proxy *state;
+};
+
+gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
+                                           uint32_t allowed, const char *call);
+
+/* Takes a control. @p domain is NULL for an object of one device. The object must be zero before,
+ * and closed after, even if this fails. */
+gpusync_status gpusync_object_open(struct object *object, gpusync_context *context,
+                                   const gpusync_domain *domain, uint32_t type,
+                                   const gpusync_options *options);
+
+/* Gives it options->count states of @p size bytes, where the options say. */
+gpusync_status gpusync_object_make_state(struct object *object, size_t size,
+                                         const gpusync_options *options);
+
+gpusync_status gpusync_object_status(const struct object *object);
+void gpusync_object_abort(const struct object *object);
+void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns);
+gpusync_status gpusync_object_reset(struct object *object);
+void gpusync_object_close(struct object *object);
+
+/* Records a wait of the host's, as a slow one does once in each note period. @p place starts as 0
+ * and is kept between calls. A record that is done or failed ends the wait, and a failed one fails
+ * the object. */
+GPUSYNC_API void gpusync_priv_object_record(const struct object *object, uint32_t *place,
+                                            gpusync_priv_record *record);
+
+/* Pairs with the acquire of a kernel's signal wait or notifier fence. */
+static inline void send_to_kernels(uint64_t *word, uint64_t value)
+{
+    gpusync_cpu_host_released();
+    store_word(word, value);
+}
+
+/* Pairs with the release of a kernel's signal set or notifier fence. */
+static inline uint64_t receive_from_kernels(const uint64_t *word)
+{
+    const uint64_t value = load_word(word);
+    gpusync_cpu_host_acquired();
+    return value;
+}
+
+#define OBJECT_OF(handle) ((handle) ? &(handle)->object : NULL)
+
+#endif

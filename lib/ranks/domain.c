@@ -1,0 +1,235 @@
+/* Joining ranks through the caller's all-gather. */
+#include "ranks/domain.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define VOTE_MAGIC 0x47505356U
+
+/* Small, so that all ranks' fit the stack: a rank that is out of memory must still vote. Its
+ * shape is the same in every version. */
+struct vote {
+    uint32_t magic;
+    uint16_t layout;
+    uint8_t step;
+    uint8_t status;
+    int32_t rank;
+    int32_t ranks;
+    uint64_t value;
+    uint64_t check; /* ~value, which a short delivery lacks */
+};
+
+struct member {
+    char boot_id[40];
+    uint64_t pid_namespace;
+    uint64_t pid;
+    gpusync_device_info device;
+};
+
+static const struct {
+    const char *doing;
+    const char *value;
+} steps[STEPS] = {
+    [STEP_JOIN] = {"joining the domain", "world size"},
+    [STEP_LINK] = {"linking the devices", "first world rank"},
+    [STEP_WINDOW] = {"allocating a window", "window size"},
+    [STEP_BIND] = {"exporting windows", "number of windows"},
+    [STEP_OPEN] = {"opening the peers' windows", ""},
+    [STEP_LSA] = {"creating an LSA barrier", "number of indices"},
+    [STEP_NOTIFIER] = {"creating a notifier", ""},
+    [STEP_RESET] = {"resetting", "size of the state"},
+};
+
+gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, void *receive,
+                                     size_t size)
+{
+    if (domain->lsa.size == 1 && !domain->allgather) {
+        memcpy(receive, send, size);
+        return GPUSYNC_OK;
+    }
+    if (!domain->allgather)
+        return FAIL(GPUSYNC_MISUSE, "this call is collective, but the domain has no all-gather");
+    const int error = domain->allgather(domain->user, send, receive, size);
+    if (error > EXPLAINED(GPUSYNC_OK) && error <= EXPLAINED(GPUSYNC_SYSTEM_ERROR))
+        return (gpusync_status)(error - EXPLAINED(GPUSYNC_OK));
+    return error ? FAIL(GPUSYNC_SYSTEM_ERROR, "the all-gather callback failed with %d", error)
+                 : GPUSYNC_OK;
+}
+
+static gpusync_status check_vote(const struct vote *own, const struct vote *vote, int32_t rank)
+{
+    const char *doing = steps[own->step].doing;
+    if (vote->magic != VOTE_MAGIC || vote->check != ~vote->value || vote->step >= STEPS)
+        return FAIL(GPUSYNC_BAD_FORMAT,
+                    "%s: the all-gather delivered truncated or foreign bytes for rank %d", doing,
+                    rank);
+    if (vote->layout != own->layout)
+        return FAIL(GPUSYNC_MISMATCH, "rank %d has layout version %u, but rank %d has %u", rank,
+                    vote->layout, own->rank, own->layout);
+    if (vote->rank != rank || vote->ranks != own->ranks)
+        return FAIL(GPUSYNC_MISMATCH, "rank %d of %d calls itself rank %d of %d", rank, own->ranks,
+                    vote->rank, vote->ranks);
+    if (vote->step != own->step)
+        return FAIL(GPUSYNC_MISMATCH, "rank %d is %s while rank %d is %s", rank,
+                    steps[vote->step].doing, own->rank, doing);
+    if (vote->status)
+        return FAIL(GPUSYNC_PEER_FAILED, "rank %d failed while %s: %s", rank, doing,
+                    gpusync_status_name((gpusync_status)vote->status));
+    if (vote->value != own->value)
+        return FAIL(GPUSYNC_MISMATCH,
+                    "the ranks disagree on the %s: rank %d has %llu, but rank %d has %llu",
+                    steps[own->step].value, rank, (unsigned long long)vote->value, own->rank,
+                    (unsigned long long)own->value);
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_domain_exchange_votes(gpusync_domain *domain, enum step step,
+                                             gpusync_status own, uint64_t value)
+{
+    struct vote votes[GPUSYNC_MAX_RANKS] = {0};
+    const struct vote vote = {VOTE_MAGIC,       GPUSYNC_PRIV_LAYOUT, (uint8_t)step, (uint8_t)own,
+                              domain->lsa.rank, domain->lsa.size,    value,         ~value};
+    TRY(gpusync_domain_gather(domain, &vote, votes, sizeof vote));
+    for (int32_t rank = 0; rank < domain->lsa.size && !own; rank++)
+        TRY(check_vote(&vote, &votes[rank], rank));
+    return own;
+}
+
+gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain_options *options,
+                                  gpusync_domain **domain)
+{
+    REQUIRE(context);
+    const gpusync_team lsa = {options->ranks, options->rank, 1};
+    const gpusync_team world =
+        options->world_size ? (gpusync_team){options->world_size, options->world_rank, 1} : lsa;
+    if (world.rank < lsa.rank || world.size < lsa.size ||
+        world.rank - lsa.rank > world.size - lsa.size)
+        return FAIL(GPUSYNC_MISUSE, "rank %d of %d cannot be world rank %d of %d", lsa.rank,
+                    lsa.size, world.rank, world.size);
+    gpusync_domain *created =
+        calloc(1, sizeof *created + (size_t)lsa.size * sizeof *created->elsewhere);
+    if (!created)
+        return OUT_OF_MEMORY();
+    *created = (gpusync_domain){.context = context,
+                                .lsa = lsa,
+                                .world = world,
+                                .allgather = options->allgather,
+                                .user = options->user,
+                                .users = 1,
+                                .atomics = true};
+    atomic_fetch_add(&context->children, 1);
+    *domain = created;
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
+                                   const gpusync_device_info *peer, bool in_process)
+{
+    const struct device *device = &domain->context->device;
+    bool atomics = true;
+    if (peer->backend != device->info.backend)
+        return FAIL(GPUSYNC_MISMATCH, "rank %d uses %s, but rank %d uses %s", rank,
+                    gpusync_backend_name(peer->backend), domain->lsa.rank,
+                    gpusync_backend_name(device->info.backend));
+    if (strcmp(peer->bus_id, device->info.bus_id) != 0)
+        TRY(ON_DEVICE(domain->context,
+                      device->backend->link(device, peer->bus_id, in_process, &atomics)));
+    domain->atomics &= atomics;
+    domain->elsewhere[rank] = !in_process;
+    return GPUSYNC_OK;
+}
+
+static void identify(struct member *self, const gpusync_context *context)
+{
+    struct stat namespace;
+    memset(self, 0, sizeof *self);
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file) {
+        if (!fgets(self->boot_id, sizeof self->boot_id, file))
+            memset(self->boot_id, 0, sizeof self->boot_id);
+        fclose(file);
+    }
+    self->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
+    self->pid = (uint64_t)getpid();
+    self->device = context->device.info;
+}
+
+static gpusync_status meet(gpusync_domain *domain, struct member *members)
+{
+    struct member self;
+    identify(&self, domain->context);
+    TRY(gpusync_domain_gather(domain, &self, members, sizeof self));
+    for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
+        struct member *member = &members[rank];
+        member->device.bus_id[sizeof member->device.bus_id - 1] = '\0';
+        if (memcmp(member->boot_id, self.boot_id, sizeof self.boot_id) != 0)
+            return FAIL(GPUSYNC_UNSUPPORTED, "rank %d is on another machine than rank %d", rank,
+                        domain->lsa.rank);
+        TRY(gpusync_domain_link(domain, rank, &member->device,
+                                member->pid == self.pid &&
+                                    member->pid_namespace == self.pid_namespace));
+    }
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_domain_create(gpusync_context *context,
+                                     const gpusync_domain_options *options, gpusync_domain **domain)
+{
+    REQUIRE(options);
+    gpusync_domain_options ours;
+    TRY(gpusync_priv_read_options(&ours, sizeof ours, options, "gpusync_domain_options"));
+    if (ours.ranks < 1 || ours.ranks > GPUSYNC_MAX_RANKS)
+        return FAIL(GPUSYNC_MISUSE, "a domain has 1 to %d ranks, not %d", GPUSYNC_MAX_RANKS,
+                    ours.ranks);
+
+    gpusync_domain *created = NULL;
+    struct member *members = calloc((size_t)ours.ranks, sizeof *members);
+    gpusync_status status = members ? GPUSYNC_OK : OUT_OF_MEMORY();
+    if (!domain)
+        status = FAIL(GPUSYNC_MISUSE, "the pointer to receive the domain is NULL");
+    else if (ours.rank < 0 || ours.rank >= ours.ranks)
+        status =
+            FAIL(GPUSYNC_MISUSE, "rank %d is out of range: there are %d", ours.rank, ours.ranks);
+    if (!status)
+        status = gpusync_domain_new(context, &ours, &created);
+    if (ours.allgather) {
+        gpusync_domain voter = {
+            .lsa = {ours.ranks, ours.rank, 1}, .allgather = ours.allgather, .user = ours.user};
+        status = gpusync_domain_agree(&voter, STEP_JOIN, status, (uint64_t)ours.world_size);
+        if (!status)
+            status = gpusync_domain_agree(created, STEP_LINK, meet(created, members),
+                                          (uint64_t)(created->world.rank - ours.rank));
+    } else if (created) {
+        created->atomics = ours.ranks == 1 || context->device.info.backend == GPUSYNC_BACKEND_CPU;
+    }
+    free(members);
+    if (status)
+        gpusync_domain_destroy(created);
+    else
+        *domain = created;
+    return status;
+}
+
+gpusync_status gpusync_domain_get_teams(const gpusync_domain *domain, gpusync_team *world,
+                                        gpusync_team *lsa)
+{
+    REQUIRE(domain);
+    if (world)
+        *world = domain->world;
+    if (lsa)
+        *lsa = domain->lsa;
+    return GPUSYNC_OK;
+}
+
+void gpusync_domain_destroy(gpusync_domain *domain)
+{
+    if (!domain || atomic_fetch_sub(&domain->users, 1) > 1)
+        return;
+    if (domain->release_user)
+        domain->release_user(domain->user);
+    atomic_fetch_sub(&domain->context->children, 1);
+    free(domain);
+}

@@ -1,0 +1,66 @@
+/* Domains and windows, as the primitives that are built on them see them. */
+#ifndef GPUSYNC_LIB_DOMAIN_H
+#define GPUSYNC_LIB_DOMAIN_H
+
+#include <gpusync/window.h>
+
+#include "context/context.h"
+
+struct gpusync_domain {
+    gpusync_context *context;
+    gpusync_team lsa;
+    gpusync_team world;
+    gpusync_allgather_fn allgather;
+    void *user;
+    void (*release_user)(void *user);
+    atomic_size_t users; /* the caller, and each window */
+    bool atomics;        /* every link from here is known to have them */
+    bool elsewhere[];    /* by rank: is it in another process? */
+};
+
+/* The points at which ranks agree. */
+enum step {
+    STEP_JOIN,
+    STEP_LINK,
+    STEP_WINDOW,
+    STEP_BIND,
+    STEP_OPEN,
+    STEP_LSA,
+    STEP_NOTIFIER,
+    STEP_RESET,
+    STEPS
+};
+
+/* Collective. Succeeds only if every rank is at @p step with no failure and the same @p value. */
+gpusync_status gpusync_domain_exchange_votes(gpusync_domain *domain, enum step step,
+                                             gpusync_status own, uint64_t value);
+
+/* The same, in a form that shows analysers that this rank's failure stands. */
+static inline gpusync_status gpusync_domain_agree(gpusync_domain *domain, enum step step,
+                                                  gpusync_status own, uint64_t value)
+{
+    const gpusync_status agreed = gpusync_domain_exchange_votes(domain, step, own, value);
+    return own ? own : agreed;
+}
+
+gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, void *receive,
+                                     size_t size);
+
+/* A domain that has met no other rank yet. */
+gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain_options *options,
+                                  gpusync_domain **domain);
+gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
+                                   const gpusync_device_info *peer, bool in_process);
+
+struct gpusync_window {
+    gpusync_domain *domain;
+    atomic_size_t users; /* the caller, and each primitive that was made in it */
+    gpusync_window_view view;
+    void *local;
+    bool owned;
+    bool bound;
+    gpusync_proxy *table; /* the bases, on the device */
+    void *imports[];      /* by rank: the allocation that was opened for it, if any */
+};
+
+#endif

@@ -1,0 +1,150 @@
+/* Binding windows: exporting, exchanging and opening their memory, on all ranks or on none. */
+#include "ranks/domain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_WINDOWS 65536
+
+/* What a rank says about its copy of a window. */
+struct offer {
+    uint64_t size;
+    uint64_t address;         /* for ranks of the same process */
+    uint64_t offset;          /* within the exported allocation, */
+    uint64_t allocation_size; /* which has this size */
+    struct ipc_handle handle;
+    uint64_t checksum;
+};
+
+/* Seeded with the rank, so that a handle delivered in another's place is caught too. */
+static uint64_t checksum(const struct offer *offer, int32_t rank)
+{
+    uint64_t sum = 0xCBF29CE484222325U + (uint64_t)rank;
+    for (size_t i = 0; i < offsetof(struct offer, checksum); i++)
+        sum = (sum ^ ((const unsigned char *)offer)[i]) * 0x100000001B3U;
+    return sum;
+}
+
+/* Slices of one allocation share a handle, so that peers open it once. */
+static gpusync_status export_window(gpusync_context *context, struct offer *offers, size_t at)
+{
+    struct offer *offer = &offers[at];
+    for (size_t i = 0; i < at && !offer->allocation_size; i++) {
+        offer->offset = offer->address - (offers[i].address - offers[i].offset);
+        if (offer->offset < offers[i].allocation_size) {
+            offer->allocation_size = offers[i].allocation_size;
+            offer->handle = offers[i].handle;
+        }
+    }
+    if (!offer->allocation_size) {
+        void *base = NULL;
+        size_t size = 0;
+        if (ON_DEVICE(context, context->device.backend->share((void *)offer->address, &base, &size,
+                                                              &offer->handle)))
+            return FAIL(GPUSYNC_UNSUPPORTED, "window %zu, at %p, cannot be exported: %s", at,
+                        (void *)offer->address, gpusync_error_message());
+        offer->offset = offer->address - (uintptr_t)base;
+        offer->allocation_size = size;
+    }
+    if (offer->size > offer->allocation_size - offer->offset)
+        return FAIL(GPUSYNC_MISUSE, "window %zu has %zu bytes, but its allocation ends after %zu",
+                    at, (size_t)offer->size, (size_t)(offer->allocation_size - offer->offset));
+    return GPUSYNC_OK;
+}
+
+static gpusync_status make_offers(gpusync_domain *domain, gpusync_window *const *windows,
+                                  size_t count, struct offer *offers)
+{
+    const bool exported = memchr(domain->elsewhere, true, (size_t)domain->lsa.size) != NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!windows[i] || windows[i]->domain != domain || windows[i]->bound)
+            return FAIL(GPUSYNC_MISUSE, "window %zu is NULL, bound already, or of another domain",
+                        i);
+        offers[i] =
+            (struct offer){.size = windows[i]->view.size, .address = (uintptr_t)windows[i]->local};
+        if (exported)
+            TRY(export_window(domain->context, offers, i));
+        else if (!gpusync_memory_reachable(domain->context, windows[i]->local))
+            return FAIL(GPUSYNC_MISUSE, "the device cannot reach window %zu, at %p", i,
+                        windows[i]->local);
+        offers[i].checksum = checksum(&offers[i], domain->lsa.rank);
+    }
+    return GPUSYNC_OK;
+}
+
+/* @p offers are the ranks', @p count apart. */
+static gpusync_status open_window(gpusync_window *window, size_t at, const struct offer *offers,
+                                  size_t count)
+{
+    gpusync_domain *domain = window->domain;
+    uint64_t bases[GPUSYNC_MAX_RANKS];
+    for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
+        const struct offer *offer = &offers[(size_t)rank * count + at];
+        if (offer->checksum != checksum(offer, rank))
+            return FAIL(GPUSYNC_BAD_FORMAT,
+                        "rank %d's handle for window %zu is truncated or foreign", rank, at);
+        if (offer->size != window->view.size)
+            return FAIL(GPUSYNC_MISMATCH,
+                        "the ranks disagree on the size of window %zu: rank %d has %zu, but rank "
+                        "%d has %zu",
+                        at, rank, (size_t)offer->size, domain->lsa.rank, (size_t)window->view.size);
+        bases[rank] = offer->address;
+        if (!domain->elsewhere[rank])
+            continue;
+        const gpusync_status status =
+            window->imports[rank]
+                ? GPUSYNC_OK
+                : gpusync_memory_import(domain->context, &offer->handle, offer->allocation_size,
+                                        &window->imports[rank]);
+        if (status)
+            return FAIL(status, "cannot open rank %d's window %zu: %s", rank, at,
+                        gpusync_error_message());
+        bases[rank] = (uintptr_t)window->imports[rank] + offer->offset;
+    }
+    return gpusync_memory_copy(domain->context, gpusync_proxy_address(window->table, 0), bases,
+                               (size_t)domain->lsa.size * sizeof *bases);
+}
+
+static void unbind(gpusync_window *window)
+{
+    char message[MESSAGE_SIZE];
+    memcpy(message, gpusync_error_message(), sizeof message);
+    gpusync_proxy_reset(window->table);
+    for (int32_t rank = 0; rank < window->domain->lsa.size; rank++) {
+        gpusync_memory_free(window->domain->context, window->imports[rank]);
+        window->imports[rank] = NULL;
+    }
+    gpusync_priv_set_error("%s", message);
+}
+
+gpusync_status gpusync_window_bind(gpusync_domain *domain, gpusync_window *const *windows,
+                                   size_t count)
+{
+    REQUIRE(domain);
+    struct offer *own = NULL;
+    gpusync_status status = GPUSYNC_OK;
+    if (!windows || count == 0 || count > MOST_WINDOWS) {
+        status = FAIL(GPUSYNC_MISUSE, "one call binds 1 to %d windows, not %zu at %p", MOST_WINDOWS,
+                      count, (const void *)windows);
+    } else {
+        own = calloc(count * (1 + (size_t)domain->lsa.size), sizeof *own);
+        status = own ? make_offers(domain, windows, count, own) : OUT_OF_MEMORY();
+    }
+    status = gpusync_domain_agree(domain, STEP_BIND, status, count);
+    if (status) {
+        free(own);
+        return status;
+    }
+
+    status = gpusync_domain_gather(domain, own, own + count, count * sizeof *own);
+    for (size_t i = 0; i < count && !status; i++)
+        status = open_window(windows[i], i, own + count, count);
+    free(own);
+    status = gpusync_domain_agree(domain, STEP_OPEN, status, 0);
+    for (size_t i = 0; i < count; i++) {
+        windows[i]->bound = !status;
+        if (status)
+            unbind(windows[i]);
+    }
+    return status;
+}

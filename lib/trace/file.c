@@ -1,0 +1,154 @@
+/* Trace files: making one, and reading those of other processes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "report/report.h"
+
+/* O_EXCL refuses whatever is there, a planted link included, so the next name is tried. */
+static gpusync_status create_new(struct trace *trace, const char *folder)
+{
+    const size_t size = strlen(folder) + 64;
+    char *path = malloc(size);
+    if (!path)
+        return OUT_OF_MEMORY();
+    int error = EEXIST;
+    for (int serial = 0; error == EEXIST && serial < 10000; serial++) {
+        snprintf(path, size, "%s/gpusync-%d-%d.trace", folder, (int)getpid(), serial);
+        trace->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
+        if (trace->fd >= 0) {
+            trace->path = path;
+            return GPUSYNC_OK;
+        }
+        error = errno;
+    }
+    free(path);
+    return FAIL(GPUSYNC_SYSTEM_ERROR,
+                "cannot make a trace file in %s (GPUSYNC_TRACE or trace_dir): %s", folder,
+                strerror(error));
+}
+
+gpusync_status gpusync_trace_file_create(struct trace *trace, const char *folder)
+{
+    TRY(create_new(trace, folder));
+    /* The lock ends with the process, which tells readers whether that is still running. */
+    flock(trace->fd, LOCK_EX | LOCK_NB);
+    /* A sparse file would turn a full disk into SIGBUS. */
+    const int error = posix_fallocate(trace->fd, 0, (off_t)trace->size);
+    void *memory = error
+                       ? MAP_FAILED
+                       : mmap(NULL, trace->size, PROT_READ | PROT_WRITE, MAP_SHARED, trace->fd, 0);
+    if (memory == MAP_FAILED)
+        return FAIL(GPUSYNC_SYSTEM_ERROR, "cannot give %s %zu bytes: %s", trace->path, trace->size,
+                    strerror(error ? error : errno));
+    trace->host = memory;
+    return GPUSYNC_OK;
+}
+
+void gpusync_trace_file_close(struct trace *trace, bool keep)
+{
+    if (!keep)
+        unlink(trace->path);
+    if (trace->host)
+        munmap(trace->host, trace->size);
+    close(trace->fd);
+    free(trace->path);
+}
+
+gpusync_status gpusync_trace_check(const void *bytes, size_t size)
+{
+    const gpusync_priv_trace *trace = bytes;
+    if (size < offsetof(gpusync_priv_trace, pid) ||
+        memcmp(bytes, TRACE_MAGIC, sizeof trace->magic) != 0)
+        return FAIL(GPUSYNC_BAD_FORMAT, "not a libgpusync trace");
+    if (trace->version == 0 || trace->version > TRACE_VERSION)
+        return FAIL(GPUSYNC_MISMATCH,
+                    "the trace has format %llu, but this libgpusync reads format 1 to %u",
+                    (unsigned long long)trace->version, TRACE_VERSION);
+    /* Format 1 is format 2 with no notes. */
+    if (size < sizeof *trace || trace->controls > TRACE_MAX_CONTROLS ||
+        trace->notes > TRACE_MAX_NOTES || size != trace_size(trace->controls, trace->notes))
+        return FAIL(GPUSYNC_BAD_FORMAT,
+                    "the trace is truncated or corrupt: %zu bytes cannot hold its %llu objects",
+                    size, (unsigned long long)trace->controls);
+    return GPUSYNC_OK;
+}
+
+/* A running process may have changed a place while it was read. The file is not mapped, since
+ * truncating it would then kill the reader. */
+static void settle(const struct file *file, const void *place)
+{
+    const off_t offset = (const char *)place - file->bytes;
+    for (int tries = 0; tries < 20; tries++) {
+        uint64_t version = 0;
+        if (pread(file->fd, &version, sizeof version, offset) != sizeof version ||
+            (version == *(const uint64_t *)place && version % 2 == 0))
+            return;
+        if (version % 2)
+            sleep_ns(200 * NS_PER_US);
+        if (pread(file->fd, file->bytes + offset, sizeof(gpusync_priv_record), offset) < 0)
+            return;
+    }
+}
+
+static gpusync_status read_source(const char *path, struct source *source)
+{
+    struct file file;
+    TRY(gpusync_file_read(path, trace_size(TRACE_MAX_CONTROLS, TRACE_MAX_NOTES), &file));
+    const gpusync_status status = gpusync_trace_check(file.bytes, file.size);
+    if (!status) {
+        gpusync_priv_trace *trace = (gpusync_priv_trace *)(void *)file.bytes;
+        *source =
+            (struct source){.trace = trace, .running = flock(file.fd, LOCK_SH | LOCK_NB) != 0};
+        for (size_t i = 0; source->running && i < trace_places(trace); i++)
+            settle(&file, trace_place(trace, i));
+        for (uint64_t slot = 0; source->running && slot < trace->controls; slot++)
+            if (trace_control(trace, slot)->status)
+                settle(&file, &trace_control(trace, slot)->fault);
+        file.bytes = NULL;
+    }
+    gpusync_file_close(&file);
+    return status ? FAIL(status, "%s: %s", path, gpusync_error_message()) : GPUSYNC_OK;
+}
+
+gpusync_status gpusync_report_files(const char *const *paths, size_t count, uint32_t flags, int fd)
+{
+    REQUIRE(paths);
+    if (fd < 0 || !knows_flags(flags))
+        return FAIL(GPUSYNC_MISUSE, "cannot report to descriptor %d with the flags %#x", fd, flags);
+    if (count == 0)
+        return FAIL(GPUSYNC_MISUSE, "there are no trace files to report on");
+    struct source *sources = calloc(count, sizeof *sources);
+    if (!sources)
+        return OUT_OF_MEMORY();
+    struct report report = {
+        .sources = sources, .source_count = count, .flags = flags, .from_files = true};
+    gpusync_status status = GPUSYNC_OK;
+    for (size_t i = 0; i < count && !status; i++) {
+        status = paths[i] ? read_source(paths[i], &sources[i])
+                          : FAIL(GPUSYNC_MISUSE, "path %zu is NULL", i);
+        report.capacity += status ? 0 : trace_places(sources[i].trace) + sources[i].trace->controls;
+    }
+    if (!status) {
+        report.entries = calloc(report.capacity, sizeof *report.entries);
+        status = report.entries ? GPUSYNC_OK : OUT_OF_MEMORY();
+    }
+    if (!status) {
+        struct text text = {.fd = fd};
+        gpusync_report_print(&report, &text);
+        if (!gpusync_text_finish(&text))
+            status = FAIL(GPUSYNC_SYSTEM_ERROR, "cannot write the report: %s", strerror(errno));
+    }
+    for (size_t i = 0; i < count; i++)
+        free((void *)sources[i].trace);
+    free(report.entries);
+    free(sources);
+    return status;
+}

@@ -1,0 +1,148 @@
+#include "context/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <gpusync/report.h>
+
+#include "base/clock.h"
+
+#define RECORD_WORDS (sizeof(gpusync_priv_record) / sizeof(uint64_t))
+
+static gpusync_status map_trace(gpusync_context *context)
+{
+    struct trace *trace = &context->trace;
+    const char *folder = context->device.options.trace_dir;
+    void *on_device = NULL;
+    if (folder && !*folder)
+        return FAIL(GPUSYNC_MISUSE, "trace_dir is empty");
+    if (folder) {
+        TRY(gpusync_trace_file_create(trace, folder));
+        const gpusync_status status = ON_DEVICE(
+            context, context->device.backend->map_host(trace->host, trace->size, &on_device));
+        if (status)
+            return FAIL(
+                status,
+                "the device cannot map a trace file in %s; GPUSYNC_TRACE=1 uses /dev/shm: %s",
+                folder, gpusync_error_message());
+    } else {
+        TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_PINNED, trace->size, &on_device));
+        trace->host = memset(on_device, 0, trace->size);
+    }
+    trace->on_device = on_device;
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_trace_open(gpusync_context *context)
+{
+    const struct device *device = &context->device;
+    struct trace *trace = &context->trace;
+    const uint32_t controls = device->options.max_objects ? device->options.max_objects : 1024;
+    if (controls > TRACE_MAX_CONTROLS)
+        return FAIL(GPUSYNC_MISUSE, "max_objects is %u, but the most is %u", controls,
+                    TRACE_MAX_CONTROLS);
+    trace->size = trace_size(controls, TRACE_NOTES);
+    trace->in_use = calloc(controls, sizeof *trace->in_use);
+    if (!trace->in_use)
+        return OUT_OF_MEMORY();
+    TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE,
+                             sizeof *trace->twin + controls * sizeof(gpusync_priv_mirror),
+                             (void **)&trace->twin));
+    TRY(gpusync_memory_zero(context, trace->twin, sizeof *trace->twin));
+    TRY(map_trace(context));
+
+    gpusync_priv_trace *host = trace->host;
+    host->version = TRACE_VERSION;
+    host->controls = controls;
+    host->pid = (uint64_t)getpid();
+    host->ns_per_tick_q16 = device->clock_khz ? (NS_PER_MS << 16) / device->clock_khz : 0;
+    host->ledger = &trace->twin->ledger;
+    host->notes = TRACE_NOTES;
+    snprintf(host->device, sizeof host->device, "%s %d, %.40s",
+             gpusync_backend_name(device->info.backend), device->info.device, device->info.name);
+    snprintf(host->label, sizeof host->label, "%s",
+             device->options.label ? device->options.label : "");
+    memcpy(host->magic, TRACE_MAGIC, sizeof host->magic);
+    return GPUSYNC_OK;
+}
+
+void gpusync_trace_close(gpusync_context *context)
+{
+    struct trace *trace = &context->trace;
+    if (trace->path) {
+        bool failed = false;
+        for (uint64_t slot = 0; trace->on_device && slot < trace->host->controls; slot++)
+            failed |=
+                trace_control(trace->host, slot)->id && trace_control(trace->host, slot)->status;
+        if (trace->on_device)
+            ON_DEVICE(context, (context->device.backend->unmap_host(trace->host), GPUSYNC_OK));
+        gpusync_trace_file_close(trace, failed);
+    }
+    free(trace->in_use);
+}
+
+const char *gpusync_report_trace_path(const gpusync_context *context)
+{
+    return context ? context->trace.path : NULL;
+}
+
+void gpusync_trace_read(const void *place, gpusync_priv_record *record)
+{
+    const uint64_t *from = place;
+    union {
+        uint64_t words[RECORD_WORDS];
+        gpusync_priv_record record;
+        gpusync_priv_note note;
+    } copy;
+    for (int tries = 0; tries < 1000; tries++) {
+        for (size_t i = 0; i < RECORD_WORDS; i++)
+            copy.words[i] = load_word(from + i);
+        if (copy.words[0] % 2 == 0 && copy.words[0] == load_word(from))
+            break;
+    }
+    if (copy.note.is_note)
+        gpusync_note_decode(&copy.note, record);
+    else
+        *record = copy.record;
+}
+
+const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
+                                                gpusync_priv_record *record)
+{
+    /* Most places have never been written. */
+    if (!load_word(trace_place(trace, i)))
+        return NULL;
+    gpusync_trace_read(trace_place(trace, i), record);
+    const uint64_t slot = record->object % TRACE_MAX_CONTROLS;
+    if (record->object == 0 || slot >= trace->controls)
+        return NULL;
+    const gpusync_control *control = trace_control(trace, slot);
+    return load_word(&control->id) == record->object ? control : NULL;
+}
+
+struct unlisted gpusync_trace_read_unlisted(const gpusync_control *control)
+{
+    struct unlisted all = {0};
+    for (size_t side = 0; side < COUNT_OF(control->unlisted) && load_word(&control->id); side++) {
+        const uint64_t word = load_word(&control->unlisted[side]);
+        const uint64_t longest_ns = (uint32_t)word * (uint64_t)GPUSYNC_PRIV_NOTE_PERIOD_NS;
+        all.count += word >> 32;
+        if (word >> 32 && longest_ns > all.longest_ns)
+            all.longest_ns = longest_ns;
+    }
+    return all;
+}
+
+void gpusync_trace_write_record(gpusync_priv_record *record, const gpusync_priv_record *fields)
+{
+    uint64_t words[RECORD_WORDS];
+    memcpy(words, fields, sizeof words);
+    /* The high half would mark a note. */
+    const uint32_t sequence = (uint32_t)load_word(&record->sequence) | 1;
+    store_word(&record->sequence, sequence);
+    for (size_t i = 1; i < RECORD_WORDS; i++)
+        store_word((uint64_t *)record + i, words[i]);
+    store_word(&record->sequence, sequence + 1);
+}

@@ -5,36 +5,44 @@ lib_args = [version_arg]
 lib_sources = files(
   'base/error.c',
   'base/file.c',
+  'base/names.c',
+  'base/options.c',
   'base/text.c',
   'backend/cpu.c',
   'backend/cpu_memory.c',
   'backend/cpu_stream.c',
   'backend/image.c',
   'backend/registry.c',
+  'backend/symbols.c',
   'trace/file.c',
   'trace/note.c',
-  'trace/trace.c',
+  'trace/read.c',
+  'report/files.c',
   'report/finding.c',
   'report/report.c',
   'context/context.c',
+  'context/create.c',
   'context/launch.c',
   'context/memory.c',
   'context/program.c',
   'context/proxy.c',
+  'context/report.c',
   'context/settings.c',
+  'context/tracing.c',
   'context/watchdog.c',
   'ranks/domain.c',
   'ranks/domain_local.c',
   'ranks/window.c',
   'ranks/window_bind.c',
   'primitives/grid.c',
+  'primitives/host_record.c',
   'primitives/lsa.c',
   'primitives/notifier.c',
   'primitives/object.c',
   'primitives/signal.c',
 )
 if have_cuda
-  lib_sources += files('backend/cuda.c', 'backend/cuda_module.c')
+  lib_sources += files('backend/cuda.c', 'backend/cuda_driver.c', 'backend/cuda_module.c')
   lib_args += ['-DGPUSYNC_HAVE_CUDA', cuda_include]
 endif
 if have_hip
@@ -46,6 +54,7 @@ endif
 executor = static_library(
   'executor',
   'backend/cpu_executor.c',
+  'backend/cpu_scheduler.c',
   'backend/cpu_threads.c',
   'backend/fiber.c',
   c_args: cc.get_supported_arguments('-fno-sanitize=thread'),

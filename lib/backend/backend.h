@@ -80,27 +80,6 @@ extern const struct backend gpusync_cpu_backend;
 extern const struct backend gpusync_cuda_backend;
 extern const struct backend gpusync_hip_backend;
 
-/* Resolves GPUSYNC_BACKEND_AUTO, and fails unless the back end has a device. */
-gpusync_status gpusync_backend_find(gpusync_backend *which, const struct backend **backend,
-                                    int32_t *count);
-
-/* Describes a device, and says which back end has it. */
-gpusync_status gpusync_device_find(gpusync_backend which, int32_t ordinal,
-                                   const struct backend **backend, gpusync_device_info *info);
-
-/* A vendor's function, found at run time. The name is expanded first, since headers map some
- * names to versioned symbols. */
-struct symbol {
-    const char *name;
-    void *pointer;
-};
-
-#define SYMBOL_NAME(name) #name
-#define SYMBOL_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
-
-/* Returns the name of the first symbol that @p library lacks, or NULL. */
-const char *gpusync_resolve_symbols(void *library, const struct symbol *symbols, size_t count);
-
 /* Tell ThreadSanitizer of a host thread's fences towards CPU kernels; otherwise they do nothing. */
 void gpusync_cpu_host_released(void);
 void gpusync_cpu_host_acquired(void);

@@ -1,6 +1,4 @@
 /* The CPU back end: its device, and its images, which are shared objects. */
-#include "backend/cpu.h"
-
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -10,6 +8,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "backend/cpu_launch.h"
+#include "backend/cpu_memory.h"
+#include "backend/cpu_stream.h"
 
 static gpusync_status cpu_count(int32_t *count)
 {

@@ -1,5 +1,5 @@
 /* Runs a launch: starts blocks as slots come free, and picks which thread runs next. */
-#include "backend/cpu_scheduler.h"
+#include "backend/cpu_executor.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -8,111 +8,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend/cpu_threads.h"
 #include "base/clock.h"
 
 /* A guard page costs two mappings, of which Linux allows a process 65,530 by default. */
 #define MOST_GUARDED_THREADS 8192
-/* What a switch costs on a seeded schedule's clock. */
-#define VIRTUAL_SWITCH_NS 100
-
-struct run {
-    const struct cpu_launch *launch;
-    uint64_t blocks;
-    uint32_t threads;
-    bool guarded;
-    _Atomic uint64_t next_block;
-    _Atomic gpusync_status status;
-    char message[MESSAGE_SIZE];
-};
 
 static _Thread_local struct worker *this_worker;
-
-void gpusync_cpu_abandon(struct worker *worker, gpusync_status status)
-{
-    gpusync_status none = GPUSYNC_OK;
-    if (atomic_compare_exchange_strong(&worker->run->status, &none, status))
-        snprintf(worker->run->message, sizeof worker->run->message, "%s", gpusync_error_message());
-    gpusync_fiber_release(worker); /* a fiber shares its error message with the worker */
-}
-
-static void enqueue(struct thread *thread)
-{
-    struct worker *worker = thread->block->worker;
-    worker->queue[(worker->head + worker->length++) % worker->capacity] = thread;
-}
-
-void gpusync_cpu_wake(struct thread *thread)
-{
-    /* A seeded step is part of a spinning thread's poll, and no sign of progress. */
-    if (thread->state >= GATHERING)
-        thread->block->worker->pauses = 0;
-    thread->state = RUNNABLE;
-    enqueue(thread);
-}
-
-/* A seeded clock counts switches, so that timeouts replay. It is held back to real time, so that
- * they never come early. */
-static void advance_clock(struct worker *worker, uint64_t ns)
-{
-    const uint64_t before_ms = worker->virtual_ns / NS_PER_MS;
-    worker->virtual_ns += ns;
-    if (worker->virtual_ns / NS_PER_MS == before_ms)
-        return;
-    const uint64_t real_ns = now_ns() - worker->start_ns;
-    if (worker->virtual_ns > real_ns)
-        sleep_ns(worker->virtual_ns - real_ns);
-}
-
-/* The fiber to run next: a thread, or the worker's own if there is none or the
- * launch has failed. */
-static struct fiber *pick(struct worker *worker)
-{
-    if (worker->length == 0 || atomic_load_explicit(&worker->run->status, memory_order_relaxed))
-        return &worker->fiber;
-    struct thread **first = &worker->queue[worker->head];
-    struct thread **chosen = first;
-    if (worker->random) {
-        worker->random ^= worker->random << 13;
-        worker->random ^= worker->random >> 7;
-        worker->random ^= worker->random << 17;
-        chosen =
-            &worker->queue[(worker->head + worker->random % worker->length) % worker->capacity];
-        advance_clock(worker, VIRTUAL_SWITCH_NS);
-    }
-    worker->current = *chosen;
-    *chosen = *first;
-    worker->head = (worker->head + 1) % worker->capacity;
-    worker->length--;
-    return &worker->current->fiber;
-}
-
-void gpusync_cpu_switch_away(struct thread *self)
-{
-    struct fiber *next = pick(self->block->worker);
-    if (next != &self->fiber)
-        gpusync_fiber_switch(&self->fiber, next, false);
-}
-
-/* Once every thread that can run has paused, the worker gives up its core too. */
-void gpusync_cpu_pause(struct thread *self, uint64_t ns)
-{
-    struct worker *worker = self->block->worker;
-    if (worker->pauses++ == 0 || ns < worker->pause_ns)
-        worker->pause_ns = ns;
-    if (worker->pauses > worker->length) {
-        worker->pauses = 0;
-        if (worker->random)
-            advance_clock(worker, worker->pause_ns);
-        if (!worker->random && worker->pause_ns >= 50 * NS_PER_US)
-            sleep_ns(worker->pause_ns);
-        else
-            sched_yield();
-    }
-    self->state = PAUSING;
-    enqueue(self);
-    gpusync_cpu_switch_away(self);
-    self->state = RUNNABLE;
-}
 
 static void run_thread(void)
 {
@@ -123,7 +25,8 @@ static void run_thread(void)
     gpusync_fiber_release(worker);
     gpusync_cpu_returned(self);
     /* The worker frees a finished block, since no fiber can free its own stack. */
-    gpusync_fiber_switch(&self->fiber, self->block->live ? pick(worker) : &worker->fiber, true);
+    gpusync_fiber_switch(&self->fiber,
+                         self->block->live ? gpusync_cpu_pick(worker) : &worker->fiber, true);
 }
 
 static void unflatten(uint32_t id[3], uint64_t flat, const uint32_t dim[3])
@@ -183,7 +86,7 @@ static void start_block(struct worker *worker, uint64_t flat_id)
         thread->visible.block = &block->visible;
         thread->block = block;
         gpusync_fiber_create(&thread->fiber, guard + page, stack - page, run_thread);
-        enqueue(thread);
+        gpusync_cpu_enqueue(thread);
     }
 }
 
@@ -219,7 +122,7 @@ static void *run_worker(void *argument)
                 break;
             start_block(worker, flat_id);
         }
-        struct fiber *next = pick(worker);
+        struct fiber *next = gpusync_cpu_pick(worker);
         if (next == &worker->fiber)
             break;
         gpusync_fiber_switch(&worker->fiber, next, false);

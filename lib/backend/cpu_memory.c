@@ -1,7 +1,7 @@
 /* The CPU back end's memory. Fine-grained memory can be shared between processes. It is an
  * anonymous file, which peers open through /proc, so that nothing is left behind even after kill
  * -9. */
-#include "backend/cpu.h"
+#include "backend/cpu_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,9 +4,11 @@
 #ifndef GPUSYNC_LIB_CPU_SCHEDULER_H
 #define GPUSYNC_LIB_CPU_SCHEDULER_H
 
+#include <stdatomic.h>
+
 #include <gpusync/private/trace.h>
 
-#include "backend/cpu.h"
+#include "backend/cpu_launch.h"
 #include "backend/fiber.h"
 
 #define CPU_SHARED_VARIABLES 64
@@ -56,6 +58,16 @@ struct block {
     struct thread threads[];
 };
 
+struct run {
+    const struct cpu_launch *launch;
+    uint64_t blocks;
+    uint32_t threads;
+    bool guarded;
+    _Atomic uint64_t next_block;
+    _Atomic gpusync_status status;
+    char message[MESSAGE_SIZE];
+};
+
 struct worker {
     struct run *run;
     struct fiber fiber;
@@ -73,22 +85,15 @@ struct worker {
     uint64_t virtual_ns;
 };
 
-/* cpu_executor.c */
+/* The fiber to run next: a thread, or the worker's own if there is none or the launch has failed.
+ */
+struct fiber *gpusync_cpu_pick(struct worker *worker);
+void gpusync_cpu_enqueue(struct thread *thread);
 void gpusync_cpu_wake(struct thread *thread);
 /* Lets another thread run. The caller continues once it has been woken. */
 void gpusync_cpu_switch_away(struct thread *self);
 void gpusync_cpu_pause(struct thread *self, uint64_t ns);
 /* Ends the whole launch with the calling thread's error message. */
 void gpusync_cpu_abandon(struct worker *worker, gpusync_status status);
-
-/* cpu_threads.c */
-uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_request what,
-                             uint64_t a, uint64_t b);
-void *gpusync_cpu_shared(gpusync_priv_cpu_thread *visible, const void *key, size_t size,
-                         size_t align);
-/* Gives back what a thread that will never run again holds in a trace. */
-void gpusync_cpu_let_go(const struct thread *thread);
-/* Releases the barriers that were waiting only for this thread. */
-void gpusync_cpu_returned(struct thread *self);
 
 #endif

@@ -1,10 +1,12 @@
 /* CPU streams: a queue of launches, and a thread, started by the first, that runs them in order. */
-#include "backend/cpu.h"
+#include "backend/cpu_stream.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "backend/cpu_executor.h"
 
 struct stream {
     pthread_mutex_t lock;

@@ -1,5 +1,5 @@
 /* What a GPU thread can ask of the CPU executor: barriers, lane operations and shared memory. */
-#include "backend/cpu_scheduler.h"
+#include "backend/cpu_threads.h"
 
 #include "base/clock.h"
 

@@ -5,6 +5,7 @@
 #include <cuda.h>
 
 #include "backend/backend.h"
+#include "backend/symbols.h"
 
 // clang-format off
 #define CUDA_FUNCTIONS(X) \
@@ -26,17 +27,11 @@ extern struct cuda_driver {
     CUDA_FUNCTIONS(SYMBOL_MEMBER)
 } gpusync_cuda;
 
+/* Loads the driver and counts its devices. */
+gpusync_status gpusync_cuda_count(int32_t *count);
 gpusync_status gpusync_cuda_check(CUresult result, const char *call);
 
 /* Calls the driver and gives a status. */
 #define CU(function, ...) gpusync_cuda_check(gpusync_cuda.function(__VA_ARGS__), #function)
-
-/* cuda_module.c */
-gpusync_status gpusync_cuda_load(const struct device *device, const void *image, size_t size,
-                                 void **module);
-void gpusync_cuda_unload(void *module);
-gpusync_status gpusync_cuda_find_kernel(void *module, const char *name, void **function);
-gpusync_status gpusync_cuda_find_global(void *module, const char *name, void **address,
-                                        size_t *size);
 
 #endif

@@ -2,11 +2,12 @@
  *
  * clang emits a global for each, which holds its address and has its priority in its name, and a
  * kernel that calls the addresses between two pointers. Those are for the loader to fill. */
-#include "backend/cuda_driver.h"
+#include "backend/cuda_module.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/cuda_driver.h"
 #include "backend/image.h"
 
 /* The constructors, or the destructors. */

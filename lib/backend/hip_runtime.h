@@ -6,6 +6,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include "backend/backend.h"
+#include "backend/symbols.h"
 
 // clang-format off
 #define HIP_FUNCTIONS(X) \

@@ -1,32 +1,19 @@
 /* Choosing a back end and listing its devices. */
-#include "backend/backend.h"
+#include "backend/registry.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    const struct backend *table;
-} backends[] = {
-    [GPUSYNC_BACKEND_AUTO] = {"auto", NULL},
-    [GPUSYNC_BACKEND_CPU] = {"cpu", &gpusync_cpu_backend},
+/* NULL for a back end that this build lacks. */
+static const struct backend *const backends[GPUSYNC_BACKEND_HIP + 1] = {
+    [GPUSYNC_BACKEND_CPU] = &gpusync_cpu_backend,
 #ifdef GPUSYNC_HAVE_CUDA
-    [GPUSYNC_BACKEND_CUDA] = {"cuda", &gpusync_cuda_backend},
-#else
-    [GPUSYNC_BACKEND_CUDA] = {"cuda", NULL},
+    [GPUSYNC_BACKEND_CUDA] = &gpusync_cuda_backend,
 #endif
 #ifdef GPUSYNC_HAVE_HIP
-    [GPUSYNC_BACKEND_HIP] = {"hip", &gpusync_hip_backend},
-#else
-    [GPUSYNC_BACKEND_HIP] = {"hip", NULL},
+    [GPUSYNC_BACKEND_HIP] = &gpusync_hip_backend,
 #endif
 };
-
-const char *gpusync_backend_name(gpusync_backend backend)
-{
-    return (size_t)backend < COUNT_OF(backends) ? backends[backend].name : "unknown";
-}
 
 static gpusync_status read_environment(gpusync_backend *which)
 {
@@ -34,7 +21,7 @@ static gpusync_status read_environment(gpusync_backend *which)
     if (!name || !*name)
         return GPUSYNC_OK;
     for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        if (strcmp(name, backends[i].name) == 0) {
+        if (strcmp(name, gpusync_backend_name((gpusync_backend)i)) == 0) {
             *which = (gpusync_backend)i;
             return GPUSYNC_OK;
         }
@@ -42,8 +29,9 @@ static gpusync_status read_environment(gpusync_backend *which)
     return FAIL(GPUSYNC_MISUSE, "GPUSYNC_BACKEND is \"%s\", not cpu, cuda, hip or auto", name);
 }
 
-gpusync_status gpusync_backend_find(gpusync_backend *which, const struct backend **backend,
-                                    int32_t *count)
+/* Resolves GPUSYNC_BACKEND_AUTO, and fails unless the back end has a device. */
+static gpusync_status find_backend(gpusync_backend *which, const struct backend **backend,
+                                   int32_t *count)
 {
     if ((size_t)*which >= COUNT_OF(backends))
         return FAIL(GPUSYNC_MISUSE, "there is no back end %d", (int)*which);
@@ -52,13 +40,13 @@ gpusync_status gpusync_backend_find(gpusync_backend *which, const struct backend
     for (int i = GPUSYNC_BACKEND_HIP; *which == GPUSYNC_BACKEND_AUTO; i--) {
         /* A runtime that is present but unusable is an error, not a reason to run on the CPU. */
         if (i == GPUSYNC_BACKEND_CPU ||
-            (backends[i].table && backends[i].table->count(count) != GPUSYNC_NOT_FOUND))
+            (backends[i] && backends[i]->count(count) != GPUSYNC_NOT_FOUND))
             *which = (gpusync_backend)i;
     }
-    *backend = backends[*which].table;
+    *backend = backends[*which];
     if (!*backend)
         return FAIL(GPUSYNC_NOT_FOUND, "this libgpusync was built without the %s back end",
-                    backends[*which].name);
+                    gpusync_backend_name(*which));
     return (*backend)->count(count);
 }
 
@@ -67,7 +55,7 @@ gpusync_status gpusync_device_count(gpusync_backend backend, int32_t *count)
     REQUIRE(count);
     const struct backend *table = NULL;
     int32_t found = 0;
-    TRY(gpusync_backend_find(&backend, &table, &found));
+    TRY(find_backend(&backend, &table, &found));
     *count = found;
     return GPUSYNC_OK;
 }
@@ -76,10 +64,10 @@ gpusync_status gpusync_device_find(gpusync_backend which, int32_t ordinal,
                                    const struct backend **backend, gpusync_device_info *info)
 {
     int32_t count = 0;
-    TRY(gpusync_backend_find(&which, backend, &count));
+    TRY(find_backend(&which, backend, &count));
     if (ordinal < 0 || ordinal >= count)
-        return FAIL(GPUSYNC_NOT_FOUND, "there is no %s device %d: found %d", backends[which].name,
-                    ordinal, count);
+        return FAIL(GPUSYNC_NOT_FOUND, "there is no %s device %d: found %d",
+                    gpusync_backend_name(which), ordinal, count);
     gpusync_device_info found = {.backend = which, .device = ordinal};
     TRY((*backend)->describe(ordinal, &found));
     *info = found;
@@ -92,15 +80,4 @@ gpusync_status gpusync_device_describe(gpusync_backend backend, int32_t device,
     REQUIRE(info);
     const struct backend *table = NULL;
     return gpusync_device_find(backend, device, &table, info);
-}
-
-const char *gpusync_resolve_symbols(void *library, const struct symbol *symbols, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        void *address = dlsym(library, symbols[i].name);
-        if (!address)
-            return symbols[i].name;
-        memcpy(symbols[i].pointer, (const void *)&address, sizeof address);
-    }
-    return NULL;
 }

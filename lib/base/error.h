@@ -31,9 +31,4 @@ __attribute__((format(printf, 1, 2))) GPUSYNC_API void gpusync_priv_set_error(co
             return tried;                    \
     } while (0)
 
-/* Copies a struct that starts with its size, or gives zeros for NULL. A longer one from a newer
- * header is accepted as long as it asks for nothing new. */
-GPUSYNC_API gpusync_status gpusync_priv_read_options(void *ours, size_t size, const void *theirs,
-                                                     const char *type);
-
 #endif

@@ -1,77 +1,8 @@
 #include "context/context.h"
 
-#include <stdlib.h>
-
-static gpusync_status start(gpusync_context *context, const gpusync_context_options *options)
-{
-    struct device *device = &context->device;
-    TRY(gpusync_priv_read_options(&device->options, sizeof device->options, options,
-                                  "gpusync_context_options"));
-    TRY(gpusync_settings_read(context));
-    TRY(gpusync_device_find(device->options.backend, device->options.device, &device->backend,
-                            &device->info));
-    TRY(device->backend->open(device));
-    context->opened = true;
-    void *stream = NULL;
-    TRY(ON_DEVICE(context, device->backend->stream_create(&stream)));
-    context->copy_stream = stream;
-    TRY(gpusync_trace_open(context));
-    return gpusync_watchdog_start(context);
-}
-
-static void stop(gpusync_context *context)
-{
-    const struct backend *backend = context->device.backend;
-    gpusync_watchdog_stop(context);
-    gpusync_trace_close(context);
-    if (context->opened) {
-        gpusync_memory_release(context, true);
-        if (context->copy_stream)
-            ON_DEVICE(context, (backend->stream_destroy(context->copy_stream), GPUSYNC_OK));
-        backend->close(&context->device);
-    }
-    pthread_mutex_destroy(&context->lock);
-    free(context);
-}
-
-gpusync_status gpusync_context_create(const gpusync_context_options *options,
-                                      gpusync_context **context)
-{
-    REQUIRE(context);
-    gpusync_context *created = malloc(sizeof *created);
-    if (!created)
-        return OUT_OF_MEMORY();
-    *created = (gpusync_context){.lock = PTHREAD_MUTEX_INITIALIZER};
-    for (int kind = 0; kind < MEMORY_KINDS; kind++)
-        created->builtins[kind] = (struct builtin){created, (gpusync_memory_kind)kind};
-    const gpusync_status status = start(created, options);
-    if (status)
-        stop(created);
-    else
-        *context = created;
-    return status;
-}
-
-gpusync_status gpusync_context_destroy(gpusync_context *context)
-{
-    if (!context)
-        return GPUSYNC_OK;
-    if (atomic_load(&context->children) != 0)
-        return FAIL(GPUSYNC_MISUSE,
-                    "the context still has live programs, streams, proxies, primitives or domains");
-    stop(context);
-    return GPUSYNC_OK;
-}
-
 const gpusync_device_info *gpusync_context_device(const gpusync_context *context)
 {
     return context ? &context->device.info : NULL;
-}
-
-gpusync_status gpusync_context_trim(gpusync_context *context)
-{
-    REQUIRE(context);
-    return gpusync_memory_release(context, false);
 }
 
 int gpusync_context_failed(const gpusync_context *context)

@@ -45,25 +45,4 @@ struct gpusync_context {
         entered_status;                                                     \
     })
 
-/* settings.c: applies the environment to the context and its device's options. */
-gpusync_status gpusync_settings_read(gpusync_context *context);
-
-/* memory.c: maps another process's allocation, or finds it mapped.
- * gpusync_memory_free() undoes it. */
-gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
-                                     size_t size, void **base);
-gpusync_status gpusync_memory_release(gpusync_context *context, bool all);
-bool gpusync_memory_reachable(gpusync_context *context, const void *memory);
-/* Allocates, and checks what the allocator gave. */
-gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t size,
-                                      void **memory);
-
-/* proxy.c: a proxy of zeroed objects in memory that it does not own, which it leaves as it is. */
-gpusync_status gpusync_proxy_borrow(gpusync_context *context, void *memory, size_t size,
-                                    size_t count, gpusync_proxy **proxy);
-
-/* watchdog.c */
-gpusync_status gpusync_watchdog_start(gpusync_context *context);
-void gpusync_watchdog_stop(gpusync_context *context);
-
 #endif

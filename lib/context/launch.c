@@ -1,4 +1,5 @@
 /* Streams, capacity and launches. */
+#include "base/options.h"
 #include "context/program.h"
 
 #define MAX_THREADS 1024U

@@ -1,5 +1,5 @@
 /* The built-in allocators, and the list through which their frees are deferred. */
-#include "context/context.h"
+#include "context/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -237,4 +237,10 @@ gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t
     }
     *memory = given;
     return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_context_trim(gpusync_context *context)
+{
+    REQUIRE(context);
+    return gpusync_memory_release(context, false);
 }

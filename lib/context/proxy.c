@@ -1,7 +1,9 @@
-#include "context/context.h"
+#include "context/proxy.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "context/memory.h"
 
 struct gpusync_proxy {
     gpusync_context *context;

@@ -1,5 +1,5 @@
 /* The environment's say in a context. */
-#include "context/context.h"
+#include "context/settings.h"
 
 #include <ctype.h>
 #include <stdlib.h>

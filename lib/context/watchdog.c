@@ -1,5 +1,5 @@
 /* The opt-in thread that warns of long waits, or aborts them. */
-#include "context/context.h"
+#include "context/watchdog.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "trace/read.h"
 
 #define PERIOD_NS (20 * NS_PER_MS)
 

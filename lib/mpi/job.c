@@ -7,6 +7,8 @@
 
 #include <gpusync/private/trace.h>
 
+#include "base/options.h"
+
 gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing)
 {
     /* The rank to name is one that failed by itself. */

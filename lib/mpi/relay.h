@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "mpi/channel.h"
-#include "primitives/object.h"
+#include "primitives/host_record.h"
 
 struct relay {
     /* Set by the owner. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "ranks/domain.h"
+#include "ranks/window.h"
 
 #define MAX_INDICES (1U << 20)
 

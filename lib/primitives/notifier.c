@@ -5,7 +5,7 @@
 
 #include "primitives/grid.h"
 #include "primitives/lsa.h"
-#include "ranks/domain.h"
+#include "ranks/window.h"
 
 struct gpusync_notifier {
     gpusync_grid grid;

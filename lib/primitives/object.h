@@ -38,12 +38,6 @@ void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns
 gpusync_status gpusync_object_reset(struct object *object);
 void gpusync_object_close(struct object *object);
 
-/* Records a wait of the host's, as a slow one does once in each note period. @p place starts as 0
- * and is kept between calls. A record that is done or failed ends the wait, and a failed one fails
- * the object. */
-GPUSYNC_API void gpusync_priv_object_record(const struct object *object, uint32_t *place,
-                                            gpusync_priv_record *record);
-
 /* Pairs with the acquire of a kernel's signal wait or notifier fence. */
 static inline void send_to_kernels(uint64_t *word, uint64_t value)
 {

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "primitives/object.h"
-#include "ranks/domain.h"
+#include "context/proxy.h"
+#include "primitives/host_record.h"
+#include "ranks/window.h"
 
 struct gpusync_signal {
     struct object object;

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/options.h"
+
 #define VOTE_MAGIC 0x47505356U
 
 /* Small, so that all ranks' fit the stack: a rank that is out of memory must still vote. Its

@@ -1,8 +1,8 @@
-/* Domains and windows, as the primitives that are built on them see them. */
+/* Domains, as the windows and primitives that are built on them see them. */
 #ifndef GPUSYNC_LIB_DOMAIN_H
 #define GPUSYNC_LIB_DOMAIN_H
 
-#include <gpusync/window.h>
+#include <gpusync/domain.h>
 
 #include "context/context.h"
 
@@ -51,16 +51,5 @@ gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain
                                   gpusync_domain **domain);
 gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
                                    const gpusync_device_info *peer, bool in_process);
-
-struct gpusync_window {
-    gpusync_domain *domain;
-    atomic_size_t users; /* the caller, and each primitive that was made in it */
-    gpusync_window_view view;
-    void *local;
-    bool owned;
-    bool bound;
-    gpusync_proxy *table; /* the bases, on the device */
-    void *imports[];      /* by rank: the allocation that was opened for it, if any */
-};
 
 #endif

@@ -1,5 +1,5 @@
 /* Making windows, and adopting memory that is mapped already. */
-#include "ranks/domain.h"
+#include "ranks/window.h"
 
 #include <stdlib.h>
 

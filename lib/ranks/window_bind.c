@@ -1,8 +1,9 @@
 /* Binding windows: exporting, exchanging and opening their memory, on all ranks or on none. */
-#include "ranks/domain.h"
-
 #include <stdlib.h>
 #include <string.h>
+
+#include "context/memory.h"
+#include "ranks/window.h"
 
 #define MOST_WINDOWS 65536
 

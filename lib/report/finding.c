@@ -1,5 +1,5 @@
 /* Putting a finding into words, for someone who has just been woken up. */
-#include "report/report.h"
+#include "report/finding.h"
 
 #include <string.h>
 

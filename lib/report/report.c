@@ -1,11 +1,6 @@
 /* Choosing the records that matter, and merging those that say the same. */
 #include "report/report.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include "context/context.h"
-
 static uint64_t mix(uint64_t key, uint64_t value)
 {
     return (key ^ value ^ key >> 29) * 0x100000001B3U;
@@ -250,36 +245,4 @@ void gpusync_report_print(struct report *report, struct text *text)
         gpusync_text_put(text, "%u slow waits have gone unrecorded since the start\n", dropped);
     if (!report->count && !unlisted && report->from_files)
         gpusync_text_put(text, "nothing is waiting, and nothing has failed\n");
-}
-
-static bool print_context(const gpusync_context *context, uint32_t flags, struct text *text)
-{
-    struct entry entries[300]; /* few enough for the stack of a signal handler */
-    const struct source source = {.trace = context ? context->trace.host : NULL, .running = true};
-    struct report report = {.sources = &source,
-                            .source_count = context && knows_flags(flags),
-                            .flags = flags,
-                            .entries = entries,
-                            .capacity = COUNT_OF(entries)};
-    gpusync_report_print(&report, text);
-    return gpusync_text_finish(text);
-}
-
-size_t gpusync_report_format(const gpusync_context *context, uint32_t flags, char *buffer,
-                             size_t size)
-{
-    struct text text = {.fd = -1, .buffer = buffer, .size = buffer ? size : 0};
-    print_context(context, flags, &text);
-    return text.length;
-}
-
-gpusync_status gpusync_report_write(const gpusync_context *context, uint32_t flags, int fd)
-{
-    if (!context || fd < 0 || !knows_flags(flags))
-        return GPUSYNC_MISUSE;
-    const int saved = errno;
-    struct text text = {.fd = fd};
-    const bool written = print_context(context, flags, &text);
-    errno = saved;
-    return written ? GPUSYNC_OK : GPUSYNC_SYSTEM_ERROR;
 }

@@ -1,4 +1,6 @@
 /* Trace files: making one, and reading those of other processes. */
+#include "trace/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,7 +12,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "report/report.h"
 
 /* O_EXCL refuses whatever is there, a planted link included, so the next name is tried. */
 static gpusync_status create_new(struct trace *trace, const char *folder)
@@ -98,7 +99,7 @@ static void settle(const struct file *file, const void *place)
     }
 }
 
-static gpusync_status read_source(const char *path, struct source *source)
+gpusync_status gpusync_trace_file_load(const char *path, struct source *source)
 {
     struct file file;
     TRY(gpusync_file_read(path, trace_size(TRACE_MAX_CONTROLS, TRACE_MAX_NOTES), &file));
@@ -116,39 +117,4 @@ static gpusync_status read_source(const char *path, struct source *source)
     }
     gpusync_file_close(&file);
     return status ? FAIL(status, "%s: %s", path, gpusync_error_message()) : GPUSYNC_OK;
-}
-
-gpusync_status gpusync_report_files(const char *const *paths, size_t count, uint32_t flags, int fd)
-{
-    REQUIRE(paths);
-    if (fd < 0 || !knows_flags(flags))
-        return FAIL(GPUSYNC_MISUSE, "cannot report to descriptor %d with the flags %#x", fd, flags);
-    if (count == 0)
-        return FAIL(GPUSYNC_MISUSE, "there are no trace files to report on");
-    struct source *sources = calloc(count, sizeof *sources);
-    if (!sources)
-        return OUT_OF_MEMORY();
-    struct report report = {
-        .sources = sources, .source_count = count, .flags = flags, .from_files = true};
-    gpusync_status status = GPUSYNC_OK;
-    for (size_t i = 0; i < count && !status; i++) {
-        status = paths[i] ? read_source(paths[i], &sources[i])
-                          : FAIL(GPUSYNC_MISUSE, "path %zu is NULL", i);
-        report.capacity += status ? 0 : trace_places(sources[i].trace) + sources[i].trace->controls;
-    }
-    if (!status) {
-        report.entries = calloc(report.capacity, sizeof *report.entries);
-        status = report.entries ? GPUSYNC_OK : OUT_OF_MEMORY();
-    }
-    if (!status) {
-        struct text text = {.fd = fd};
-        gpusync_report_print(&report, &text);
-        if (!gpusync_text_finish(&text))
-            status = FAIL(GPUSYNC_SYSTEM_ERROR, "cannot write the report: %s", strerror(errno));
-    }
-    for (size_t i = 0; i < count; i++)
-        free((void *)sources[i].trace);
-    free(report.entries);
-    free(sources);
-    return status;
 }

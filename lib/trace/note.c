@@ -1,5 +1,5 @@
 /* Working out, from the raw words of a kernel's note, what a record says outright. */
-#include "trace/trace.h"
+#include "trace/note.h"
 
 static void add_range(gpusync_priv_record *record, uint32_t first, uint32_t last, uint32_t where)
 {

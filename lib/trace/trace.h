@@ -7,6 +7,7 @@
 #include <gpusync/private/state.h>
 
 #include "base/error.h"
+#include "base/word.h"
 
 #define TRACE_MAGIC "GPUSYNCT"
 #define TRACE_VERSION 2U
@@ -36,18 +37,6 @@ struct trace {
     bool host_busy[GPUSYNC_PRIV_HOST_RECORDS];
 };
 
-/* Words that kernels or other threads change meanwhile. The loads pair with the releases in
- * gpusync_priv_tell_host() and gpusync_priv_note_close(). */
-static inline uint64_t load_word(const uint64_t *word)
-{
-    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
-}
-
-static inline void store_word(uint64_t *word, uint64_t value)
-{
-    __atomic_store_n(word, value, __ATOMIC_RELEASE);
-}
-
 static inline size_t trace_size(uint64_t controls, uint64_t notes)
 {
     return sizeof(gpusync_priv_trace) + controls * sizeof(gpusync_control) +
@@ -72,12 +61,6 @@ static inline const void *trace_place(const gpusync_priv_trace *trace, size_t i)
                                     : &notes[i - GPUSYNC_PRIV_RECORDS];
 }
 
-/* Waits that have no place. */
-struct unlisted {
-    uint64_t count;
-    uint64_t longest_ns;
-};
-
 static inline bool on_grid(const gpusync_priv_record *record)
 {
     return record->kind >= GPUSYNC_PRIV_WAIT_GRID && record->kind <= GPUSYNC_PRIV_WAIT_DISCOVERY;
@@ -95,29 +78,5 @@ static inline bool on_signal(const gpusync_priv_record *record)
            record->kind == GPUSYNC_PRIV_WAIT_HOST_SIGNAL ||
            record->kind == GPUSYNC_PRIV_WAIT_SHARED_SIGNAL;
 }
-
-gpusync_status gpusync_trace_open(gpusync_context *context);
-void gpusync_trace_close(gpusync_context *context);
-
-/* Reads a place or a fault that may be changing. One that never settles, as when its writer was
- * killed, is taken as it is: every word is whole, and readers check them all. These three are
- * async-signal-safe. */
-void gpusync_trace_read(const void *place, gpusync_priv_record *record);
-/* Reads place @p i, and returns the control of its object, or NULL if that is gone. */
-const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
-                                                gpusync_priv_record *record);
-struct unlisted gpusync_trace_read_unlisted(const gpusync_control *control);
-
-/* Writes a record from the host. */
-void gpusync_trace_write_record(gpusync_priv_record *record, const gpusync_priv_record *fields);
-
-/* note.c */
-void gpusync_note_decode(const gpusync_priv_note *note, gpusync_priv_record *record);
-
-/* trace_file.c */
-gpusync_status gpusync_trace_file_create(struct trace *trace, const char *folder);
-void gpusync_trace_file_close(struct trace *trace, bool keep);
-/* Checks untrusted bytes, which must be aligned like a trace. */
-gpusync_status gpusync_trace_check(const void *bytes, size_t size);
 
 #endif

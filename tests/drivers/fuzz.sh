@@ -9,8 +9,8 @@ shift 2
 echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' | "$clang" -fsanitize=fuzzer -x c - -o probe ||
     skip "$clang has no libFuzzer"
 "$clang" -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -DGPUSYNC_VERSION='""' \
-    "-I$SOURCE/include" "-I$SOURCE/lib" "$SOURCE/tests/fuzz/$target.c" "$SOURCE"/lib/{base/*,trace/*,report/*,backend/image}.c \
-    "$BUILD/lib/libgpusync.a" -o fuzzer
+    "-I$SOURCE/include" "-I$SOURCE/lib" "$SOURCE/tests/fuzz/$target.c" \
+    "$SOURCE"/lib/{base/*,trace/*,report/*,backend/image}.c -o fuzzer
 mkdir corpus
 cp "$@" corpus
 if [[ ${GPUSYNC_FUZZ_SECONDS:-} ]]; then

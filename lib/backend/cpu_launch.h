@@ -1,0 +1,20 @@
+/* A launch on the CPU, from its stream to the executor. */
+#ifndef GPUSYNC_LIB_BACKEND_CPU_LAUNCH_H
+#define GPUSYNC_LIB_BACKEND_CPU_LAUNCH_H
+
+#include <gpusync/private/cpu_executor.h>
+
+#include "backend/backend.h"
+
+/* A block's shared memory, static and dynamic together. */
+#define CPU_SHARED_BYTES ((size_t)256 * 1024)
+
+struct cpu_launch {
+    const struct device *device;
+    const gpusync_priv_cpu_kernel *kernel;
+    gpusync_launch_options shape;
+    struct cpu_launch *next;
+    _Alignas(max_align_t) unsigned char argument[];
+};
+
+#endif

@@ -1,0 +1,14 @@
+/* The CPU back end's streams. */
+#ifndef GPUSYNC_LIB_BACKEND_CPU_STREAM_H
+#define GPUSYNC_LIB_BACKEND_CPU_STREAM_H
+
+#include "backend/backend.h"
+
+gpusync_status gpusync_cpu_stream_create(void **stream);
+gpusync_status gpusync_cpu_stream_wait(const struct device *device, void *stream);
+void gpusync_cpu_stream_destroy(void *stream);
+gpusync_status gpusync_cpu_launch(const struct device *device, void *function,
+                                  const gpusync_launch_options *launch, const void *argument,
+                                  size_t size);
+
+#endif

@@ -1,0 +1,17 @@
+/* A context's memory, as the rest of the library uses it. */
+#ifndef GPUSYNC_LIB_CONTEXT_MEMORY_H
+#define GPUSYNC_LIB_CONTEXT_MEMORY_H
+
+#include "context/context.h"
+
+/* Maps another process's allocation, or finds it mapped.
+ * gpusync_memory_free() undoes it. */
+gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
+                                     size_t size, void **base);
+gpusync_status gpusync_memory_release(gpusync_context *context, bool all);
+bool gpusync_memory_reachable(gpusync_context *context, const void *memory);
+/* Allocates, and checks what the allocator gave. */
+gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t size,
+                                      void **memory);
+
+#endif

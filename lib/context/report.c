@@ -1,0 +1,42 @@
+/* Reports on a live context. They are async-signal-safe. */
+#include <errno.h>
+
+#include "context/context.h"
+#include "report/report.h"
+
+static bool print_context(const gpusync_context *context, uint32_t flags, struct text *text)
+{
+    struct entry entries[300]; /* few enough for the stack of a signal handler */
+    const struct source source = {.trace = context ? context->trace.host : NULL, .running = true};
+    struct report report = {.sources = &source,
+                            .source_count = context && knows_flags(flags),
+                            .flags = flags,
+                            .entries = entries,
+                            .capacity = COUNT_OF(entries)};
+    gpusync_report_print(&report, text);
+    return gpusync_text_finish(text);
+}
+
+size_t gpusync_report_format(const gpusync_context *context, uint32_t flags, char *buffer,
+                             size_t size)
+{
+    struct text text = {.fd = -1, .buffer = buffer, .size = buffer ? size : 0};
+    print_context(context, flags, &text);
+    return text.length;
+}
+
+gpusync_status gpusync_report_write(const gpusync_context *context, uint32_t flags, int fd)
+{
+    if (!context || fd < 0 || !knows_flags(flags))
+        return GPUSYNC_MISUSE;
+    const int saved = errno;
+    struct text text = {.fd = fd};
+    const bool written = print_context(context, flags, &text);
+    errno = saved;
+    return written ? GPUSYNC_OK : GPUSYNC_SYSTEM_ERROR;
+}
+
+const char *gpusync_report_trace_path(const gpusync_context *context)
+{
+    return context ? context->trace.path : NULL;
+}

@@ -1,0 +1,20 @@
+/* Windows, as the primitives that are made in them see them. */
+#ifndef GPUSYNC_LIB_RANKS_WINDOW_H
+#define GPUSYNC_LIB_RANKS_WINDOW_H
+
+#include <gpusync/window.h>
+
+#include "ranks/domain.h"
+
+struct gpusync_window {
+    gpusync_domain *domain;
+    atomic_size_t users; /* the caller, and each primitive that was made in it */
+    gpusync_window_view view;
+    void *local;
+    bool owned;
+    bool bound;
+    gpusync_proxy *table; /* the bases, on the device */
+    void *imports[];      /* by rank: the allocation that was opened for it, if any */
+};
+
+#endif

@@ -47,9 +47,9 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     if (!trace->in_use)
         return OUT_OF_MEMORY();
     TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE,
-                             sizeof *trace->twin + controls * sizeof(gpusync_priv_mirror),
-                             (void **)&trace->twin));
-    TRY(gpusync_memory_zero(context, trace->twin, sizeof *trace->twin));
+                             sizeof *trace->device_part + controls * sizeof(gpusync_priv_mirror),
+                             (void **)&trace->device_part));
+    TRY(gpusync_memory_zero(context, trace->device_part, sizeof *trace->device_part));
     TRY(map_trace(context));
 
     gpusync_priv_trace *host = trace->host;
@@ -57,7 +57,7 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     host->controls = controls;
     host->pid = (uint64_t)getpid();
     host->ns_per_tick_q16 = device->clock_khz ? (NS_PER_MS << 16) / device->clock_khz : 0;
-    host->ledger = &trace->twin->ledger;
+    host->ledger = &trace->device_part->ledger;
     host->notes = TRACE_NOTES;
     snprintf(host->device, sizeof host->device, "%s %d, %.40s",
              gpusync_backend_name(device->info.backend), device->info.device, device->info.name);

@@ -45,10 +45,11 @@ static void sight_all(struct watchdog *watchdog)
     const gpusync_priv_trace *trace = watchdog->context->trace.host;
     struct sighting *next = watchdog->sightings;
     for (size_t i = 0; i < trace_places(trace); i++) {
-        gpusync_priv_record record;
-        if (gpusync_trace_read_place(trace, i, &record) &&
-            record.state == GPUSYNC_PRIV_RECORD_WAITING)
-            sight(next++, record.object << 32 ^ record.ticket, record.waited_ns);
+        struct snapshot snapshot;
+        const gpusync_priv_record *record = &snapshot.record;
+        if (gpusync_trace_read_place(trace, i, &snapshot) &&
+            record->state == GPUSYNC_PRIV_RECORD_WAITING)
+            sight(next++, record->object << 32 ^ record->ticket, record->waited_ns);
         else
             sight(next++, 0, 0);
     }

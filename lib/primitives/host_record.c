@@ -1,7 +1,7 @@
 /* Showing the host's own slow waits in the trace. */
 #include "primitives/host_record.h"
 
-#include "trace/read.h"
+#include "trace/record.h"
 
 /* A place among the host's records, numbered as a kernel's are, or none. As on the device, idle
  * waits keep to half of them and are not counted without one. */
@@ -42,8 +42,7 @@ void gpusync_priv_object_record(const struct object *object, uint32_t *place,
         *place = claim_host_record(trace, record);
     if (*place >= GPUSYNC_PRIV_FIRST_NOTE) {
         const uint32_t own = *place - GPUSYNC_PRIV_FIRST_NOTE;
-        gpusync_trace_write_record(&trace->host->records[GPUSYNC_PRIV_DEVICE_RECORDS + own],
-                                   record);
+        gpusync_record_write(&trace->host->records[GPUSYNC_PRIV_DEVICE_RECORDS + own], record);
         if (record->state >= GPUSYNC_PRIV_RECORD_DONE) {
             __atomic_store_n(&trace->host_busy[own], false, __ATOMIC_RELEASE);
             *place = GPUSYNC_PRIV_NOWHERE;
@@ -55,7 +54,7 @@ void gpusync_priv_object_record(const struct object *object, uint32_t *place,
         return;
     pthread_mutex_lock(&object->context->lock);
     if (!load_word(&object->control->status)) {
-        gpusync_trace_write_record(&object->control->fault, record);
+        gpusync_record_write(&object->control->fault, record);
         store_word(&object->control->status, record->status);
         store_word(&trace->host->failed, 1);
     }

@@ -7,6 +7,7 @@
 #include "context/memory.h"
 #include "context/proxy.h"
 #include "report/report.h"
+#include "trace/record.h"
 
 gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
                                            uint32_t allowed, const char *call)
@@ -52,7 +53,7 @@ static gpusync_status write_mirror(const struct object *object, uint64_t id)
         .control = (uintptr_t)object->on_device,
         .id = id,
         .notes = (uintptr_t)trace_control(trace->on_device, trace->host->controls),
-        .owners = (uintptr_t)trace->twin->owners,
+        .owners = (uintptr_t)trace->device_part->owners,
         .context_timeout_ns =
             context->timeout_ns ? context->timeout_ns : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS,
         .note_mask = TRACE_NOTES - 1,
@@ -75,7 +76,7 @@ static gpusync_status clear_control(const struct object *object)
     store_word(&control->foreign_layout, 0);
     store_word(&control->abort, 0);
     store_word(&control->unlisted[0], 0);
-    gpusync_trace_write_record(&control->fault, &(gpusync_priv_record){0});
+    gpusync_record_write(&control->fault, &(gpusync_priv_record){0});
     store_word(&control->id, id);
     update_failed_flag(&context->trace);
     pthread_mutex_unlock(&context->lock);
@@ -126,8 +127,8 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     store_word(&control->timeout_ns, object->default_timeout_ns);
     control->context_failed = &trace->on_device->failed;
     control->trace = trace->on_device;
-    control->fault_claim = &trace->twin->mirrors[object->slot].fault_claim;
-    control->mirror = (uintptr_t)&trace->twin->mirrors[object->slot];
+    control->fault_claim = &trace->device_part->mirrors[object->slot].fault_claim;
+    control->mirror = (uintptr_t)&trace->device_part->mirrors[object->slot];
     control->type = type;
     control->world_rank = (uint64_t)world.rank;
     control->world_size = (uint64_t)world.size;
@@ -176,7 +177,7 @@ gpusync_status gpusync_object_status(const struct object *object)
     const struct source source = {.trace = object->context->trace.host, .running = true};
     struct report report = {.sources = &source,
                             .source_count = 1,
-                            .only = object->control,
+                            .only_fault_of = object->control,
                             .entries = &entry,
                             .capacity = 1};
     struct text text = {.fd = -1, .buffer = message, .size = sizeof message};

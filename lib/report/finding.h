@@ -1,4 +1,10 @@
-/* From traces to findings. Everything here is async-signal-safe and trusts no word of a trace. */
+/* What a report is made of. Everything in this folder but files.c is async-signal-safe, and none of
+ * it trusts a word of a trace.
+ *
+ *   source   one trace
+ *   entry    a wait that is worth reporting, standing also for those that were merged into it
+ *   key      a hash of what a wait says; waits with one key say the same
+ *   finding  the entries with one key: a line of text, or an object of JSON */
 #ifndef GPUSYNC_LIB_REPORT_FINDING_H
 #define GPUSYNC_LIB_REPORT_FINDING_H
 
@@ -8,8 +14,16 @@
 #include "trace/file.h"
 #include "trace/read.h"
 
-/* Waits worth reporting that say the same, and the longest of them. Ranks keep an entry each, and
- * those with the same key make one finding. */
+/* From what matters least to what matters most. */
+enum urgency {
+    URGENCY_HISTORY,
+    URGENCY_IDLE,
+    URGENCY_WAITING,
+    URGENCY_FAILED
+};
+
+/* Small, since a signal handler's stack holds hundreds: the wait is read again when it is printed.
+ */
 struct entry {
     const gpusync_control *control;
     const void *place;
@@ -18,8 +32,8 @@ struct entry {
     uint32_t index;
     uint32_t rank;
     uint32_t waited_ms;
-    uint32_t waiters; /* that are still waiting, if the finding counts them */
-    uint32_t urgency;
+    uint32_t waiters; /* that are still waiting, if its kind counts them */
+    enum urgency urgency;
 };
 
 struct report {
@@ -27,20 +41,30 @@ struct report {
     size_t source_count;
     uint32_t flags;
     bool from_files;
-    const gpusync_control *only; /* if set, just this object's first fault */
+    const gpusync_control *only_fault_of; /* if set, just this object's first failure */
     struct entry *entries;
     size_t capacity;
     size_t count;
     uint64_t left_out; /* for want of entries */
 };
 
-/* One finding: the longest wait among the entries that share a key. */
 struct finding {
     const struct report *report;
+    const char *kind_name;
     uint64_t key;
     uint64_t waiters;
+    /* Of its longest wait. */
     const gpusync_control *control;
-    gpusync_priv_record record;
+    const gpusync_priv_record *record;
+    uint64_t id_offset; /* turns the ids in the record's ranges into those that people know */
+};
+
+/*       63    62  32 31    0
+ * [ unstarted | last | first ]   A range of the missing, in a record. */
+struct range {
+    uint64_t first;
+    uint64_t last;
+    bool unstarted; /* they never opened the barrier */
 };
 
 static inline uint64_t listed_ranges(const gpusync_priv_record *record)
@@ -48,19 +72,19 @@ static inline uint64_t listed_ranges(const gpusync_priv_record *record)
     return record->range_count < GPUSYNC_PRIV_RANGES ? record->range_count : GPUSYNC_PRIV_RANGES;
 }
 
-/* The ends of a range of the missing, as flat block ids or world ranks. */
-static inline uint64_t range_end(const gpusync_control *control, const gpusync_priv_record *record,
-                                 uint64_t i, bool last)
+static inline struct range missing_range(const gpusync_priv_record *record, uint64_t i,
+                                         uint64_t id_offset)
 {
-    const uint64_t end = last ? (record->ranges[i] & ~GPUSYNC_PRIV_RANGE_UNSTARTED) >> 32
-                              : (uint32_t)record->ranges[i];
-    return among_ranks(record) ? end + control->world_rank - control->lsa_rank : end;
+    const uint64_t word = record->ranges[i];
+    return (struct range){.first = (uint32_t)word + id_offset,
+                          .last = ((word & ~GPUSYNC_PRIV_RANGE_UNSTARTED) >> 32) + id_offset,
+                          .unstarted = (word & GPUSYNC_PRIV_RANGE_UNSTARTED) != 0};
 }
 
-/* finding.c: the finding as one sentence, or as the members of a JSON object. */
-void gpusync_finding_print(const struct finding *finding, struct text *text);
-void gpusync_finding_print_json(const struct finding *finding, struct text *text);
-void gpusync_finding_print_unlisted(const gpusync_control *control, struct unlisted unlisted,
-                                    struct text *text);
+/* The world rank of LSA rank 0. */
+static inline uint64_t first_world_rank(const gpusync_control *control)
+{
+    return control->world_rank - control->lsa_rank;
+}
 
 #endif

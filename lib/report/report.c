@@ -1,147 +1,84 @@
-/* Choosing the records that matter, and merging those that say the same. */
+/* Printing a report, as text or as JSON. */
 #include "report/report.h"
 
-static uint64_t mix(uint64_t key, uint64_t value)
+#include "report/collect.h"
+#include "report/kinds.h"
+#include "report/phrases.h"
+
+static void put_object(const gpusync_control *control, struct text *text)
 {
-    return (key ^ value ^ key >> 29) * 0x100000001B3U;
+    put(text, "%s ", gpusync_type_name(control));
+    if (*control->name)
+        put(text, "\"%q\"", control->name);
+    else
+        put(text, "#%u", load_word(&control->id) % TRACE_MAX_CONTROLS);
 }
 
-/* Ranks that miss the same ranks at a barrier of the same name are one finding, whatever their
- * indices. So are the waiters of one signal, of one round and of one span. */
-static uint64_t key_of(const gpusync_control *control, const gpusync_priv_record *record,
-                       const void *place)
+static void put_sentence(const struct finding *finding, const struct kind *kind, struct text *text)
 {
-    uint64_t key =
-        mix(mix(mix(mix(1, record->kind), record->state), record->status), control->type);
-    if (on_signal(record))
-        return mix(mix(mix(mix(key, (uintptr_t)control), record->peer), record->expected),
-                   record->detail);
-    if (record->state == GPUSYNC_PRIV_RECORD_DONE)
-        return mix(key, (uintptr_t)place);
-    if (!among_ranks(record))
-        return mix(mix(mix(key, (uintptr_t)control), record->index),
-                   on_grid(record) ? record->address : record->block);
-    for (size_t i = 0; i < sizeof control->name && control->name[i]; i++)
-        key = mix(key, (unsigned char)control->name[i]);
-    for (uint64_t i = 0; i < listed_ranges(record); i++)
-        key = mix(mix(key, range_end(control, record, i, false)),
-                  range_end(control, record, i, true));
-    return mix(key, record->missing ? record->missing
-                                    : ~(record->peer + control->world_rank - control->lsa_rank));
+    const gpusync_priv_record *record = finding->record;
+    const gpusync_control *control = finding->control;
+    put_object(control, text);
+    const uint64_t stride = load_word(&control->stride);
+    const bool is_in_array = stride && record->address;
+    if (is_in_array)
+        put(text, "[%u]", (record->address - load_word(&control->address)) / stride);
+
+    if (record->state == GPUSYNC_PRIV_RECORD_EMPTY)
+        put(text,
+            ": a kernel was built for layout %u, but its view is from another; this library has "
+            "layout %u",
+            load_word(&control->foreign_layout), (uint64_t)GPUSYNC_PRIV_LAYOUT);
+    else
+        kind->put_sentence(finding, text);
 }
 
-enum {
-    HISTORY,
-    IDLE,
-    WAITING,
-    FAILED
-};
-
-static uint32_t urgency_of(const gpusync_priv_record *record)
+static void put_json_members(const struct finding *finding, const struct kind *kind,
+                             struct text *text)
 {
-    switch (record->state) {
-    case GPUSYNC_PRIV_RECORD_DONE:
-        return HISTORY;
-    case GPUSYNC_PRIV_RECORD_IDLE:
-        return IDLE;
-    case GPUSYNC_PRIV_RECORD_WAITING:
-        return WAITING;
-    default:
-        return FAILED;
+    static const char *const states[] = {[GPUSYNC_PRIV_RECORD_EMPTY] = "unknown",
+                                         [GPUSYNC_PRIV_RECORD_WAITING] = "waiting",
+                                         [GPUSYNC_PRIV_RECORD_IDLE] = "idle",
+                                         [GPUSYNC_PRIV_RECORD_DONE] = "done",
+                                         [GPUSYNC_PRIV_RECORD_FAILED] = "failed"};
+    const gpusync_priv_record *record = finding->record;
+    put(text,
+        "\"object\": \"%q\", \"type\": \"%s\", \"kind\": \"%s\", \"state\": \"%s\", \"status\": "
+        "\"%s\", ",
+        finding->control->name, gpusync_type_name(finding->control), kind->name,
+        NAME(states, record->state), gpusync_phrase_status(record->status));
+    put(text,
+        "\"waited_ns\": %u, \"block\": %u, \"index\": %u, \"expected\": %u, \"seen\": %u, "
+        "\"participants\": %u, \"missing\": %u, \"never_started\": %u, ",
+        record->waited_ns, record->block, record->index, record->expected, record->seen,
+        record->participants, record->missing, record->unstarted);
+    put(text, "\"peer\": %u, \"detail\": %u, ", record->peer, record->detail);
+    if (finding->waiters > 1)
+        put(text, "\"waiters\": %u, ", finding->waiters);
+    if (kind->merge->across_ranks) {
+        put(text, "\"epoch\": %u, \"last_epoch\": %u, \"waiting_ranks\": [",
+            record->expected / GPUSYNC_PRIV_LSA_EPOCH, record->last_epoch);
+        gpusync_put_members_json(finding, text, WAITING_RANKS);
+        put(text, "], \"indices\": [");
+        gpusync_put_members_json(finding, text, WAITING_INDICES);
+        put(text, "], ");
     }
-}
-
-static bool outranks(const struct entry *a, const struct entry *b)
-{
-    return a->urgency != b->urgency ? a->urgency > b->urgency : a->waited_ms > b->waited_ms;
-}
-
-/* With no room left, the entry that matters least is only counted. */
-static void keep(struct report *report, struct entry entry)
-{
-    if (report->count < report->capacity) {
-        report->entries[report->count++] = entry;
-        return;
+    put(text, "\"missing_ranges\": [");
+    for (uint64_t i = 0; i < listed_ranges(record); i++) {
+        const struct range range = missing_range(record, i, finding->id_offset);
+        put(text, "%s{\"first\": %u, \"last\": %u, \"started\": %s}", i ? ", " : "", range.first,
+            range.last, range.unstarted ? "false" : "true");
     }
-    struct entry *least = &entry;
-    for (size_t i = 0; i < report->count && !report->only; i++)
-        if (outranks(least, &report->entries[i]))
-            least = &report->entries[i];
-    if (least->urgency >= WAITING)
-        report->left_out += least->waiters ? least->waiters : 1;
-    *least = entry;
+    put(text, "], \"text\": \"");
+    text->in_json_string = true;
+    put_sentence(finding, kind, text);
+    text->in_json_string = false;
+    put(text, "\"");
 }
 
-static void add(struct report *report, size_t source, const gpusync_control *control,
-                const void *place, const gpusync_priv_record *record)
-{
-    const uint32_t urgency = urgency_of(record);
-    struct entry entry = {.control = control,
-                          .place = place,
-                          .key = key_of(control, record, place),
-                          .source = (uint32_t)source,
-                          .index = (uint32_t)record->index,
-                          .rank = (uint32_t)control->world_rank,
-                          .waited_ms = (uint32_t)(record->waited_ns / GPUSYNC_PRIV_MS),
-                          .waiters = on_signal(record) && (urgency == IDLE || urgency == WAITING),
-                          .urgency = urgency};
-    for (size_t i = 0; i < report->count && !among_ranks(record); i++) {
-        struct entry *same = &report->entries[i];
-        if (same->key == entry.key) {
-            entry.waiters = same->waiters += entry.waiters;
-            if (outranks(&entry, same))
-                *same = entry;
-            return;
-        }
-    }
-    keep(report, entry);
-}
-
-static bool matters(const struct report *report, const gpusync_control *control,
-                    const gpusync_priv_record *record)
-{
-    if (record->state == GPUSYNC_PRIV_RECORD_EMPTY || record->state == GPUSYNC_PRIV_RECORD_DONE)
-        return record->state == GPUSYNC_PRIV_RECORD_DONE &&
-               (report->flags & GPUSYNC_REPORT_HISTORY);
-    if (record->state != GPUSYNC_PRIV_RECORD_FAILED)
-        return true;
-    /* The first fault speaks for a grid. Other indices and signals fail on their own. */
-    return load_word(&control->status) &&
-           (among_ranks(record) || record->kind >= GPUSYNC_PRIV_WAIT_SIGNAL);
-}
-
-/* Faults come first. */
-static void gather(struct report *report)
-{
-    gpusync_priv_record record;
-    for (size_t source = 0; source < report->source_count; source++) {
-        const gpusync_priv_trace *trace = report->sources[source].trace;
-        for (uint64_t slot = 0; slot < trace->controls; slot++) {
-            const gpusync_control *control = trace_control(trace, slot);
-            if (!load_word(&control->id) || !load_word(&control->status) ||
-                (report->only && control != report->only))
-                continue;
-            gpusync_trace_read(&control->fault, &record);
-            if (record.state != GPUSYNC_PRIV_RECORD_EMPTY || load_word(&control->foreign_layout))
-                add(report, source, control, &control->fault, &record);
-        }
-    }
-    for (size_t source = 0; source < report->source_count && !(report->only && report->count);
-         source++) {
-        const gpusync_priv_trace *trace = report->sources[source].trace;
-        for (size_t i = 0; i < trace_places(trace); i++) {
-            const gpusync_control *control = gpusync_trace_read_place(trace, i, &record);
-            if (report->only &&
-                (control != report->only || record.state != GPUSYNC_PRIV_RECORD_FAILED))
-                continue;
-            if (control && matters(report, control, &record))
-                add(report, source, control, trace_place(trace, i), &record);
-        }
-    }
-}
-
-/* The entry that speaks for entry @p at's finding, or NULL if an earlier one has its key. */
-static const struct entry *speaker(const struct report *report, size_t at)
+/* The longest wait with the key of entry @p at, or NULL if an earlier entry has that key, so that
+ * each finding is printed once. */
+static const struct entry *longest_of_finding(const struct report *report, size_t at)
 {
     const struct entry *longest = &report->entries[at];
     for (size_t i = 0; i < report->count; i++) {
@@ -160,41 +97,44 @@ static void print_sources(const struct report *report, struct text *text)
         const gpusync_priv_trace *trace = report->sources[i].trace;
         const bool running = report->sources[i].running;
         if (report->flags & GPUSYNC_REPORT_JSON)
-            gpusync_text_put(
-                text, "%s\n  {\"pid\": %u, \"label\": \"%q\", \"device\": \"%q\", \"running\": %s}",
+            put(text, "%s\n  {\"pid\": %u, \"label\": \"%q\", \"device\": \"%q\", \"running\": %s}",
                 i ? "," : "", trace->pid, trace->label, trace->device, running ? "true" : "false");
         else if (report->from_files)
-            gpusync_text_put(text, "process %u (%q%s%q) %s\n", trace->pid, trace->label,
-                             *trace->label ? "; " : "", trace->device,
-                             running ? "is running" : "has ended");
+            put(text, "process %u (%q%s%q) %s\n", trace->pid, trace->label,
+                *trace->label ? "; " : "", trace->device, running ? "is running" : "has ended");
     }
 }
 
 static void print_findings(const struct report *report, struct text *text)
 {
     for (size_t i = 0; i < report->count; i++) {
-        const struct entry *entry = speaker(report, i);
+        const struct entry *entry = longest_of_finding(report, i);
         if (!entry)
             continue;
-        struct finding finding = {.report = report,
-                                  .key = entry->key,
-                                  .waiters = entry->waiters,
-                                  .control = entry->control};
-        gpusync_trace_read(entry->place, &finding.record);
+        struct snapshot wait;
+        gpusync_trace_read(entry->place, &wait);
+        const struct kind *kind = gpusync_kind_decode(&wait);
+        const struct finding finding = {
+            .report = report,
+            .kind_name = kind->name,
+            .key = entry->key,
+            .waiters = entry->waiters,
+            .control = entry->control,
+            .record = &wait.record,
+            .id_offset = kind->merge->across_ranks ? first_world_rank(entry->control) : 0};
         const uint64_t pid = report->sources[entry->source].trace->pid;
         if (report->flags & GPUSYNC_REPORT_JSON) {
-            gpusync_text_put(text, "%s\n  {\"pid\": %u, ", i ? "," : "", pid);
-            gpusync_finding_print_json(&finding, text);
-            gpusync_text_put(text, "}");
+            put(text, "%s\n  {\"pid\": %u, ", i ? "," : "", pid);
+            put_json_members(&finding, kind, text);
+            put(text, "}");
             continue;
         }
-        if (report->source_count > 1 && !among_ranks(&finding.record) &&
-            finding.record.kind != GPUSYNC_PRIV_WAIT_PROXY)
-            gpusync_text_put(text, "process %u: ", pid);
-        gpusync_finding_print(&finding, text);
-        if (report->only)
+        if (report->source_count > 1 && !kind->names_its_ranks)
+            put(text, "process %u: ", pid);
+        put_sentence(&finding, kind, text);
+        if (report->only_fault_of)
             return;
-        gpusync_text_put(text, "\n");
+        put(text, "\n");
     }
 }
 
@@ -211,8 +151,10 @@ static uint64_t print_unlisted(const struct report *report, struct text *text)
             if (!unlisted.count || (report->flags & GPUSYNC_REPORT_JSON))
                 continue;
             if (report->source_count > 1)
-                gpusync_text_put(text, "process %u: ", trace->pid);
-            gpusync_finding_print_unlisted(control, unlisted, text);
+                put(text, "process %u: ", trace->pid);
+            put_object(control, text);
+            put(text, ": %u unlisted %s waiting for up to %t\n", unlisted.count,
+                unlisted.count == 1 ? "waiter," : "waiters,", unlisted.longest_ns);
         }
     }
     return count;
@@ -221,28 +163,26 @@ static uint64_t print_unlisted(const struct report *report, struct text *text)
 void gpusync_report_print(struct report *report, struct text *text)
 {
     const bool json = report->flags & GPUSYNC_REPORT_JSON;
-    gather(report);
-    gpusync_text_put(text, json ? "{\"processes\": [" : "");
+    gpusync_report_collect(report);
+    put(text, json ? "{\"processes\": [" : "");
     print_sources(report, text);
-    gpusync_text_put(text, json ? "\n], \"findings\": [" : "");
+    put(text, json ? "\n], \"findings\": [" : "");
     print_findings(report, text);
-    if (report->only)
+    if (report->only_fault_of)
         return;
 
     const uint64_t unlisted = print_unlisted(report, text);
-    uint64_t dropped = 0; /* by release 1.0, whose waits tried for a record only once */
+    uint64_t dropped = 0;
     for (size_t i = 0; i < report->source_count; i++)
-        dropped += load_word(&report->sources[i].trace->overflow) +
-                   load_word(&report->sources[i].trace->host_overflow);
+        dropped += gpusync_record_count_dropped(report->sources[i].trace);
     if (json) {
-        gpusync_text_put(text, "\n], \"unrecorded_waits\": %u}\n",
-                         unlisted + report->left_out + dropped);
+        put(text, "\n], \"unrecorded_waits\": %u}\n", unlisted + report->left_out + dropped);
         return;
     }
     if (report->left_out)
-        gpusync_text_put(text, "%u more did not fit this report\n", report->left_out);
+        put(text, "%u more did not fit this report\n", report->left_out);
     if (report->count && dropped)
-        gpusync_text_put(text, "%u slow waits have gone unrecorded since the start\n", dropped);
+        put(text, "%u slow waits have gone unrecorded since the start\n", dropped);
     if (!report->count && !unlisted && report->from_files)
-        gpusync_text_put(text, "nothing is waiting, and nothing has failed\n");
+        put(text, "nothing is waiting, and nothing has failed\n");
 }

@@ -1,5 +1,21 @@
-/* Working out, from the raw words of a kernel's note, what a record says outright. */
+/* Working out, from the raw words of a kernel's note, what a record says outright.
+ *
+ * A barrier's waiter takes a census of the participants, and writes an edge wherever one's state
+ * differs from the last one's. A run lasts from one edge to the next, and those that have not
+ * arrived become the record's ranges.
+ *
+ *  31           2 1     0
+ * [ participant  | where ]   An edge. Where is ARRIVED, ABSENT or UNSTARTED.
+ *
+ *  63        8 7      4 3     0
+ * [ ns waited | status | state ]   A note's outcome. */
 #include "trace/note.h"
+
+/* Participant n has the id first + n * step. */
+struct numbering {
+    uint32_t first;
+    uint32_t step;
+};
 
 static void add_range(gpusync_priv_record *record, uint32_t first, uint32_t last, uint32_t where)
 {
@@ -8,9 +24,9 @@ static void add_range(gpusync_priv_record *record, uint32_t first, uint32_t last
         (where == GPUSYNC_PRIV_UNSTARTED ? GPUSYNC_PRIV_RANGE_UNSTARTED : 0);
 }
 
-/* Participant n is called @p first + n * @p step. A note has edges for more runs than a record has
- * ranges, so the last one that was kept ends no range too late. */
-static void decode_census(const gpusync_priv_note *note, uint32_t first, uint32_t step,
+/* A note has edges for more runs than a record has ranges, so the ranges are full before a run
+ * whose end was not kept. */
+static void decode_census(const gpusync_priv_note *note, struct numbering ids,
                           gpusync_priv_record *record)
 {
     const uint32_t kept =
@@ -24,14 +40,13 @@ static void decode_census(const gpusync_priv_note *note, uint32_t first, uint32_
         uint32_t nth = note->edges[i] / 4;
         while (where != GPUSYNC_PRIV_ARRIVED && nth < end &&
                record->range_count < GPUSYNC_PRIV_RANGES) {
-            const uint32_t last = step == 1 ? end - 1 : nth;
-            add_range(record, first + nth * step, first + last * step, where);
+            const uint32_t last = ids.step == 1 ? end - 1 : nth;
+            add_range(record, ids.first + nth * ids.step, ids.first + last * ids.step, where);
             nth = last + 1;
         }
     }
 }
 
-/* A note is not cleared between waits, so only the words of its own kind are read. */
 void gpusync_note_decode(const gpusync_priv_note *note, gpusync_priv_record *record)
 {
     const uint32_t *grid = note->grid;
@@ -49,17 +64,28 @@ void gpusync_note_decode(const gpusync_priv_note *note, gpusync_priv_record *rec
         .grid = grid[0] | (uint64_t)grid[1] << 32 | (uint64_t)grid[2] << 48,
         .expected = note->expected,
         .seen = note->seen};
-    if (among_ranks(record)) {
-        record->peer = note->first + note->peer * note->step;
-        record->last_epoch = note->missing ? note->mark / GPUSYNC_PRIV_LSA_EPOCH : 0;
-        decode_census(note, note->first, note->step, record);
-    } else if (on_grid(record)) {
-        record->address = note->mark;
-        record->grid = note->is_subset ? 0 : record->grid;
-        decode_census(note, 0, 1, record);
-    } else if (on_signal(record)) {
-        record->peer = note->peer;
-    } else if (record->kind == GPUSYNC_PRIV_WAIT_UNRECORDED) {
-        record->address = note->mark;
-    }
+}
+
+void gpusync_note_add_blocks(const gpusync_priv_note *note, gpusync_priv_record *record)
+{
+    record->address = note->mark;
+    record->grid = note->is_subset ? 0 : record->grid;
+    decode_census(note, (struct numbering){.first = 0, .step = 1}, record);
+}
+
+void gpusync_note_add_ranks(const gpusync_priv_note *note, gpusync_priv_record *record)
+{
+    record->peer = note->first + note->peer * note->step;
+    record->last_epoch = note->missing ? note->mark / GPUSYNC_PRIV_LSA_EPOCH : 0;
+    decode_census(note, (struct numbering){.first = note->first, .step = note->step}, record);
+}
+
+void gpusync_note_add_peer(const gpusync_priv_note *note, gpusync_priv_record *record)
+{
+    record->peer = note->peer;
+}
+
+void gpusync_note_add_address(const gpusync_priv_note *note, gpusync_priv_record *record)
+{
+    record->address = note->mark;
 }

@@ -1,66 +1,58 @@
+/* Reading places without a lock, which kernels could not take.
+ *
+ * A place has one writer, which makes the first word odd, writes the rest, and makes the first word
+ * even and new. So a copy is whole if that word was even, and the same before and after it.
+ *
+ * A writer that was killed leaves the word odd for ever. The last copy is then taken as it is:
+ * each of its words is whole, and reports trust none of them. */
 #include "trace/read.h"
-
-#include <string.h>
 
 #include "trace/note.h"
 
-#define RECORD_WORDS (sizeof(gpusync_priv_record) / sizeof(uint64_t))
+#define MOST_TRIES 1000
 
-void gpusync_trace_read(const void *place, gpusync_priv_record *record)
+void gpusync_trace_read(const void *place, struct snapshot *snapshot)
 {
     const uint64_t *from = place;
-    union {
-        uint64_t words[RECORD_WORDS];
-        gpusync_priv_record record;
-        gpusync_priv_note note;
-    } copy;
-    for (int tries = 0; tries < 1000; tries++) {
-        for (size_t i = 0; i < RECORD_WORDS; i++)
-            copy.words[i] = load_word(from + i);
-        if (copy.words[0] % 2 == 0 && copy.words[0] == load_word(from))
-            break;
+    bool is_whole = false;
+    for (int tries = 0; tries < MOST_TRIES && !is_whole; tries++) {
+        for (size_t i = 0; i < PLACE_WORDS; i++)
+            snapshot->words[i] = load_word(from + i);
+        is_whole = snapshot->words[0] % 2 == 0 && snapshot->words[0] == load_word(from);
     }
-    if (copy.note.is_note)
-        gpusync_note_decode(&copy.note, record);
+    if (snapshot->note.is_note)
+        gpusync_note_decode(&snapshot->note, &snapshot->record);
     else
-        *record = copy.record;
+        gpusync_record_read(snapshot->words, &snapshot->record);
 }
 
 const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
-                                                gpusync_priv_record *record)
+                                                struct snapshot *snapshot)
 {
     /* Most places have never been written. */
     if (!load_word(trace_place(trace, i)))
         return NULL;
-    gpusync_trace_read(trace_place(trace, i), record);
-    const uint64_t slot = record->object % TRACE_MAX_CONTROLS;
-    if (record->object == 0 || slot >= trace->controls)
+    gpusync_trace_read(trace_place(trace, i), snapshot);
+    const uint64_t id = snapshot->record.object;
+    const uint64_t slot = id % TRACE_MAX_CONTROLS;
+    if (id == 0 || slot >= trace->controls)
         return NULL;
     const gpusync_control *control = trace_control(trace, slot);
-    return load_word(&control->id) == record->object ? control : NULL;
+    return load_word(&control->id) == id ? control : NULL;
 }
 
+/*  63     32 31                          0
+ * [  count  | the longest, in note periods ]   Each of a control's unlisted[]. */
 struct unlisted gpusync_trace_read_unlisted(const gpusync_control *control)
 {
     struct unlisted all = {0};
     for (size_t side = 0; side < COUNT_OF(control->unlisted) && load_word(&control->id); side++) {
         const uint64_t word = load_word(&control->unlisted[side]);
         const uint64_t longest_ns = (uint32_t)word * (uint64_t)GPUSYNC_PRIV_NOTE_PERIOD_NS;
-        all.count += word >> 32;
-        if (word >> 32 && longest_ns > all.longest_ns)
+        const uint64_t count = word >> 32;
+        all.count += count;
+        if (count > 0 && longest_ns > all.longest_ns)
             all.longest_ns = longest_ns;
     }
     return all;
-}
-
-void gpusync_trace_write_record(gpusync_priv_record *record, const gpusync_priv_record *fields)
-{
-    uint64_t words[RECORD_WORDS];
-    memcpy(words, fields, sizeof words);
-    /* The high half would mark a note. */
-    const uint32_t sequence = (uint32_t)load_word(&record->sequence) | 1;
-    store_word(&record->sequence, sequence);
-    for (size_t i = 1; i < RECORD_WORDS; i++)
-        store_word((uint64_t *)record + i, words[i]);
-    store_word(&record->sequence, sequence + 1);
 }

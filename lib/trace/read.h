@@ -1,8 +1,17 @@
-/* Reading a trace that may be changing. */
+/* Reading a trace that may be changing. All of it is async-signal-safe. */
 #ifndef GPUSYNC_LIB_TRACE_READ_H
 #define GPUSYNC_LIB_TRACE_READ_H
 
-#include "trace/trace.h"
+#include "trace/record.h"
+
+/* What a place or a fault held at one moment. */
+struct snapshot {
+    union {
+        uint64_t words[PLACE_WORDS];
+        gpusync_priv_note note; /* if its is_note says so */
+    };
+    gpusync_priv_record record; /* of a note, only what every kind of wait writes */
+};
 
 /* Waits that have no place. */
 struct unlisted {
@@ -10,16 +19,12 @@ struct unlisted {
     uint64_t longest_ns;
 };
 
-/* Reads a place or a fault that may be changing. One that never settles, as when its writer was
- * killed, is taken as it is: every word is whole, and readers check them all. These three are
- * async-signal-safe. */
-void gpusync_trace_read(const void *place, gpusync_priv_record *record);
+void gpusync_trace_read(const void *place, struct snapshot *snapshot);
+
 /* Reads place @p i, and returns the control of its object, or NULL if that is gone. */
 const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
-                                                gpusync_priv_record *record);
-struct unlisted gpusync_trace_read_unlisted(const gpusync_control *control);
+                                                struct snapshot *snapshot);
 
-/* Writes a record from the host. */
-void gpusync_trace_write_record(gpusync_priv_record *record, const gpusync_priv_record *fields);
+struct unlisted gpusync_trace_read_unlisted(const gpusync_control *control);
 
 #endif

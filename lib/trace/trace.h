@@ -1,4 +1,11 @@
-/* The host's side of the trace: controls, and the records and notes of slow waits. */
+/* The layout of a trace: the host memory, or file, in which slow waits describe themselves.
+ *
+ *   [ header | records | controls | notes ]
+ *
+ *   control  an object's deadline, abort word and first fault; its slot is its index
+ *   note     the raw words of a kernel's wait
+ *   record   a wait of the host's, or of a kernel of release 1.0; also what a note is decoded into
+ *   place    a record or a note, as somewhere that a wait can hold */
 #ifndef GPUSYNC_LIB_TRACE_H
 #define GPUSYNC_LIB_TRACE_H
 
@@ -13,28 +20,36 @@
 #define TRACE_VERSION 2U
 #define TRACE_NOTES 1024U
 #define TRACE_MAX_NOTES 65536U
-/* A control's id is serial * TRACE_MAX_CONTROLS + slot. */
+/*  63      16 15     0
+ * [  serial  |  slot  ]   A control's id. Each creation and each reset draws a new serial. */
 #define TRACE_MAX_CONTROLS 65536U
 
 /* A trace's part in device memory. */
-struct trace_twin {
+struct trace_device_part {
     gpusync_priv_ledger ledger;
     uint32_t owners[GPUSYNC_PRIV_FIRST_NOTE + TRACE_NOTES];
     _Alignas(GPUSYNC_STATE_ALIGN) gpusync_priv_mirror mirrors[]; /* one for each control */
 };
 
+/* A trace, as the context that owns it holds it. */
 struct trace {
     gpusync_priv_trace *host;
     gpusync_priv_trace *on_device;
     size_t size;
     char *path; /* of its file, if it has one */
     int fd;
-    struct trace_twin *twin;
-    bool *in_use;
-    uint64_t serial;
+    struct trace_device_part *device_part;
+    bool *in_use;    /* by slot */
+    uint64_t serial; /* the last that was drawn */
     uint32_t next_slot;
     uint32_t host_tickets;
     bool host_busy[GPUSYNC_PRIV_HOST_RECORDS];
+};
+
+/* Indices of a control's unlisted[]. Each word has one writing side, as links may lack atomics. */
+enum {
+    UNLISTED_BY_KERNELS,
+    UNLISTED_BY_HOST
 };
 
 static inline size_t trace_size(uint64_t controls, uint64_t notes)
@@ -48,7 +63,7 @@ static inline gpusync_control *trace_control(const gpusync_priv_trace *trace, ui
     return (gpusync_control *)(trace + 1) + slot;
 }
 
-/* A place is where a wait describes itself: one of the records, or after them one of the notes. */
+/* Places are numbered through the records, and then through the notes. */
 static inline size_t trace_places(const gpusync_priv_trace *trace)
 {
     return GPUSYNC_PRIV_RECORDS + trace->notes;
@@ -59,24 +74,6 @@ static inline const void *trace_place(const gpusync_priv_trace *trace, size_t i)
     const gpusync_priv_note *notes = (const void *)trace_control(trace, trace->controls);
     return i < GPUSYNC_PRIV_RECORDS ? (const void *)&trace->records[i]
                                     : &notes[i - GPUSYNC_PRIV_RECORDS];
-}
-
-static inline bool on_grid(const gpusync_priv_record *record)
-{
-    return record->kind >= GPUSYNC_PRIV_WAIT_GRID && record->kind <= GPUSYNC_PRIV_WAIT_DISCOVERY;
-}
-
-static inline bool among_ranks(const gpusync_priv_record *record)
-{
-    return record->kind == GPUSYNC_PRIV_WAIT_LSA || record->kind == GPUSYNC_PRIV_WAIT_LINK_CHECK ||
-           record->kind == GPUSYNC_PRIV_WAIT_WORLD;
-}
-
-static inline bool on_signal(const gpusync_priv_record *record)
-{
-    return record->kind == GPUSYNC_PRIV_WAIT_SIGNAL ||
-           record->kind == GPUSYNC_PRIV_WAIT_HOST_SIGNAL ||
-           record->kind == GPUSYNC_PRIV_WAIT_SHARED_SIGNAL;
 }
 
 #endif

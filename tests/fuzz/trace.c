@@ -45,7 +45,7 @@ static gpusync_priv_trace *build_around(const uint8_t *data, size_t size)
         uint64_t *object =
             notes[i].is_note ? &notes[i].object : &((gpusync_priv_record *)&notes[i])->object;
         *object = TRACE_MAX_CONTROLS + *object % (CONTROLS + 1);
-        notes[i].kind %= GPUSYNC_PRIV_WAIT_KINDS + 1;
+        notes[i].kind %= GPUSYNC_PRIV_WAIT_KINDS + 1; /* the last is unknown */
     }
     return trace;
 }

@@ -1,0 +1,48 @@
+/* The pieces that the sentences of findings share. */
+#ifndef GPUSYNC_LIB_REPORT_PHRASES_H
+#define GPUSYNC_LIB_REPORT_PHRASES_H
+
+#include "report/finding.h"
+
+#define put gpusync_text_put
+
+/* Looks a word of a trace up in an array of names. */
+#define NAME(names, i) ((i) < COUNT_OF(names) ? (names)[i] : "unknown")
+
+/* What the entries of a finding across ranks differ in. */
+enum members {
+    WAITING_RANKS,
+    WAITING_INDICES
+};
+
+/* Writes one range of the missing. */
+typedef void put_range_fn(const struct finding *finding, struct text *text, struct range range);
+
+/* Some of the missing, and what to call them. */
+struct missing {
+    const char *noun;
+    put_range_fn *put_range;
+    bool unstarted; /* those that never opened the barrier, or else the others */
+    uint64_t count;
+};
+
+const char *gpusync_phrase_status(uint64_t status);
+
+/* "waiting for 10.0 s", "timed out after 10.0 s" and so on. */
+void gpusync_put_outcome(struct text *text, const gpusync_priv_record *record);
+
+/* "(3,1,0)", or just @p flat_id if the participants are not simply the blocks. */
+void gpusync_put_block(struct text *text, const gpusync_priv_record *record, uint64_t flat_id);
+
+/* "ranks 0-4, 6". */
+void gpusync_put_members(const struct finding *finding, struct text *text, enum members which);
+/* "[0, 4], [6, 6]". */
+void gpusync_put_members_json(const struct finding *finding, struct text *text, enum members which);
+
+/* "blocks (2,0,0) to (5,0,0), (9,0,0) and 3 more". */
+void gpusync_put_missing(const struct finding *finding, struct text *text, struct missing missing);
+
+/* " has not arrived", " were late" and so on, for @p count participants. */
+const char *gpusync_phrase_not_arrived(const gpusync_priv_record *record, uint64_t count);
+
+#endif

@@ -40,6 +40,7 @@ lib_sources = files(
   'ranks/window_bind.c',
   'primitives/grid.c',
   'primitives/host_record.c',
+  'primitives/host_wait.c',
   'primitives/lsa.c',
   'primitives/notifier.c',
   'primitives/object.c',

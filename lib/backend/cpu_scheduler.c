@@ -1,6 +1,7 @@
 /* Picking which of a worker's threads runs next. */
 #include "backend/cpu_scheduler.h"
 
+#include <sched.h>
 #include <stdio.h>
 
 #include "base/clock.h"

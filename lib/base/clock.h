@@ -1,9 +1,8 @@
-/* The host's steady clock, and how host threads back off. */
+/* The host's steady clock. */
 #ifndef GPUSYNC_LIB_CLOCK_H
 #define GPUSYNC_LIB_CLOCK_H
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -58,16 +57,6 @@ static inline uint64_t stopwatch_read(struct stopwatch *stopwatch)
     stopwatch->read_at += gap;
     stopwatch->waited_ns += gap < GPUSYNC_PRIV_LONGEST_GAP_NS ? gap : GPUSYNC_PRIV_LONGEST_GAP_NS;
     return stopwatch->waited_ns;
-}
-
-/* Spins at first, then yields, then sleeps for 1/1,024 of the time waited, up to 1 ms. A thread
- * that slept sooner would keep its peers waiting long enough to sleep too. */
-static inline void back_off(uint64_t waited_ns)
-{
-    if (waited_ns >= 2 * NS_PER_MS)
-        sleep_ns(waited_ns < NS_PER_S ? waited_ns / 1024 : NS_PER_MS);
-    else if (waited_ns >= 20 * NS_PER_US)
-        sched_yield();
 }
 
 #endif

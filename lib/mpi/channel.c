@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-
 gpusync_status gpusync_mpi_check(int result, const char *call)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
@@ -52,26 +50,29 @@ gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, in
     return GPUSYNC_OK;
 }
 
-gpusync_status gpusync_channel_test(struct channel *channel)
+/* Testing is also what makes the collective progress. */
+static bool is_over(void *argument)
 {
+    struct channel *channel = argument;
     int done = 0;
-    TRY(MPI(MPI_Test, &channel->request, &done, MPI_STATUS_IGNORE));
-    channel->in_flight = !done;
-    return GPUSYNC_OK;
+    channel->error = MPI(MPI_Test, &channel->request, &done, MPI_STATUS_IGNORE);
+    channel->in_flight = channel->error || !done;
+    return channel->error || done;
+}
+
+gpusync_status gpusync_channel_await(struct channel *channel, struct host_wait *wait)
+{
+    TRY(gpusync_priv_host_wait(wait, is_over, channel));
+    return channel->error;
 }
 
 static gpusync_status await(struct channel *channel, uint64_t timeout_ns)
 {
-    struct stopwatch stopwatch = stopwatch_start();
-    for (uint64_t waited_ns = 0;; waited_ns = stopwatch_read(&stopwatch)) {
-        TRY(gpusync_channel_test(channel));
-        if (!channel->in_flight)
-            return GPUSYNC_OK;
-        if (waited_ns >= timeout_ns)
-            return FAIL(GPUSYNC_TIMEOUT, "not every rank has come after %.3f s",
-                        (double)waited_ns / 1e9);
-        back_off(waited_ns);
-    }
+    struct host_wait wait = {.timeout_ns = &timeout_ns};
+    const gpusync_status status = gpusync_channel_await(channel, &wait);
+    return status == GPUSYNC_TIMEOUT ? FAIL(status, "not every rank has come after %.3f s",
+                                            (double)wait.record.waited_ns / 1e9)
+                                     : status;
 }
 
 gpusync_status gpusync_channel_copy(struct channel *channel, struct channel *parent,

@@ -6,7 +6,7 @@
 
 #include <gpusync/mpi.h>
 
-#include "base/error.h"
+#include "primitives/host_wait.h"
 
 /* MPI cannot cancel a collective. So a channel owns the buffers, and one that is closed with a
  * collective in flight leaves them and its communicator to MPI. All zeros is a closed channel. */
@@ -16,6 +16,7 @@ struct channel {
     MPI_Comm comm;
     MPI_Request request;
     void *buffer;
+    gpusync_status error; /* of the last test of the request */
 };
 
 /* Laid out as MPI_2INT. */
@@ -39,8 +40,9 @@ void gpusync_channel_close(struct channel *channel, bool in_step);
 
 /* Starts a barrier that also finds the ranks' highest @p value, and the lowest @p rank with it. */
 gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank);
-/* Makes progress, and clears in_flight once the collective is complete. */
-gpusync_status gpusync_channel_test(struct channel *channel);
+/* Waits for the collective in flight. Gives what gpusync_priv_host_wait() does, or else
+ * GPUSYNC_SYSTEM_ERROR if MPI fails. */
+gpusync_status gpusync_channel_await(struct channel *channel, struct host_wait *wait);
 
 /* The result of a vote that is complete, until the channel's next collective. */
 static inline struct vote vote_of(const struct channel *channel)

@@ -1,97 +1,104 @@
+/* The relay's thread. Each round has three stages:
+ *
+ *   GPU        it waits until the node's leading kernel sets the request signal to the round
+ *   network    it votes with the other nodes' relays, which is both a barrier and their worst
+ * status releasing  it sets the release signal to the round and that status
+ *
+ * A kernel that has failed leaves its status in the request. The relay still votes, so that the
+ * other nodes fail promptly too, and then it ends. */
 #include "mpi/relay.h"
 
 #include <string.h>
 
 #include "base/thread.h"
 
-static void publish(struct relay *relay, uint64_t state)
-{
-    relay->record.state = state;
-    gpusync_priv_object_record(relay->object, &relay->place, &relay->record);
-}
-
-/* Waiting for the GPU is idle, since no kernel need be running. */
+/* No stage has a deadline, since the kernels keep that. Each shows at once, so that a report can
+ * tell which node is behind. */
 static void enter(struct relay *relay, uint64_t stage)
 {
-    relay->stage = stopwatch_start();
-    relay->record.detail = stage;
-    relay->record.waited_ns = 0;
-    publish(relay, stage == GPUSYNC_PRIV_STAGE_GPU ? GPUSYNC_PRIV_RECORD_IDLE
-                                                   : GPUSYNC_PRIV_RECORD_WAITING);
+    static const uint64_t idle = GPUSYNC_TIMEOUT_IDLE;
+    static const uint64_t never = TIMEOUT_NEVER;
+    struct host_wait *wait = &relay->wait;
+    /* Waiting for the GPU is idle, since no kernel need be running. */
+    wait->timeout_ns = stage == GPUSYNC_PRIV_STAGE_GPU ? &idle : &never;
+    wait->record.detail = stage;
+    wait->record.waited_ns = 0;
+    show_wait(wait, state_of_wait(*wait->timeout_ns));
 }
 
-/* Between two polls. Returns whether to go on. */
-static bool linger(struct relay *relay)
+/* Whether the kernel has asked for the round, or has failed. */
+static bool has_request(void *argument)
 {
-    const uint64_t waited_ns = stopwatch_read(&relay->stage);
-    if (waited_ns - relay->record.waited_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS) {
-        relay->record.waited_ns = waited_ns;
-        publish(relay, relay->record.state);
-    }
-    back_off(waited_ns);
-    return !atomic_load(&relay->stopping);
-}
-
-/* Returns whether the kernel has asked for the round, or has failed with @p status. */
-static bool await_request(struct relay *relay, uint64_t round, gpusync_status *status)
-{
+    struct relay *relay = argument;
     uint64_t request = 0;
-    enter(relay, GPUSYNC_PRIV_STAGE_GPU);
-    for (bool last_look = false;; last_look = !linger(relay)) {
-        /* It holds at once, and pairs with the release in gpusync_priv_world_cross(). */
-        gpusync_signal_host_wait(relay->signals, GPUSYNC_PRIV_WORLD_REQUEST, GPUSYNC_GE, 0,
-                                 GPUSYNC_TIMEOUT_IDLE, &request);
-        *status = (gpusync_status)(request & GPUSYNC_PRIV_FAILED);
-        if (*status || gpusync_priv_holds(request, GPUSYNC_REACHED, round))
-            return true;
-        if (last_look)
-            return false;
-    }
+    /* Only a load, since it holds at once. Pairs with the release in gpusync_priv_world_cross(). */
+    gpusync_signal_host_wait(relay->signals, GPUSYNC_PRIV_WORLD_REQUEST, GPUSYNC_GE, 0,
+                             GPUSYNC_TIMEOUT_IDLE, &request);
+    relay->status = (gpusync_status)(request & GPUSYNC_PRIV_FAILED);
+    return relay->status || gpusync_priv_holds(request, GPUSYNC_REACHED, relay->round);
 }
 
-/* Returns whether every node has come. @p status becomes the worst of theirs. An error of MPI's is
- * an abort to the kernels. */
-static bool cross(struct relay *relay, gpusync_status *status)
+/* Returns false if it was stopped. */
+static bool await_request(struct relay *relay)
+{
+    enter(relay, GPUSYNC_PRIV_STAGE_GPU);
+    return gpusync_priv_host_wait(&relay->wait, has_request, relay) == GPUSYNC_OK;
+}
+
+/* Likewise. The round's status becomes the worst of the nodes'. To the kernels, an error of MPI's
+ * is an abort. */
+static bool cross_network(struct relay *relay)
 {
     struct channel *leaders = &relay->leaders;
     enter(relay, GPUSYNC_PRIV_STAGE_NETWORK);
-    gpusync_status broken = gpusync_channel_start_vote(leaders, (int)*status, 0);
-    while (!broken && !(broken = gpusync_channel_test(leaders)) && leaders->in_flight)
-        if (!linger(relay))
-            return false;
-    *status = broken ? GPUSYNC_ABORTED : (gpusync_status)vote_of(leaders).value;
+    gpusync_status voted = gpusync_channel_start_vote(leaders, (int)relay->status, 0);
+    if (!voted)
+        voted = gpusync_channel_await(leaders, &relay->wait);
+    if (voted == GPUSYNC_ABORTED)
+        return false;
+    relay->status = voted ? GPUSYNC_ABORTED : (gpusync_status)vote_of(leaders).value;
     return true;
+}
+
+static void release_kernel(struct relay *relay)
+{
+    gpusync_priv_record *record = &relay->wait.record;
+    const uint64_t network_ns = record->waited_ns;
+    enter(relay, GPUSYNC_PRIV_STAGE_RELEASING);
+    gpusync_signal_host_set(relay->signals, GPUSYNC_PRIV_WORLD_RELEASE,
+                            relay->round | relay->status);
+    record->detail = GPUSYNC_PRIV_STAGE_DONE;
+    record->waited_ns = network_ns;
+    /* Only slow rounds become history, which fast ones would flood. */
+    if (network_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS || relay->status)
+        show_wait(&relay->wait, GPUSYNC_PRIV_RECORD_DONE);
 }
 
 static void *run(void *argument)
 {
     struct relay *relay = argument;
-    gpusync_status status = GPUSYNC_OK;
-    for (relay->record.index = 1; !status; relay->record.index++) {
-        const uint64_t round = relay->record.index * GPUSYNC_PRIV_LSA_EPOCH;
-        if (!await_request(relay, round, &status) || !cross(relay, &status))
+    gpusync_priv_record *record = &relay->wait.record;
+    for (record->index = 1; !relay->status; record->index++) {
+        relay->round = record->index * GPUSYNC_PRIV_LSA_EPOCH;
+        if (!await_request(relay) || !cross_network(relay))
             break;
-        const uint64_t network_ns = relay->record.waited_ns;
-        enter(relay, GPUSYNC_PRIV_STAGE_RELEASING);
-        gpusync_signal_host_set(relay->signals, GPUSYNC_PRIV_WORLD_RELEASE, round | status);
-        /* Only slow rounds become history, which fast ones would flood. */
-        relay->record.detail = GPUSYNC_PRIV_STAGE_DONE;
-        relay->record.waited_ns = network_ns;
-        if (network_ns || status)
-            publish(relay, GPUSYNC_PRIV_RECORD_DONE);
+        release_kernel(relay);
     }
-    /* The trace file of a failed barrier keeps the stage at which its proxy stood. */
-    relay->record.status = load_word(&relay->object->control->status);
-    if (relay->place)
-        publish(relay,
-                relay->record.status ? GPUSYNC_PRIV_RECORD_FAILED : GPUSYNC_PRIV_RECORD_DONE);
+    /* The trace file of a failed barrier keeps the stage at which its relay stood. */
+    record->status = load_word(&relay->object->control->status);
+    if (relay->wait.place != GPUSYNC_PRIV_NOWHERE)
+        show_wait(&relay->wait,
+                  record->status ? GPUSYNC_PRIV_RECORD_FAILED : GPUSYNC_PRIV_RECORD_DONE);
     return NULL;
 }
 
 gpusync_status gpusync_relay_start(struct relay *relay)
 {
-    relay->record = (gpusync_priv_record){.kind = GPUSYNC_PRIV_WAIT_PROXY};
-    atomic_store(&relay->stopping, false);
+    relay->stopping = false;
+    relay->status = GPUSYNC_OK;
+    relay->wait = (struct host_wait){.abort = &relay->stopping,
+                                     .object = relay->object,
+                                     .record = {.kind = GPUSYNC_PRIV_WAIT_PROXY}};
     const int error = start_quiet_thread(&relay->thread, run, relay);
     relay->running = !error;
     return error ? FAIL(GPUSYNC_NO_MEMORY, "cannot start the proxy: %s", strerror(error))
@@ -100,7 +107,7 @@ gpusync_status gpusync_relay_start(struct relay *relay)
 
 void gpusync_relay_stop(struct relay *relay)
 {
-    atomic_store(&relay->stopping, true);
+    store_word(&relay->stopping, true);
     if (relay->running)
         pthread_join(relay->thread, NULL);
     relay->running = false;

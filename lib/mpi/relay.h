@@ -5,9 +5,7 @@
 
 #include <gpusync/signal.h>
 
-#include "base/clock.h"
 #include "mpi/channel.h"
-#include "primitives/host_record.h"
 
 struct relay {
     /* Set by the owner. */
@@ -16,11 +14,11 @@ struct relay {
     struct channel leaders;
 
     bool running;
-    atomic_bool stopping;
+    uint64_t stopping; /* the abort word of its waits */
     pthread_t thread;
-    uint32_t place;
-    gpusync_priv_record record;
-    struct stopwatch stage;
+    uint64_t round;        /* as the signals count it */
+    gpusync_status status; /* of that round */
+    struct host_wait wait;
 };
 
 gpusync_status gpusync_relay_start(struct relay *relay);

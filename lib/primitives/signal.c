@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "context/proxy.h"
-#include "primitives/host_record.h"
+#include "primitives/host_wait.h"
 #include "ranks/window.h"
 
 struct gpusync_signal {
@@ -146,50 +145,53 @@ gpusync_status gpusync_signal_host_test(const gpusync_signal *signal, uint32_t i
     return GPUSYNC_OK;
 }
 
+struct goal {
+    const uint64_t *word;
+    gpusync_priv_record *record; /* has the comparison and the target, and gets each miss */
+    uint64_t value;
+};
+
+static bool is_reached(void *argument)
+{
+    struct goal *goal = argument;
+    gpusync_priv_record *record = goal->record;
+    goal->value = receive_from_kernels(goal->word);
+    if (gpusync_priv_holds(goal->value, (gpusync_compare)record->detail, record->expected))
+        return true;
+    record->seen = goal->value;
+    return false;
+}
+
 gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
                                         gpusync_compare compare, uint64_t target,
                                         uint64_t timeout_ns, uint64_t *seen)
 {
     TRY(check_host(signal, index, compare));
     const gpusync_control *control = signal->object.control;
-    struct stopwatch stopwatch = stopwatch_start();
-    gpusync_priv_record record = {.kind = GPUSYNC_PRIV_WAIT_HOST_SIGNAL,
-                                  .detail = compare,
-                                  .peer = index,
-                                  .expected = target};
-    uint32_t place = 0;
-    for (uint64_t recorded_ns = 0;; record.waited_ns = stopwatch_read(&stopwatch)) {
-        const uint64_t value = receive_from_kernels(signal->view.words + index);
-        if (gpusync_priv_holds(value, compare, target)) {
-            record.state = GPUSYNC_PRIV_RECORD_DONE;
-            if (place)
-                gpusync_priv_object_record(&signal->object, &place, &record);
-            if (seen)
-                *seen = value;
-            return GPUSYNC_OK;
-        }
-        const uint64_t limit_ns =
-            timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? load_word(&control->timeout_ns) : timeout_ns;
-        record.seen = value;
-        record.state = limit_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE
-                                                        : GPUSYNC_PRIV_RECORD_WAITING;
-        if (record.waited_ns >= limit_ns || load_word(&control->abort))
-            break;
-        if (record.waited_ns - recorded_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS) {
-            gpusync_priv_object_record(&signal->object, &place, &record);
-            recorded_ns = record.waited_ns;
-        }
-        back_off(record.waited_ns);
+    struct host_wait wait = {
+        .timeout_ns = timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? &control->timeout_ns : &timeout_ns,
+        .abort = &control->abort,
+        .object = &signal->object,
+        .record = {.kind = GPUSYNC_PRIV_WAIT_HOST_SIGNAL,
+                   .detail = compare,
+                   .peer = index,
+                   .expected = target}};
+    struct goal goal = {.word = signal->view.words + index, .record = &wait.record};
+    const gpusync_status status = gpusync_priv_host_wait(&wait, is_reached, &goal);
+    if (status) {
+        wait.record.status = status;
+        show_wait(&wait, GPUSYNC_PRIV_RECORD_FAILED);
+        return FAIL(status,
+                    "the wait for signal %u %s after %.3f s: its target is %llu, and it holds %llu",
+                    index, status == GPUSYNC_ABORTED ? "was aborted" : "timed out",
+                    (double)wait.record.waited_ns / 1e9, (unsigned long long)target,
+                    (unsigned long long)goal.value);
     }
-    const gpusync_status status = load_word(&control->abort) ? GPUSYNC_ABORTED : GPUSYNC_TIMEOUT;
-    record.status = status;
-    record.state = GPUSYNC_PRIV_RECORD_FAILED;
-    gpusync_priv_object_record(&signal->object, &place, &record);
-    return FAIL(status,
-                "the wait for signal %u %s after %.3f s: its target is %llu, and it holds %llu",
-                index, status == GPUSYNC_ABORTED ? "was aborted" : "timed out",
-                (double)record.waited_ns / 1e9, (unsigned long long)target,
-                (unsigned long long)record.seen);
+    if (wait.place != GPUSYNC_PRIV_NOWHERE)
+        show_wait(&wait, GPUSYNC_PRIV_RECORD_DONE);
+    if (seen)
+        *seen = goal.value;
+    return GPUSYNC_OK;
 }
 
 gpusync_status gpusync_signal_status(const gpusync_signal *signal)

@@ -27,9 +27,41 @@ START_TEST(first_releases_option_sizes_are_accepted)
 }
 END_TEST
 
+START_TEST(context_outlives_each_kind_of_child)
+{
+    gpusync_context *parent = NULL;
+    gpusync_grid *grid = NULL;
+    gpusync_domain *domains[2];
+    gpusync_program *loaded = NULL;
+    void *stream = NULL;
+    gpusync_proxy *proxy = NULL;
+    OK(gpusync_context_create(NULL, &parent));
+    OK(gpusync_grid_create(parent, 1, NULL, &grid));
+    OK(gpusync_domain_create_local((gpusync_context *[]){parent, parent}, 2, domains));
+    OK(gpusync_program_load_file(parent, image_path(), &loaded));
+    OK(gpusync_stream_create(parent, &stream));
+    OK(gpusync_proxy_create(parent, NULL, 1, 1, NULL, &proxy));
+
+    FAILS(gpusync_context_destroy(parent), GPUSYNC_MISUSE, "live primitives: 1");
+    gpusync_grid_destroy(grid);
+    FAILS(gpusync_context_destroy(parent), GPUSYNC_MISUSE, "live domains, or their windows: 2");
+    gpusync_domain_destroy(domains[0]);
+    gpusync_domain_destroy(domains[1]);
+    FAILS(gpusync_context_destroy(parent), GPUSYNC_MISUSE, "live programs: 1");
+    gpusync_program_destroy(loaded);
+    FAILS(gpusync_context_destroy(parent), GPUSYNC_MISUSE, "live streams: 1");
+    gpusync_stream_destroy(parent, stream);
+    FAILS(gpusync_context_destroy(parent), GPUSYNC_MISUSE, "live proxies: 1");
+    gpusync_proxy_destroy(proxy);
+    OK(gpusync_context_destroy(parent));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("abi");
-    tcase_add_test(add_case(suite, "abi"), first_releases_option_sizes_are_accepted);
+    TCase *tests = add_case(suite, "abi");
+    tcase_add_test(tests, first_releases_option_sizes_are_accepted);
+    tcase_add_test(tests, context_outlives_each_kind_of_child);
     return suite;
 }

@@ -16,13 +16,23 @@ struct builtin {
     gpusync_memory_kind kind;
 };
 
+/* What a context must outlive. One kind may hold children of later kinds. */
+enum child {
+    CHILD_PRIMITIVE,
+    CHILD_DOMAIN,
+    CHILD_PROGRAM,
+    CHILD_STREAM,
+    CHILD_PROXY,
+    CHILD_KINDS
+};
+
 struct gpusync_context {
     struct device device;
     bool opened;
     void *copy_stream;
     uint64_t timeout_ns; /* from the environment, or 0 */
     uint64_t rank_timeout_ns;
-    atomic_size_t children; /* programs, streams, proxies, primitives and domains */
+    atomic_size_t children[CHILD_KINDS];
     struct builtin builtins[MEMORY_KINDS];
 
     pthread_mutex_t lock; /* for the list, and for taking and returning controls */
@@ -30,6 +40,11 @@ struct gpusync_context {
     struct trace trace;
     struct watchdog *watchdog;
 };
+
+void gpusync_context_add_child(gpusync_context *context, enum child kind);
+void gpusync_context_remove_child(gpusync_context *context, enum child kind);
+/* GPUSYNC_MISUSE, with a message that says what is left, unless there are none. */
+gpusync_status gpusync_context_check_childless(const gpusync_context *context);
 
 /* Runs @p call, which gives a status, with the context's device current. */
 #define ON_DEVICE(context, call)                                            \

@@ -62,9 +62,7 @@ gpusync_status gpusync_context_destroy(gpusync_context *context)
 {
     if (!context)
         return GPUSYNC_OK;
-    if (atomic_load(&context->children) != 0)
-        return FAIL(GPUSYNC_MISUSE,
-                    "the context still has live programs, streams, proxies, primitives or domains");
+    TRY(gpusync_context_check_childless(context));
     stop(context);
     return GPUSYNC_OK;
 }

@@ -11,7 +11,7 @@ gpusync_status gpusync_stream_create(gpusync_context *context, void **stream)
     REQUIRE(stream);
     void *created = NULL;
     TRY(ON_DEVICE(context, context->device.backend->stream_create(&created)));
-    atomic_fetch_add(&context->children, 1);
+    gpusync_context_add_child(context, CHILD_STREAM);
     *stream = created;
     return GPUSYNC_OK;
 }
@@ -28,7 +28,7 @@ void gpusync_stream_destroy(gpusync_context *context, void *stream)
         return;
     gpusync_stream_wait(context, stream);
     ON_DEVICE(context, (context->device.backend->stream_destroy(stream), GPUSYNC_OK));
-    atomic_fetch_sub(&context->children, 1);
+    gpusync_context_remove_child(context, CHILD_STREAM);
 }
 
 static gpusync_status check_block(uint64_t threads, size_t shared_bytes)

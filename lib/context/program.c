@@ -38,7 +38,7 @@ gpusync_status gpusync_program_load(gpusync_context *context, const void *image,
     }
     loaded->context = context;
     loaded->image = copy;
-    atomic_fetch_add(&context->children, 1);
+    gpusync_context_add_child(context, CHILD_PROGRAM);
     *program = loaded;
     return GPUSYNC_OK;
 }
@@ -72,7 +72,7 @@ void gpusync_program_destroy(gpusync_program *program)
         free(program->kernels);
         program->kernels = next;
     }
-    atomic_fetch_sub(&context->children, 1);
+    gpusync_context_remove_child(context, CHILD_PROGRAM);
     free(program->image);
     free(program);
 }

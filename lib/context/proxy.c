@@ -21,7 +21,7 @@ gpusync_status gpusync_proxy_borrow(gpusync_context *context, void *memory, size
     if (!*proxy)
         return OUT_OF_MEMORY();
     **proxy = (gpusync_proxy){.context = context, .memory = memory, .size = size, .count = count};
-    atomic_fetch_add(&context->children, 1);
+    gpusync_context_add_child(context, CHILD_PROXY);
     return GPUSYNC_OK;
 }
 
@@ -94,7 +94,7 @@ void gpusync_proxy_destroy(gpusync_proxy *proxy)
         return;
     if (proxy->allocator.free && proxy->memory)
         proxy->allocator.free(proxy->allocator.user, proxy->memory, proxy->size * proxy->count);
-    atomic_fetch_sub(&proxy->context->children, 1);
+    gpusync_context_remove_child(proxy->context, CHILD_PROXY);
     free(proxy->initial);
     free(proxy);
 }

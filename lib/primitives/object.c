@@ -111,7 +111,7 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     if (domain)
         TRY(gpusync_domain_get_teams(domain, &world, &lsa));
     TRY(take_slot(context, &object->slot));
-    atomic_fetch_add(&context->children, 1);
+    gpusync_context_add_child(context, CHILD_PRIMITIVE);
     object->context = context;
     object->control = trace_control(trace->host, object->slot);
     object->on_device = trace_control(trace->on_device, object->slot);
@@ -221,5 +221,5 @@ void gpusync_object_close(struct object *object)
     context->trace.in_use[object->slot] = false;
     update_failed_flag(&context->trace);
     pthread_mutex_unlock(&context->lock);
-    atomic_fetch_sub(&context->children, 1);
+    gpusync_context_remove_child(context, CHILD_PRIMITIVE);
 }

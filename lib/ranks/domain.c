@@ -122,7 +122,7 @@ gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain
                                 .user = options->user,
                                 .users = 1,
                                 .atomics = true};
-    atomic_fetch_add(&context->children, 1);
+    gpusync_context_add_child(context, CHILD_DOMAIN);
     *domain = created;
     return GPUSYNC_OK;
 }
@@ -232,6 +232,6 @@ void gpusync_domain_destroy(gpusync_domain *domain)
         return;
     if (domain->release_user)
         domain->release_user(domain->user);
-    atomic_fetch_sub(&domain->context->children, 1);
+    gpusync_context_remove_child(domain->context, CHILD_DOMAIN);
     free(domain);
 }

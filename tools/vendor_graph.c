@@ -1,10 +1,9 @@
+/* Calling the vendor's runtime that a context has loaded. */
 #include "vendor_graph.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "context/program.h"
 
@@ -13,21 +12,9 @@ static bool is_cuda(const gpusync_context *context)
     return gpusync_context_device(context)->backend == GPUSYNC_BACKEND_CUDA;
 }
 
-/* Replaces part of a library's name with its path. */
-static int find_loaded(struct dl_phdr_info *info, size_t size, void *name)
-{
-    (void)size;
-    if (!strstr(info->dlpi_name, *(const char **)name))
-        return 0;
-    *(const char **)name = info->dlpi_name;
-    return 1;
-}
-
 static int call(const gpusync_context *context, const char *name, void *a, void *b, void *c)
 {
-    const char *path = is_cuda(context) ? "libcuda.so" : "libamdhip64";
-    void *library =
-        dl_iterate_phdr(find_loaded, (void *)&path) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    void *library = context->device.vendor_library;
     char symbol[64];
     int (*function)(void *, void *, void *) = NULL;
     snprintf(symbol, sizeof symbol, "%s%s", is_cuda(context) ? "cu" : "hip", name);

@@ -19,6 +19,7 @@ struct device {
     uint64_t clock_khz; /* 0 if unknown */
     bool host_atomics;
     void *handle;
+    void *vendor_library; /* from dlopen, for the calls that only our tools make; NULL on the CPU */
 };
 
 /* What enter changed in the calling thread. */

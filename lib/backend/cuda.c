@@ -30,6 +30,7 @@ static gpusync_status cuda_open(struct device *device)
     TRY(CU(cuDeviceGet, &handle, device->info.device));
     TRY(attribute(device->info.device, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED,
                   &host_atomics));
+    device->vendor_library = gpusync_cuda.library;
     device->host_atomics = host_atomics;
     device->clock_khz = 1000000; /* %globaltimer counts nanoseconds */
     return CU(cuDevicePrimaryCtxRetain, (CUcontext *)&device->handle, handle);

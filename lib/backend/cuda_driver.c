@@ -15,6 +15,7 @@ static void load_driver(void)
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     const char *missing =
         library ? gpusync_resolve_symbols(library, symbols, COUNT_OF(symbols)) : NULL;
+    gpusync_cuda.library = library;
     if (!library)
         snprintf(load_error, sizeof load_error, "%s", dlerror());
     else if (missing)

@@ -25,6 +25,7 @@
 
 extern struct cuda_driver {
     CUDA_FUNCTIONS(SYMBOL_MEMBER)
+    void *library;
 } gpusync_cuda;
 
 /* Loads the driver and counts its devices. */

@@ -29,6 +29,7 @@ static int optional(const struct device *device, hipDeviceAttribute_t which)
 
 static gpusync_status hip_open(struct device *device)
 {
+    device->vendor_library = gpusync_hip.library;
     device->clock_khz = (uint64_t)optional(device, WALL_CLOCK_RATE);
     device->host_atomics = optional(device, hipDeviceAttributeHostNativeAtomicSupported);
     return GPUSYNC_OK;

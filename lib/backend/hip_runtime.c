@@ -66,6 +66,7 @@ static void load_runtime(void)
             HIP_VERSION_MINOR);
     } else {
         load_status = GPUSYNC_OK;
+        gpusync_hip.library = library;
         *(void **)&gpusync_hip.hipModuleLaunchCooperativeKernel =
             dlsym(library, "hipModuleLaunchCooperativeKernel");
     }

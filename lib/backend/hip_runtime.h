@@ -32,6 +32,7 @@ extern struct hip_runtime {
                                                    unsigned, unsigned, unsigned, unsigned,
                                                    hipStream_t, void **);
     int version;
+    void *library;
 } gpusync_hip;
 
 /* Loads the runtime and counts its devices. */

@@ -1,6 +1,7 @@
 /* The HIP back end, against the test double. Nothing here runs on AMD hardware. */
 #include "double.h"
 #include "ranks.h"
+#include "vendor_graph.h"
 
 #define CALLERS_MODE 1
 
@@ -164,6 +165,17 @@ START_TEST(versions_from_5_2_to_7_are_accepted)
 }
 END_TEST
 
+START_TEST(tools_reach_the_runtime_that_the_library_loaded)
+{
+    int version = 0;
+    OK(open_second(NULL));
+    ck_assert_int_eq(vendor_call(context, "RuntimeGetVersion", &version, NULL), 0);
+    ck_assert_int_eq(version, hip_double.version);
+    ck_assert_int_eq(vendor_call(context, "NoSuchCall", NULL, NULL), -1);
+    OK(gpusync_context_destroy(context));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("HIP double");
@@ -172,5 +184,6 @@ Suite *make_suite(void)
     tcase_add_loop_test(bare, each_call_can_fail_without_a_leak, 0, 2);
     tcase_add_test(bare, sharing_fails_on_both_ranks_or_on_neither);
     tcase_add_loop_test(bare, versions_from_5_2_to_7_are_accepted, 0, 4);
+    tcase_add_test(bare, tools_reach_the_runtime_that_the_library_loaded);
     return suite;
 }

@@ -11,8 +11,7 @@
 static gpusync_status start(gpusync_context *context, const gpusync_context_options *options)
 {
     struct device *device = &context->device;
-    TRY(gpusync_priv_read_options(&device->options, sizeof device->options, options,
-                                  "gpusync_context_options"));
+    TRY(gpusync_priv_read_options(CONTEXT_OPTIONS, &device->options, options));
     TRY(gpusync_settings_read(context));
     TRY(gpusync_device_find(device->options.backend, device->options.device, &device->backend,
                             &device->info));

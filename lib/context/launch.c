@@ -82,7 +82,7 @@ gpusync_status gpusync_launch(const gpusync_kernel *kernel, const gpusync_launch
     if (argument_size != 0)
         REQUIRE(argument);
     gpusync_launch_options launch;
-    TRY(gpusync_priv_read_options(&launch, sizeof launch, options, "gpusync_launch_options"));
+    TRY(gpusync_priv_read_options(LAUNCH_OPTIONS, &launch, options));
     if (launch.flags & ~(uint64_t)(GPUSYNC_LAUNCH_UNCHECKED | GPUSYNC_LAUNCH_COOPERATIVE))
         return FAIL(GPUSYNC_MISUSE, "unknown launch flags %#llx", (unsigned long long)launch.flags);
     for (int axis = 1; axis < 3; axis++) {

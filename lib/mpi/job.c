@@ -61,11 +61,10 @@ static gpusync_status check_arguments(const gpusync_mpi_options *theirs,
     if (strcmp(gpusync_version(), GPUSYNC_VERSION) != 0)
         return FAIL(GPUSYNC_MISMATCH, "libgpusync-mpi is %s, but libgpusync is %s", GPUSYNC_VERSION,
                     gpusync_version());
-    TRY(gpusync_priv_read_options(options, sizeof *options, theirs, "gpusync_mpi_options"));
+    TRY(gpusync_priv_read_options(RANK_OPTIONS, options, theirs));
     if (options->flags & ~GPUSYNC_MPI_SHARE_DEVICES)
         return FAIL(GPUSYNC_MISUSE, "unknown flags %#x", options->flags);
-    return gpusync_priv_read_options(context, sizeof *context, options->context,
-                                     "gpusync_context_options");
+    return gpusync_priv_read_options(CONTEXT_OPTIONS, context, options->context);
 }
 
 static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
@@ -75,7 +74,6 @@ static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
     snprintf(label, sizeof label,
              place->world.rank == mpi->rank ? "rank %d" : "rank %d, MPI rank %d", place->world.rank,
              mpi->rank);
-    context.size = sizeof context;
     context.label = context.label ? context.label : label;
     TRY(gpusync_channel_open(&mpi->node, mpi->all.comm, place->node, mpi->rank));
     TRY(gpusync_channel_open(&mpi->leaders, mpi->all.comm, place->lsa.rank == 0, mpi->rank));

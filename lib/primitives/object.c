@@ -12,7 +12,7 @@
 gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
                                            uint32_t allowed, const char *call)
 {
-    TRY(gpusync_priv_read_options(ours, sizeof *ours, theirs, "gpusync_options"));
+    TRY(gpusync_priv_read_options(PRIMITIVE_OPTIONS, ours, theirs));
     const uint32_t flags = allowed & ~(OPTION_MEMORY | OPTION_COUNT);
     if (ours->flags & ~(flags | (ours->memory ? GPUSYNC_FLAG_ATTACH : 0)))
         return FAIL(GPUSYNC_MISUSE, "%s cannot take the flags %#x", call, ours->flags);

@@ -182,7 +182,7 @@ gpusync_status gpusync_domain_create(gpusync_context *context,
 {
     REQUIRE(options);
     gpusync_domain_options ours;
-    TRY(gpusync_priv_read_options(&ours, sizeof ours, options, "gpusync_domain_options"));
+    TRY(gpusync_priv_read_options(DOMAIN_OPTIONS, &ours, options));
     if (ours.ranks < 1 || ours.ranks > GPUSYNC_MAX_RANKS)
         return FAIL(GPUSYNC_MISUSE, "a domain has 1 to %d ranks, not %d", GPUSYNC_MAX_RANKS,
                     ours.ranks);

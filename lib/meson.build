@@ -69,8 +69,6 @@ executor = static_library(
 
 library_settings = {
   'gnu_symbol_visibility': 'hidden',
-  'link_args': '-Wl,--version-script=' + meson.current_source_dir() / 'gpusync.map',
-  'link_depends': files('gpusync.map'),
   'version': meson.project_version(),
   'install': true,
 }
@@ -81,6 +79,8 @@ libgpusync = library(
   c_args: lib_args,
   include_directories: public_include,
   dependencies: [threads, libdl],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'gpusync.map',
+  link_depends: 'gpusync.map',
   kwargs: library_settings,
 )
 gpusync_dep = declare_dependency(link_with: libgpusync, include_directories: public_include, dependencies: threads)

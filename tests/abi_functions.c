@@ -6,7 +6,10 @@
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), result(__VA_ARGS__)), #name)
 #define HOST DEVICE
 #define WITH_MPI DEVICE
+/* Starts a release's lines: its node in the version scripts, and how many symbols that has. */
+#define RELEASE(node, symbols) _Static_assert((symbols) > 0, #node)
 
+RELEASE(GPUSYNC_1, 101);
 HOST(gpusync_version, const char *, void);
 HOST(gpusync_status_name, const char *, gpusync_status);
 HOST(gpusync_error_message, const char *, void);

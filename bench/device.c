@@ -45,7 +45,6 @@ void *zeros(const struct device *device, gpusync_memory_kind kind, size_t size)
 void open_device(struct device *device, gpusync_context_options options)
 {
     *device = (struct device){0};
-    options.size = sizeof options;
     must(gpusync_context_create(&options, &device->context));
 
     gpusync_context *context = device->context;
@@ -87,12 +86,10 @@ void close_device(struct device *device)
 
 gpusync_status launch(const struct trial *trial, const gpusync_kernel *kernel, size_t argument_size)
 {
-    const gpusync_launch_options options = {
-        .size = sizeof options,
-        .grid = {trial->shape.blocks},
-        .block = {trial->shape.threads},
-        .stream = trial->device->stream,
-        .flags = trial->contender->flags & COOPERATIVE ? GPUSYNC_LAUNCH_COOPERATIVE : 0};
+    const uint64_t flags = trial->contender->flags & COOPERATIVE ? GPUSYNC_LAUNCH_COOPERATIVE : 0;
+    const gpusync_launch_options options =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {trial->shape.blocks}, .block = {trial->shape.threads},
+                                    .stream = trial->device->stream, .flags = flags);
     return gpusync_launch(kernel, &options, &trial->arguments, argument_size);
 }
 

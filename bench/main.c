@@ -33,9 +33,10 @@ struct entrant {
 static struct entrant enter(const struct bench_case *bench, const struct contender *contender,
                             struct shape shape)
 {
+    const gpusync_context_options watched =
+        GPUSYNC_CONTEXT_OPTIONS_INIT(.trace_dir = "/dev/shm", .warn_after_ns = 1000000000);
     if ((contender->flags & TRACED) && !traced.context)
-        open_device(&traced, (gpusync_context_options){.trace_dir = "/dev/shm",
-                                                       .warn_after_ns = 1000000000});
+        open_device(&traced, watched);
     struct entrant entrant = {bench, contender, contender->flags & TRACED ? &traced : &plain,
                               .shape = shape};
     gpusync_program *program = entrant.device->images[contender->image];
@@ -175,7 +176,7 @@ int main(int argc, char **argv)
         chosen[i] = true;
     }
 
-    open_device(&plain, (gpusync_context_options){0});
+    open_device(&plain, (gpusync_context_options)GPUSYNC_CONTEXT_OPTIONS_INIT());
     table = json ? stderr : stdout;
     fprintf(table, "%s: median ns per round. Above 1x, gpusync is faster.\n",
             gpusync_context_device(plain.context)->name);

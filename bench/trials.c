@@ -198,8 +198,9 @@ double time_ranks_on_devices(struct trial *trial)
     gpusync_context *contexts[MOST_RANKS];
     struct rank ranks[MOST_RANKS];
     for (uint32_t i = 0; i < count; i++) {
-        open_device(&devices[i], (gpusync_context_options){.backend = backend,
-                                                           .device = is_cpu ? 0 : (int32_t)i});
+        const gpusync_context_options options =
+            GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = backend, .device = is_cpu ? 0 : (int32_t)i);
+        open_device(&devices[i], options);
         contexts[i] = devices[i].context;
     }
     double ns = CANNOT_RUN;

@@ -11,7 +11,7 @@
 static double time_world(gpusync_context *context, const gpusync_kernel *kernel,
                          const struct world_arguments *arguments)
 {
-    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {1}, .block = {1}};
+    const gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {1});
     MPI_Barrier(MPI_COMM_WORLD);
     const uint64_t start = now_ns();
     must(gpusync_launch(kernel, &launch, arguments, sizeof *arguments));
@@ -30,8 +30,8 @@ static double time_mpi(uint32_t rounds)
 
 static void run_layout(int32_t colour)
 {
-    const gpusync_mpi_options options = {
-        .size = sizeof options, .node = colour, .flags = GPUSYNC_MPI_SHARE_DEVICES};
+    const gpusync_mpi_options options =
+        GPUSYNC_MPI_OPTIONS_INIT(.node = colour, .flags = GPUSYNC_MPI_SHARE_DEVICES);
     struct world_arguments arguments = {.rounds = 500};
     gpusync_mpi *job = NULL;
     gpusync_world *world = NULL;

@@ -39,7 +39,7 @@ static void *run_rank(void *argument)
 {
     struct rank *rank = argument;
     gpusync_context *context = rank->context;
-    gpusync_launch_options launch = {.size = sizeof launch, .grid = {BLOCKS}, .block = {128}};
+    gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {BLOCKS}, .block = {128});
     int64_t values[ELEMENTS];
     struct arguments arguments;
     gpusync_lsa *barriers = NULL;
@@ -79,7 +79,7 @@ int main(int argc, char **argv)
     must(gpusync_device_count(GPUSYNC_BACKEND_AUTO, &devices));
     /* Loading can wait for running kernels, so every rank loads before any launches. */
     for (int i = 0; i < RANKS; i++) {
-        const gpusync_context_options options = {.size = sizeof options, .device = i % devices};
+        const gpusync_context_options options = GPUSYNC_CONTEXT_OPTIONS_INIT(.device = i % devices);
         must(gpusync_context_create(&options, &contexts[i]));
         must(gpusync_program_load_file(contexts[i], argv[0], &ranks[i].program));
         must(gpusync_program_find_kernel(ranks[i].program, "allreduce", &ranks[i].kernel));

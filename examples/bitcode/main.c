@@ -25,8 +25,8 @@ int main(int argc, char **argv)
     must(gpusync_program_load_file(context, argv[0], &program));
     must(gpusync_program_find_kernel(program, "sum_ids", &kernel));
 
-    const gpusync_launch_options launch = {
-        .size = sizeof launch, .grid = {BLOCKS}, .block = {THREADS}};
+    const gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {BLOCKS}, .block = {THREADS});
     const struct arguments arguments = {.scale = 1000003};
     const uint64_t ids = (uint64_t)BLOCKS * THREADS;
     uint64_t total = 0;

@@ -50,8 +50,7 @@ int main()
 {
     const uint32_t threads = 256;
     const int steps = 1000;
-    gpusync_context_options options = {};
-    options.size = sizeof options;
+    gpusync_context_options options = GPUSYNC_CONTEXT_OPTIONS_INIT();
     options.backend = GPUSYNC_BACKEND_CUDA;
     gpusync_context *context = nullptr;
     gpusync_grid *barrier = nullptr;

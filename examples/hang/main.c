@@ -28,9 +28,8 @@ int main(int argc, char **argv)
     must(gpusync_program_load_file(context, argv[0], &program));
     must(gpusync_program_find_kernel(program, "hang", &kernel));
 
-    const gpusync_options options = {
-        .size = sizeof options, .name = "halo", .timeout_ns = 2000000000};
-    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {64}, .block = {1}};
+    const gpusync_options options = GPUSYNC_OPTIONS_INIT(.name = "halo", .timeout_ns = 2000000000);
+    const gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {64}, .block = {1});
     struct arguments arguments;
     gpusync_grid *barrier = NULL;
     must(gpusync_grid_create(context, launch.grid[0], &options, &barrier));

@@ -22,8 +22,8 @@ int main(int argc, char **argv)
 {
     int level = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
-    const gpusync_mpi_options options = {.size = sizeof options,
-                                         .flags = GPUSYNC_MPI_SHARE_DEVICES};
+    const gpusync_mpi_options options =
+        GPUSYNC_MPI_OPTIONS_INIT(.flags = GPUSYNC_MPI_SHARE_DEVICES);
     gpusync_mpi *job = NULL;
     gpusync_program *program = NULL;
     gpusync_kernel *kernel = NULL;
@@ -44,7 +44,7 @@ int main(int argc, char **argv)
                               (void **)&arguments.early));
     must(gpusync_memory_zero(context, arguments.early, sizeof early));
 
-    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {1}, .block = {1}};
+    const gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {1});
     must(gpusync_launch(kernel, &launch, &arguments, sizeof arguments));
     must(gpusync_stream_wait(context, NULL));
     must(gpusync_world_status(barrier));

@@ -51,7 +51,8 @@ int main(int argc, char **argv)
      * would be refused. */
     const gpusync_device_info *device = gpusync_context_device(context);
     const uint32_t blocks = device->multiprocessors < 128 ? device->multiprocessors : 128;
-    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {blocks}, .block = {256}};
+    const gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {blocks}, .block = {256});
     static uint32_t cells[2][CELLS];
     struct arguments arguments;
     gpusync_grid *barrier = NULL;

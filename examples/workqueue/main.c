@@ -36,9 +36,10 @@ int main(int argc, char **argv)
     must(gpusync_program_load_file(context, argv[0], &program));
     must(gpusync_program_find_kernel(program, "serve", &kernel));
 
-    const gpusync_options options = {
-        .size = sizeof options, .name = "queue", .flags = GPUSYNC_FLAG_HOST};
-    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {WORKERS}, .block = {64}};
+    const gpusync_options options =
+        GPUSYNC_OPTIONS_INIT(.name = "queue", .flags = GPUSYNC_FLAG_HOST);
+    const gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {WORKERS}, .block = {64});
     struct arguments arguments;
     gpusync_signal *signals = NULL;
     must(gpusync_signal_create(context, 1 + WORKERS, &options, &signals));

@@ -5,6 +5,22 @@
 
 #include <gpusync/types.h>
 
+#ifdef __cplusplus
+/* C++11 has no designators, and warns of the members that braces leave out. The linkage is named
+ * for those who include this header inside extern "C". */
+extern "C++" {
+template <typename Options> inline Options gpusync_priv_default_options()
+{
+    Options options = Options();
+    options.size = sizeof options;
+    return options;
+}
+}
+#define GPUSYNC_PRIV_OPTIONS_INIT(type, ...) gpusync_priv_default_options<type>(__VA_ARGS__)
+#else
+#define GPUSYNC_PRIV_OPTIONS_INIT(type, ...) {.size = sizeof(type), __VA_ARGS__}
+#endif
+
 GPUSYNC_PRIV_BEGIN
 
 #define GPUSYNC_VERSION_MAJOR 1
@@ -57,7 +73,7 @@ typedef void (*gpusync_warning_fn)(void *user, const char *report, int aborting)
 
 /** Zero means the default. The environment can override most members: see docs/limits.md. */
 typedef struct gpusync_context_options {
-    size_t size; /**< sizeof this struct. */
+    size_t size; /**< sizeof this struct, as its initialiser sets it. */
     gpusync_backend backend;
     int32_t device;
     const char *label;      /**< Names this process in merged reports. */
@@ -73,6 +89,12 @@ typedef struct gpusync_context_options {
     uint64_t cpu_seed;              /**< If set, one thread runs a launch in this seed's order. */
     uint64_t cpu_stack_bytes;       /**< Per GPU thread. Default 64 KiB. */
 } gpusync_context_options;
+
+/** Initialises a gpusync_context_options with its size and the defaults. In C the arguments set
+ * members, as in `GPUSYNC_CONTEXT_OPTIONS_INIT(.device = 1)`. C++ passes none, and assigns them
+ * afterwards. */
+#define GPUSYNC_CONTEXT_OPTIONS_INIT(...) \
+    GPUSYNC_PRIV_OPTIONS_INIT(gpusync_context_options, __VA_ARGS__)
 
 /** Opens a device. @p options may be NULL. Blocks while the driver starts. */
 GPUSYNC_API gpusync_status gpusync_context_create(const gpusync_context_options *options,

@@ -19,7 +19,7 @@ typedef struct gpusync_domain gpusync_domain;
 typedef int (*gpusync_allgather_fn)(void *user, const void *send, void *receive, size_t size);
 
 typedef struct gpusync_domain_options {
-    size_t size; /**< sizeof this struct. */
+    size_t size; /**< sizeof this struct, as its initialiser sets it. */
     int32_t rank;
     int32_t ranks;
     gpusync_allgather_fn allgather; /**< NULL if memory will only be adopted. */
@@ -27,6 +27,10 @@ typedef struct gpusync_domain_options {
     int32_t world_rank; /**< If the domain is a run of ranks in a larger job: the caller's there, */
     int32_t world_size; /**< and that job's size. Otherwise 0. */
 } gpusync_domain_options;
+
+/** Initialises a gpusync_domain_options, as GPUSYNC_CONTEXT_OPTIONS_INIT() does its struct. */
+#define GPUSYNC_DOMAIN_OPTIONS_INIT(...) \
+    GPUSYNC_PRIV_OPTIONS_INIT(gpusync_domain_options, __VA_ARGS__)
 
 /** Joins ranks in any processes of one machine. Collective, if there is an all-gather. */
 GPUSYNC_API gpusync_status gpusync_domain_create(gpusync_context *context,

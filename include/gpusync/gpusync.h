@@ -4,6 +4,9 @@
  * Errors:   a call that can fail returns a status, leaves its out-parameters alone unless that is
  *           GPUSYNC_OK, and explains itself through gpusync_error_message(). Destroying NULL does
  *           nothing.
+ * Options:  each struct has an initialiser, such as GPUSYNC_OPTIONS_INIT(). A program built for an
+ *           older release gets the defaults of the members that it lacks. One that sets a member
+ *           which the library lacks gets GPUSYNC_UNSUPPORTED.
  * Threads:  calls are safe on distinct objects, even of one context. So are allocations, copies,
  *           launches, and a signal's or notifier's host calls on one object. Abort, timeout, status
  *           and report calls are safe at any time.

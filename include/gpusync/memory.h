@@ -72,7 +72,7 @@ GPUSYNC_API void gpusync_proxy_destroy(gpusync_proxy *proxy);
 /** How to create a primitive. NULL or zero means the default; a member or flag that the primitive
  * cannot honour is GPUSYNC_MISUSE. */
 typedef struct gpusync_options {
-    size_t size;         /**< sizeof this struct. */
+    size_t size;         /**< sizeof this struct, as its initialiser sets it. */
     const char *name;    /**< For reports, which show its first 63 bytes. */
     uint64_t timeout_ns; /**< Default: 60 s inside one device, 10 min across ranks. */
     const gpusync_allocator *allocator; /**< Where the state comes from, or */
@@ -81,6 +81,9 @@ typedef struct gpusync_options {
     uint32_t count;                     /**< Grid barriers or notifiers in an array. Default 1. */
     uint32_t flags;
 } gpusync_options;
+
+/** Initialises a gpusync_options, as GPUSYNC_CONTEXT_OPTIONS_INIT() does its struct. */
+#define GPUSYNC_OPTIONS_INIT(...) GPUSYNC_PRIV_OPTIONS_INIT(gpusync_options, __VA_ARGS__)
 
 GPUSYNC_PRIV_END
 

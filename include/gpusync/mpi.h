@@ -20,12 +20,15 @@ typedef struct gpusync_mpi gpusync_mpi;
 
 /** Zero means the default. */
 typedef struct gpusync_mpi_options {
-    size_t size;                            /**< sizeof this struct. */
+    size_t size;                            /**< sizeof this struct, as its initialiser sets it. */
     const gpusync_context_options *context; /**< Its device is ignored: we pick one. */
     uint64_t timeout_ns; /**< Of later collective calls on the host. Default 10 min. */
     int32_t node;        /**< The ranks of a machine that pass the same colour form a node. */
     uint32_t flags;
 } gpusync_mpi_options;
+
+/** Initialises a gpusync_mpi_options, as GPUSYNC_CONTEXT_OPTIONS_INIT() does its struct. */
+#define GPUSYNC_MPI_OPTIONS_INIT(...) GPUSYNC_PRIV_OPTIONS_INIT(gpusync_mpi_options, __VA_ARGS__)
 
 /** Makes a rank of each process of @p comm, which it duplicates. The nth rank of a machine gets its
  * nth visible GPU. Collective, with no deadline. @p options may be NULL. */

@@ -64,13 +64,17 @@ GPUSYNC_API gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel,
 #define GPUSYNC_LAUNCH_COOPERATIVE 2U
 
 typedef struct gpusync_launch_options {
-    size_t size;       /**< sizeof this struct. */
+    size_t size;       /**< sizeof this struct, as its initialiser sets it. */
     uint32_t grid[3];  /**< In blocks. A y or z of 0 means 1. */
     uint32_t block[3]; /**< In threads, likewise. */
     size_t shared_bytes;
     void *stream;
     uint64_t flags;
 } gpusync_launch_options;
+
+/** Initialises a gpusync_launch_options, as GPUSYNC_CONTEXT_OPTIONS_INIT() does its struct. */
+#define GPUSYNC_LAUNCH_OPTIONS_INIT(...) \
+    GPUSYNC_PRIV_OPTIONS_INIT(gpusync_launch_options, __VA_ARGS__)
 
 /** Queues a kernel with a copy of its @p argument. A grid that does not fit at once is
  * GPUSYNC_NOT_RESIDENT. On a capturing stream the launch is captured. */

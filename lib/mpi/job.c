@@ -79,13 +79,11 @@ static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
     TRY(gpusync_channel_open(&mpi->leaders, mpi->all.comm, place->lsa.rank == 0, mpi->rank));
     TRY(gpusync_mpi_agree(mpi, gpusync_context_create(&context, &mpi->context),
                           "opening its device"));
-    const gpusync_domain_options domain = {.size = sizeof domain,
-                                           .rank = place->lsa.rank,
-                                           .ranks = place->lsa.size,
-                                           .allgather = gather_in_node,
-                                           .user = mpi,
-                                           .world_rank = place->world.rank,
-                                           .world_size = place->world.size};
+    const gpusync_domain_options domain =
+        GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = place->lsa.rank, .ranks = place->lsa.size,
+                                    .allgather = gather_in_node, .user = mpi,
+                                    .world_rank = place->world.rank,
+                                    .world_size = place->world.size);
     return gpusync_mpi_agree(mpi, gpusync_domain_create(mpi->context, &domain, &mpi->domain),
                              "joining its node");
 }

@@ -30,7 +30,7 @@ static gpusync_status start(gpusync_world *world, gpusync_status status, const c
 
 static gpusync_status equip(gpusync_world *world, const gpusync_options *options)
 {
-    const gpusync_options on_host = {.size = sizeof on_host, .flags = GPUSYNC_FLAG_HOST};
+    const gpusync_options on_host = GPUSYNC_OPTIONS_INIT(.flags = GPUSYNC_FLAG_HOST);
     TRY(gpusync_lsa_create(world->mpi->domain, 1, options, &world->node));
     world->node->object.control->type = GPUSYNC_PRIV_TYPE_WORLD;
     world->relay.object = &world->node->object;

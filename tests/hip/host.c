@@ -21,12 +21,10 @@ static gpusync_status open_second(const char *folder)
 {
     hip_double.capture_mode = CALLERS_MODE;
     context = NULL;
-    return gpusync_context_create(
-        &(gpusync_context_options){.size = sizeof(gpusync_context_options),
-                                   .backend = GPUSYNC_BACKEND_HIP,
-                                   .device = 1,
-                                   .trace_dir = folder},
-        &context);
+    const gpusync_context_options options =
+        GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = GPUSYNC_BACKEND_HIP, .device = 1,
+                                     .trace_dir = folder);
+    return gpusync_context_create(&options, &context);
 }
 
 struct owned {
@@ -51,12 +49,14 @@ static gpusync_status use_everything(struct owned *all, const char *folder)
     TRY(gpusync_program_write(all->program, "word", &word, sizeof word));
     TRY(gpusync_program_find_kernel(all->program, "kernel", &kernel));
     TRY(gpusync_stream_create(context, &all->stream));
-    const gpusync_launch_options launch = {sizeof launch, {4, 3, 2}, {7, 5}, 96, all->stream, 0};
+    const gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {4, 3, 2}, .block = {7, 5}, .shared_bytes = 96,
+                                    .stream = all->stream);
     TRY(gpusync_launch(kernel, &launch, &word, sizeof word));
     TRY(gpusync_stream_wait(context, all->stream));
-    TRY(gpusync_context_create(&(gpusync_context_options){.size = sizeof(gpusync_context_options),
-                                                          .backend = GPUSYNC_BACKEND_HIP},
-                               &all->first));
+    const gpusync_context_options first =
+        GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = GPUSYNC_BACKEND_HIP);
+    TRY(gpusync_context_create(&first, &all->first));
     return gpusync_domain_create_local((gpusync_context *[]){all->first, context}, 2, all->domains);
 }
 

@@ -7,8 +7,8 @@
 
 int main(void)
 {
-    const gpusync_context_options options = {.size = sizeof options,
-                                             .backend = GPUSYNC_BACKEND_HIP};
+    const gpusync_context_options options =
+        GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = GPUSYNC_BACKEND_HIP);
     gpusync_context *context = NULL;
     if (access("/dev/kfd", F_OK) == 0)
         return 77;

@@ -1,7 +1,7 @@
 /* The table that each back end fills. Entries are thin: arguments are checked above them, and
  * from alloc on they are called between enter and leave. */
-#ifndef GPUSYNC_LIB_BACKEND_H
-#define GPUSYNC_LIB_BACKEND_H
+#ifndef GPUSYNC_LIB_BACKEND_BACKEND_H
+#define GPUSYNC_LIB_BACKEND_BACKEND_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-/* Runs a launch: starts blocks as slots come free, and picks which thread runs next. */
+/* Running a launch: sharing its blocks among workers, and starting each when there is room. */
 #include "backend/cpu_executor.h"
 
 #include <pthread.h>
@@ -75,7 +75,7 @@ static void start_block(struct worker *worker, uint64_t flat_id)
                        .shared_used = shape->shared_bytes};
     unflatten(block->visible.id, flat_id, shape->grid);
     worker->blocks = block;
-    worker->free_slots--;
+    worker->room--;
     for (uint32_t i = 0; i < run->threads; i++) {
         struct thread *thread = &block->threads[i];
         char *guard = memory + head + CPU_SHARED_BYTES + i * stack;
@@ -90,21 +90,26 @@ static void start_block(struct worker *worker, uint64_t flat_id)
     }
 }
 
-static void free_blocks(struct worker *worker, bool all)
+enum which_blocks {
+    FINISHED_BLOCKS,
+    ALL_BLOCKS
+};
+
+static void free_blocks(struct worker *worker, enum which_blocks which)
 {
     for (struct block **link = &worker->blocks; *link;) {
         struct block *block = *link;
-        if (block->live && !all) {
+        if (block->live && which != ALL_BLOCKS) {
             link = &block->next;
             continue;
         }
         *link = block->next;
         for (uint32_t i = 0; i < block->count; i++) {
-            gpusync_cpu_let_go(&block->threads[i]);
+            gpusync_cpu_leave_trace(&block->threads[i]);
             gpusync_fiber_destroy(&block->threads[i].fiber);
         }
         munmap(block, block->mapping_size);
-        worker->free_slots++;
+        worker->room++;
     }
 }
 
@@ -116,7 +121,7 @@ static void *run_worker(void *argument)
     gpusync_fiber_adopt(&worker->fiber);
     run->launch->kernel->enter(NULL, NULL); /* left to a fiber, that would look like a race */
     for (;;) {
-        while (worker->free_slots && !atomic_load(&run->status)) {
+        while (worker->room && !atomic_load(&run->status)) {
             const uint64_t flat_id = atomic_fetch_add(&run->next_block, 1);
             if (flat_id >= run->blocks)
                 break;
@@ -126,10 +131,10 @@ static void *run_worker(void *argument)
         if (next == &worker->fiber)
             break;
         gpusync_fiber_switch(&worker->fiber, next, false);
-        free_blocks(worker, false);
+        free_blocks(worker, FINISHED_BLOCKS);
     }
     gpusync_fiber_acquire(worker);
-    free_blocks(worker, true);
+    free_blocks(worker, ALL_BLOCKS);
     return NULL;
 }
 
@@ -145,24 +150,24 @@ gpusync_status gpusync_cpu_execute(const struct cpu_launch *launch)
     struct run run = {.launch = launch,
                       .blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2],
                       .threads = shape->block[0] * shape->block[1] * shape->block[2]};
-    const size_t slots = smaller(run.blocks, launch->device->options.cpu_resident_blocks);
-    const size_t count = seed ? 1 : smaller(slots, launch->device->info.multiprocessors);
-    run.guarded = slots * run.threads <= MOST_GUARDED_THREADS;
+    const size_t resident = smaller(run.blocks, launch->device->options.cpu_resident_blocks);
+    const size_t count = seed ? 1 : smaller(resident, launch->device->info.multiprocessors);
+    run.guarded = resident * run.threads <= MOST_GUARDED_THREADS;
 
     struct worker *workers = calloc(count, sizeof *workers);
     pthread_t *threads = calloc(count, sizeof *threads);
-    struct thread **queues = (struct thread **)calloc(slots * run.threads, sizeof *queues);
+    struct thread **queues = (struct thread **)calloc(resident * run.threads, sizeof *queues);
     if (!workers || !threads || !queues) {
         free((void *)queues);
         free(threads);
         free(workers);
-        return FAIL(GPUSYNC_NO_MEMORY, "out of host memory for %zu blocks", slots);
+        return FAIL(GPUSYNC_NO_MEMORY, "out of host memory for %zu blocks", resident);
     }
     size_t started = 0;
     for (struct thread **queue = queues; started < count && !atomic_load(&run.status); started++) {
-        const size_t share = (slots + started) / count;
+        const size_t share = (resident + started) / count;
         workers[started] = (struct worker){.run = &run,
-                                           .free_slots = (uint32_t)share,
+                                           .room = (uint32_t)share,
                                            .queue = queue,
                                            .capacity = share * run.threads,
                                            .random = seed * 0x9E3779B97F4A7C15U,

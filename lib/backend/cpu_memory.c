@@ -1,6 +1,5 @@
 /* The CPU back end's memory. Fine-grained memory can be shared between processes. It is an
- * anonymous file, which peers open through /proc, so that nothing is left behind even after kill
- * -9. */
+ * anonymous file, which peers open through /proc, so that even a killed process leaves nothing. */
 #include "backend/cpu_memory.h"
 
 #include <errno.h>

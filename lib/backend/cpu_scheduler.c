@@ -26,7 +26,8 @@ void gpusync_cpu_enqueue(struct thread *thread)
 void gpusync_cpu_wake(struct thread *thread)
 {
     /* A seeded step is part of a spinning thread's poll, and no sign of progress. */
-    if (thread->state >= GATHERING)
+    const bool is_step = thread->state == RUNNABLE || thread->state == PAUSING;
+    if (!is_step)
         thread->block->worker->pauses = 0;
     thread->state = RUNNABLE;
     gpusync_cpu_enqueue(thread);

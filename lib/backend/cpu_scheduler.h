@@ -1,8 +1,8 @@
 /* The CPU executor's threads and blocks. Each worker is a host thread that runs its share of the
  * resident blocks, with a fiber per GPU thread. A block never changes worker, so none of this is
  * locked. */
-#ifndef GPUSYNC_LIB_CPU_SCHEDULER_H
-#define GPUSYNC_LIB_CPU_SCHEDULER_H
+#ifndef GPUSYNC_LIB_BACKEND_CPU_SCHEDULER_H
+#define GPUSYNC_LIB_BACKEND_CPU_SCHEDULER_H
 
 #include <stdatomic.h>
 
@@ -16,7 +16,7 @@
 enum thread_state {
     RUNNABLE,
     PAUSING,
-    GATHERING,
+    FINDING_ACTIVE, /* waiting to learn which lanes are with it */
     AT_LANES,
     AT_BARRIER,
     RETURNED
@@ -27,7 +27,7 @@ struct thread {
     struct block *block;
     enum thread_state state;
     gpusync_priv_cpu_request request; /* the lane operation that it is in, */
-    uint64_t mask;                    /* among these lanes; or, gathering, its call site */
+    uint64_t mask;                    /* among these lanes; or, if FINDING_ACTIVE, its call site */
     uint64_t operand;
     uint64_t answer;
     uint64_t lane_syncs;
@@ -73,7 +73,7 @@ struct worker {
     struct fiber fiber;
     struct thread *current;
     struct block *blocks;
-    uint32_t free_slots;
+    uint32_t room;         /* for this many more blocks */
     struct thread **queue; /* a ring of the threads that can run */
     size_t capacity;
     size_t head;
@@ -85,8 +85,7 @@ struct worker {
     uint64_t virtual_ns;
 };
 
-/* The fiber to run next: a thread, or the worker's own if there is none or the launch has failed.
- */
+/* The next fiber to run: a thread's, or the worker's if there is none or the launch has failed. */
 struct fiber *gpusync_cpu_pick(struct worker *worker);
 void gpusync_cpu_enqueue(struct thread *thread);
 void gpusync_cpu_wake(struct thread *thread);

@@ -136,7 +136,7 @@ static uint64_t lane_operation(struct thread *self, gpusync_priv_cpu_request wha
 
 /* The active lanes are those at the same call site, once no other lane of the warp can get there
  * without waiting. */
-static uint64_t gather(struct thread *self, uint64_t site)
+static uint64_t find_active_lanes(struct thread *self, uint64_t site)
 {
     struct thread *warp = warp_of(self);
     self->mask = site;
@@ -144,10 +144,11 @@ static uint64_t gather(struct thread *self, uint64_t site)
     while (!self->answer) {
         uint64_t here = 0;
         bool settled = true;
-        self->state = GATHERING;
+        self->state = FINDING_ACTIVE;
         for (uint32_t lane = 0; lane < lanes_of(self); lane++) {
             settled &= warp[lane].state != RUNNABLE;
-            here |= (uint64_t)(warp[lane].state == GATHERING && warp[lane].mask == site) << lane;
+            here |= (uint64_t)(warp[lane].state == FINDING_ACTIVE && warp[lane].mask == site)
+                    << lane;
         }
         for (uint64_t rest = settled ? here : 0; rest; rest &= rest - 1) {
             warp[__builtin_ctzll(rest)].answer = here;
@@ -155,7 +156,7 @@ static uint64_t gather(struct thread *self, uint64_t site)
         }
         if (!settled) {
             gpusync_cpu_wake(self);
-            self->state = GATHERING;
+            self->state = FINDING_ACTIVE;
             gpusync_cpu_switch_away(self);
         }
     }
@@ -181,7 +182,7 @@ uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_
         block_sync(self);
         return 0;
     case GPUSYNC_PRIV_CPU_ACTIVE:
-        return gather(self, (uintptr_t)__builtin_return_address(0));
+        return find_active_lanes(self, (uintptr_t)__builtin_return_address(0));
     case GPUSYNC_PRIV_CPU_RELEASE:
         fence(self, a, gpusync_fiber_release);
         return 0;
@@ -197,7 +198,7 @@ uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_
     }
 }
 
-void gpusync_cpu_let_go(const struct thread *thread)
+void gpusync_cpu_leave_trace(const struct thread *thread)
 {
     gpusync_priv_mirror *mirror = thread->mirror;
     if (thread->place >= GPUSYNC_PRIV_FIRST_NOTE) {

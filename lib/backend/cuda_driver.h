@@ -1,6 +1,6 @@
 /* The CUDA driver API, loaded at run time. */
-#ifndef GPUSYNC_LIB_CUDA_DRIVER_H
-#define GPUSYNC_LIB_CUDA_DRIVER_H
+#ifndef GPUSYNC_LIB_BACKEND_CUDA_DRIVER_H
+#define GPUSYNC_LIB_BACKEND_CUDA_DRIVER_H
 
 #include <cuda.h>
 

@@ -1,3 +1,4 @@
+/* Fibers on ucontext, with each switch told to whichever sanitizer is present. */
 #include "backend/fiber.h"
 
 #define WEAK __attribute__((weak, visibility("default")))

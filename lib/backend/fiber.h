@@ -1,8 +1,7 @@
 /* Fibers that sanitizers can follow. To ThreadSanitizer each is a thread of its own, and a switch
- * orders nothing. The hooks are weak, so a sanitized program can use a plain build of the library.
- */
-#ifndef GPUSYNC_LIB_FIBER_H
-#define GPUSYNC_LIB_FIBER_H
+ * orders nothing. The hooks are weak, so a sanitized program can use a plain library. */
+#ifndef GPUSYNC_LIB_BACKEND_FIBER_H
+#define GPUSYNC_LIB_BACKEND_FIBER_H
 
 #include <stdbool.h>
 #include <stddef.h>

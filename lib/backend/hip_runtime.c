@@ -1,3 +1,4 @@
+/* Loading the HIP runtime, and turning its results into statuses. */
 #include "backend/hip_runtime.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* The HIP runtime, loaded at run time. We keep to calls whose ABI holds from ROCm 5.2 to 7, which
  * rules out hipGetDeviceProperties and hipPointerGetAttributes. */
-#ifndef GPUSYNC_LIB_HIP_RUNTIME_H
-#define GPUSYNC_LIB_HIP_RUNTIME_H
+#ifndef GPUSYNC_LIB_BACKEND_HIP_RUNTIME_H
+#define GPUSYNC_LIB_BACKEND_HIP_RUNTIME_H
 
 #include <hip/hip_runtime_api.h>
 

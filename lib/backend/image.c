@@ -1,3 +1,4 @@
+/* Checking the bounds of each format of image, and finding its constructors. */
 #include "backend/image.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 /* Looking inside kernel images, which may be truncated or corrupt. */
-#ifndef GPUSYNC_LIB_IMAGE_H
-#define GPUSYNC_LIB_IMAGE_H
+#ifndef GPUSYNC_LIB_BACKEND_IMAGE_H
+#define GPUSYNC_LIB_BACKEND_IMAGE_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* The host's steady clock. */
-#ifndef GPUSYNC_LIB_CLOCK_H
-#define GPUSYNC_LIB_CLOCK_H
+#ifndef GPUSYNC_LIB_BASE_CLOCK_H
+#define GPUSYNC_LIB_BASE_CLOCK_H
 
 #include <pthread.h>
 #include <stdint.h>

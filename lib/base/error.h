@@ -1,6 +1,6 @@
 /* Error messages, and the checks that public calls share. */
-#ifndef GPUSYNC_LIB_ERROR_H
-#define GPUSYNC_LIB_ERROR_H
+#ifndef GPUSYNC_LIB_BASE_ERROR_H
+#define GPUSYNC_LIB_BASE_ERROR_H
 
 #include <gpusync/context.h>
 

@@ -1,3 +1,4 @@
+/* Reading a whole file, whatever its path turns out to name. */
 #include "base/file.h"
 
 #include <errno.h>

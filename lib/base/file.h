@@ -1,5 +1,6 @@
-#ifndef GPUSYNC_LIB_FILE_H
-#define GPUSYNC_LIB_FILE_H
+/* Files that are read whole. */
+#ifndef GPUSYNC_LIB_BASE_FILE_H
+#define GPUSYNC_LIB_BASE_FILE_H
 
 #include "base/error.h"
 

@@ -1,3 +1,4 @@
+/* Formatting without stdio, which a signal handler may not call. */
 #include "base/text.h"
 
 #include <errno.h>

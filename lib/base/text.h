@@ -1,6 +1,6 @@
 /* Formatting that is async-signal-safe, into a buffer or a file descriptor. */
-#ifndef GPUSYNC_LIB_TEXT_H
-#define GPUSYNC_LIB_TEXT_H
+#ifndef GPUSYNC_LIB_BASE_TEXT_H
+#define GPUSYNC_LIB_BASE_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

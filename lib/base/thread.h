@@ -1,5 +1,6 @@
-#ifndef GPUSYNC_LIB_THREAD_H
-#define GPUSYNC_LIB_THREAD_H
+/* Starting the library's own threads. */
+#ifndef GPUSYNC_LIB_BASE_THREAD_H
+#define GPUSYNC_LIB_BASE_THREAD_H
 
 #include <pthread.h>
 #include <signal.h>

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* Pairs with the releases in
- * gpusync_priv_tell_host() and gpusync_priv_note_close(), and with store_word(). */
+/* Pairs with store_word(), and with the release before a kernel's store to the trace. Without it a
+ * report could find a status set, and still read the fault from before. */
 static inline uint64_t load_word(const uint64_t *word)
 {
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);

@@ -1,6 +1,6 @@
 /* A context's insides, and the calls that the rest of the library makes on them. */
-#ifndef GPUSYNC_LIB_CONTEXT_H
-#define GPUSYNC_LIB_CONTEXT_H
+#ifndef GPUSYNC_LIB_CONTEXT_CONTEXT_H
+#define GPUSYNC_LIB_CONTEXT_CONTEXT_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,7 +35,7 @@ struct gpusync_context {
     atomic_size_t children[CHILD_KINDS];
     struct builtin builtins[MEMORY_KINDS];
 
-    pthread_mutex_t lock; /* for the list, and for taking and returning controls */
+    pthread_mutex_t lock; /* for the allocations, and for taking and returning controls */
     struct allocation *allocations;
     struct trace trace;
     struct watchdog *watchdog;

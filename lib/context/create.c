@@ -30,7 +30,7 @@ static void stop(gpusync_context *context)
     gpusync_watchdog_stop(context);
     gpusync_trace_close(context);
     if (context->opened) {
-        gpusync_memory_release(context, true);
+        gpusync_memory_release(context, ALL_MEMORY);
         if (context->copy_stream)
             ON_DEVICE(context, (backend->stream_destroy(context->copy_stream), GPUSYNC_OK));
         backend->close(&context->device);

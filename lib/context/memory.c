@@ -1,4 +1,5 @@
-/* The built-in allocators, and the list through which their frees are deferred. */
+/* The built-in allocators. A driver's free waits for every running kernel, so ours only marks the
+ * allocation in the context's list, and a trim or the context's end returns it. */
 #include "context/memory.h"
 
 #include <stdlib.h>
@@ -116,14 +117,14 @@ static gpusync_status release_one(const struct backend *backend,
     return GPUSYNC_OK;
 }
 
-gpusync_status gpusync_memory_release(gpusync_context *context, bool all)
+gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memory which)
 {
     /* The driver may block, so other threads must not be kept waiting for the lock meanwhile. */
     struct allocation *freed = NULL;
     pthread_mutex_lock(&context->lock);
     for (struct allocation **link = &context->allocations; *link;) {
         struct allocation *allocation = *link;
-        if (allocation->users && !all) {
+        if (allocation->users && which != ALL_MEMORY) {
             link = &allocation->next;
         } else {
             *link = allocation->next;
@@ -171,8 +172,7 @@ gpusync_status gpusync_memory_copy(gpusync_context *context, void *to, const voi
     return ON_DEVICE(context, copy_and_wait(context, to, from, size));
 }
 
-/* By copying: a driver's memset can be a kernel, which would queue behind one that
- * fills the GPU. */
+/* By copying: a driver's memset can be a kernel, which would queue behind a full GPU. */
 gpusync_status gpusync_memory_zero(gpusync_context *context, void *memory, size_t size)
 {
     const size_t most = (size_t)1 << 20;
@@ -242,5 +242,5 @@ gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t
 gpusync_status gpusync_context_trim(gpusync_context *context)
 {
     REQUIRE(context);
-    return gpusync_memory_release(context, false);
+    return gpusync_memory_release(context, FREED_MEMORY);
 }

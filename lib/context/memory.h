@@ -4,11 +4,16 @@
 
 #include "context/context.h"
 
-/* Maps another process's allocation, or finds it mapped.
- * gpusync_memory_free() undoes it. */
+enum which_memory {
+    FREED_MEMORY,
+    ALL_MEMORY
+};
+
+/* Maps another process's allocation, or finds it mapped. gpusync_memory_free() undoes it. */
 gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
                                      size_t size, void **base);
-gpusync_status gpusync_memory_release(gpusync_context *context, bool all);
+/* Returns memory to the driver, which may wait for running kernels. */
+gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memory which);
 bool gpusync_memory_reachable(gpusync_context *context, const void *memory);
 /* Allocates, and checks what the allocator gave. */
 gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t size,

@@ -1,5 +1,6 @@
-#ifndef GPUSYNC_LIB_PROGRAM_H
-#define GPUSYNC_LIB_PROGRAM_H
+/* A kernel's handle, which programs make and launches use. */
+#ifndef GPUSYNC_LIB_CONTEXT_PROGRAM_H
+#define GPUSYNC_LIB_CONTEXT_PROGRAM_H
 
 #include "context/context.h"
 

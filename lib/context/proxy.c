@@ -1,3 +1,4 @@
+/* Proxies: arrays of objects that the host fills and resets only by copying. */
 #include "context/proxy.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The environment's say in a context. */
+/* Reading the environment variables that override a context's options. */
 #include "context/settings.h"
 
 #include <ctype.h>

@@ -1,4 +1,5 @@
-/* The opt-in thread that warns of long waits, or aborts them. */
+/* The opt-in thread that warns of long waits, or aborts them. Once a period it reads how long each
+ * wait in the trace has lasted, so it makes no runtime call and works while the device hangs. */
 #include "context/watchdog.h"
 
 #include <stdio.h>
@@ -13,11 +14,17 @@
 
 #define PERIOD_NS (20 * NS_PER_MS)
 
+enum action {
+    WARN,
+    ABORT,
+    ACTIONS
+};
+
 /* What is known of the wait at one place, or of the longest that an object has unlisted. */
-struct sighting {
-    uint64_t who; /* 0 if nobody waits */
+struct watched {
+    uint64_t identity; /* 0 if nobody waits */
     uint64_t waited_ns;
-    bool covered[2]; /* by a warning, and by an abort */
+    bool dealt_with[ACTIONS];
 };
 
 struct watchdog {
@@ -28,47 +35,47 @@ struct watchdog {
     bool stopping;
     char report[1 << 17];
     size_t count;
-    struct sighting sightings[];
+    struct watched waits[];
 };
 
 /* Unlisted waits have no ticket, so a drop in age is what tells that the longest is another. */
-static void sight(struct sighting *sighting, uint64_t who, uint64_t waited_ns)
+static void update(struct watched *wait, uint64_t identity, uint64_t waited_ns)
 {
-    if (who != sighting->who ||
-        waited_ns + 2 * (uint64_t)GPUSYNC_PRIV_NOTE_PERIOD_NS < sighting->waited_ns)
-        *sighting = (struct sighting){.who = who};
-    sighting->waited_ns = waited_ns;
+    if (identity != wait->identity ||
+        waited_ns + 2 * (uint64_t)GPUSYNC_PRIV_NOTE_PERIOD_NS < wait->waited_ns)
+        *wait = (struct watched){.identity = identity};
+    wait->waited_ns = waited_ns;
 }
 
-static void sight_all(struct watchdog *watchdog)
+static void update_all(struct watchdog *watchdog)
 {
     const gpusync_priv_trace *trace = watchdog->context->trace.host;
-    struct sighting *next = watchdog->sightings;
+    struct watched *next = watchdog->waits;
     for (size_t i = 0; i < trace_places(trace); i++) {
         struct snapshot snapshot;
         const gpusync_priv_record *record = &snapshot.record;
         if (gpusync_trace_read_place(trace, i, &snapshot) &&
             record->state == GPUSYNC_PRIV_RECORD_WAITING)
-            sight(next++, record->object << 32 ^ record->ticket, record->waited_ns);
+            update(next++, record->object << 32 ^ record->ticket, record->waited_ns);
         else
-            sight(next++, 0, 0);
+            update(next++, 0, 0);
     }
     for (uint64_t slot = 0; slot < trace->controls; slot++) {
         const struct unlisted unlisted = gpusync_trace_read_unlisted(trace_control(trace, slot));
-        sight(next++, unlisted.count != 0, unlisted.longest_ns);
+        update(next++, unlisted.count != 0, unlisted.longest_ns);
     }
 }
 
-/* Whether a wait has newly passed @p limit_ns. Every wait of that moment counts as covered, so a
+/* Whether a wait has newly passed @p limit_ns. Every wait of that moment counts as dealt with, so a
  * hang gives one warning however many are caught in it. */
-static bool overdue(struct watchdog *watchdog, uint64_t limit_ns, bool aborts)
+static bool overdue(struct watchdog *watchdog, uint64_t limit_ns, enum action action)
 {
-    struct sighting *all = watchdog->sightings;
+    struct watched *all = watchdog->waits;
     bool found = false;
     for (size_t i = 0; limit_ns && i < watchdog->count; i++)
-        found |= all[i].waited_ns >= limit_ns && !all[i].covered[aborts];
+        found |= all[i].waited_ns >= limit_ns && !all[i].dealt_with[action];
     for (size_t i = 0; found && i < watchdog->count; i++)
-        all[i].covered[aborts] = true;
+        all[i].dealt_with[action] = true;
     return found;
 }
 
@@ -76,9 +83,9 @@ static void look(struct watchdog *watchdog)
 {
     gpusync_context *context = watchdog->context;
     const gpusync_context_options *options = &context->device.options;
-    sight_all(watchdog);
-    const bool warn = overdue(watchdog, options->warn_after_ns, false);
-    const bool abort = overdue(watchdog, options->abort_after_ns, true);
+    update_all(watchdog);
+    const bool warn = overdue(watchdog, options->warn_after_ns, WARN);
+    const bool abort = overdue(watchdog, options->abort_after_ns, ABORT);
     if (!warn && !abort)
         return;
     gpusync_report_format(context, 0, watchdog->report, sizeof watchdog->report);
@@ -110,7 +117,7 @@ gpusync_status gpusync_watchdog_start(gpusync_context *context)
     if (!context->device.options.warn_after_ns && !context->device.options.abort_after_ns)
         return GPUSYNC_OK;
     const size_t count = trace_places(context->trace.host) + context->trace.host->controls;
-    struct watchdog *watchdog = calloc(1, sizeof *watchdog + count * sizeof(struct sighting));
+    struct watchdog *watchdog = calloc(1, sizeof *watchdog + count * sizeof(struct watched));
     if (!watchdog)
         return OUT_OF_MEMORY();
     watchdog->context = context;

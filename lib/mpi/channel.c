@@ -1,3 +1,4 @@
+/* MPI's non-blocking collectives, each awaited in the host's wait loop. */
 #include "mpi/channel.h"
 
 #include <stdlib.h>
@@ -31,7 +32,7 @@ void gpusync_channel_close(struct channel *channel, bool in_step)
     *channel = (struct channel){0};
 }
 
-static gpusync_status load(struct channel *channel, size_t size)
+static gpusync_status renew_buffer(struct channel *channel, size_t size)
 {
     if (channel->in_flight)
         return FAIL(GPUSYNC_TIMEOUT, "the ranks are out of step since an earlier call timed out");
@@ -42,7 +43,7 @@ static gpusync_status load(struct channel *channel, size_t size)
 
 gpusync_status gpusync_channel_start_vote(struct channel *channel, int value, int rank)
 {
-    TRY(load(channel, sizeof(struct vote)));
+    TRY(renew_buffer(channel, sizeof(struct vote)));
     *(struct vote *)channel->buffer = (struct vote){value, rank};
     TRY(MPI(MPI_Iallreduce, MPI_IN_PLACE, channel->buffer, 1, MPI_2INT, MPI_MAXLOC, channel->comm,
             &channel->request));
@@ -78,7 +79,7 @@ static gpusync_status await(struct channel *channel, uint64_t timeout_ns)
 gpusync_status gpusync_channel_copy(struct channel *channel, struct channel *parent,
                                     uint64_t timeout_ns)
 {
-    TRY(load(parent, sizeof(MPI_Comm)));
+    TRY(renew_buffer(parent, sizeof(MPI_Comm)));
     TRY(MPI(MPI_Comm_idup, parent->comm, parent->buffer, &parent->request));
     parent->in_flight = true;
     TRY(await(parent, timeout_ns));
@@ -100,7 +101,7 @@ gpusync_status gpusync_channel_gather(struct channel *channel, const void *send,
     int ranks = 0;
     TRY(MPI(MPI_Comm_rank, channel->comm, &rank));
     TRY(MPI(MPI_Comm_size, channel->comm, &ranks));
-    TRY(load(channel, (size_t)ranks * size));
+    TRY(renew_buffer(channel, (size_t)ranks * size));
     memcpy((char *)channel->buffer + (size_t)rank * size, send, size);
     TRY(MPI(MPI_Iallgather, MPI_IN_PLACE, 0, MPI_BYTE, channel->buffer, (int)size, MPI_BYTE,
             channel->comm, &channel->request));

@@ -28,8 +28,7 @@ struct vote {
 gpusync_status gpusync_mpi_check(int result, const char *call);
 #define MPI(function, ...) gpusync_mpi_check(function(__VA_ARGS__), #function)
 
-/* Collective, with no deadline.
- * The ranks of one @p colour get a channel, in the order of @p key. */
+/* Collective, with no deadline. The ranks of one @p colour get a channel, ordered by @p key. */
 gpusync_status gpusync_channel_open(struct channel *channel, MPI_Comm parent, int colour, int key);
 /* Collective. Opens another channel among the ranks of @p parent. */
 gpusync_status gpusync_channel_copy(struct channel *channel, struct channel *parent,

@@ -11,7 +11,8 @@
 
 gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing)
 {
-    /* The rank to name is one that failed by itself. */
+    /* The heaviest vote wins. Statuses weigh double, which leaves the least weight free for a rank
+     * that only saw a peer fail, so that the rank named is one that failed by itself. */
     const int weight = own == GPUSYNC_PEER_FAILED ? 1 : 2 * (int)own;
     const gpusync_status met = gpusync_channel_vote(&mpi->all, weight, mpi->rank, mpi->timeout_ns);
     if (own || met)
@@ -69,21 +70,21 @@ static gpusync_status check_arguments(const gpusync_mpi_options *theirs,
 
 static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
 {
-    const struct placement *place = &mpi->place;
+    const struct placement *placement = &mpi->placement;
     char label[GPUSYNC_PRIV_NAME_SIZE];
     snprintf(label, sizeof label,
-             place->world.rank == mpi->rank ? "rank %d" : "rank %d, MPI rank %d", place->world.rank,
-             mpi->rank);
+             placement->world.rank == mpi->rank ? "rank %d" : "rank %d, MPI rank %d",
+             placement->world.rank, mpi->rank);
     context.label = context.label ? context.label : label;
-    TRY(gpusync_channel_open(&mpi->node, mpi->all.comm, place->node, mpi->rank));
-    TRY(gpusync_channel_open(&mpi->leaders, mpi->all.comm, place->lsa.rank == 0, mpi->rank));
+    TRY(gpusync_channel_open(&mpi->node, mpi->all.comm, placement->node, mpi->rank));
+    TRY(gpusync_channel_open(&mpi->leaders, mpi->all.comm, placement->lsa.rank == 0, mpi->rank));
     TRY(gpusync_mpi_agree(mpi, gpusync_context_create(&context, &mpi->context),
                           "opening its device"));
     const gpusync_domain_options domain =
-        GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = place->lsa.rank, .ranks = place->lsa.size,
+        GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = placement->lsa.rank, .ranks = placement->lsa.size,
                                     .allgather = gather_in_node, .user = mpi,
-                                    .world_rank = place->world.rank,
-                                    .world_size = place->world.size);
+                                    .world_rank = placement->world.rank,
+                                    .world_size = placement->world.size);
     return gpusync_mpi_agree(mpi, gpusync_domain_create(mpi->context, &domain, &mpi->domain),
                              "joining its node");
 }
@@ -95,12 +96,12 @@ static gpusync_status start(gpusync_mpi *mpi, MPI_Comm comm, const gpusync_mpi_o
     gpusync_context_options context = {0};
     TRY(MPI(MPI_Comm_rank, comm, &mpi->rank));
     TRY(gpusync_channel_open(&mpi->all, comm, 0, mpi->rank));
-    TRY(gpusync_channel_open(&mpi->farewell, mpi->all.comm, 0, mpi->rank));
+    TRY(gpusync_channel_open(&mpi->finishing, mpi->all.comm, 0, mpi->rank));
     if (!status)
         status = check_arguments(theirs, &options, &context);
     mpi->timeout_ns = options.timeout_ns ? options.timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS;
     TRY(gpusync_mpi_agree(mpi, status, "checking its arguments"));
-    TRY(gpusync_mpi_place(mpi, &options, &context));
+    TRY(gpusync_mpi_find_placement(mpi, &options, &context));
     return join(mpi, context);
 }
 
@@ -112,7 +113,7 @@ static gpusync_status stop(gpusync_mpi *mpi)
     const bool in_step = mpi->finished && (!mpi->result || mpi->result == GPUSYNC_PEER_FAILED);
     gpusync_channel_close(&mpi->leaders, in_step);
     gpusync_channel_close(&mpi->node, in_step);
-    gpusync_channel_close(&mpi->farewell, in_step);
+    gpusync_channel_close(&mpi->finishing, in_step);
     gpusync_channel_close(&mpi->all, in_step);
     return GPUSYNC_OK;
 }
@@ -153,7 +154,7 @@ gpusync_status gpusync_mpi_get_teams(const gpusync_mpi *mpi, gpusync_team *world
 {
     REQUIRE(mpi);
     if (cross_node)
-        *cross_node = mpi->place.cross_node;
+        *cross_node = mpi->placement.cross_node;
     return gpusync_domain_get_teams(mpi->domain, world, lsa);
 }
 
@@ -161,14 +162,14 @@ gpusync_status gpusync_mpi_finish(gpusync_mpi *mpi, int failed, uint64_t timeout
 {
     REQUIRE(mpi);
     if (!mpi->finished) {
-        TRY(check_mpi(mpi->farewell.comm));
+        TRY(check_mpi(mpi->finishing.comm));
         mpi->finished = true;
-        mpi->result = gpusync_channel_vote(&mpi->farewell, failed != 0, mpi->rank,
+        mpi->result = gpusync_channel_vote(&mpi->finishing, failed != 0, mpi->rank,
                                            timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? mpi->timeout_ns
                                                                                  : timeout_ns);
-        if (!mpi->result && vote_of(&mpi->farewell).value)
+        if (!mpi->result && vote_of(&mpi->finishing).value)
             mpi->result =
-                FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d has failed", vote_of(&mpi->farewell).rank);
+                FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d has failed", vote_of(&mpi->finishing).rank);
         snprintf(mpi->message, sizeof mpi->message, "%s", gpusync_error_message());
     }
     return mpi->result ? FAIL(mpi->result, "finishing the job: %s", mpi->message) : GPUSYNC_OK;

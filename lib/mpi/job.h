@@ -15,10 +15,10 @@ struct gpusync_mpi {
     struct channel all;
     struct channel node;
     struct channel leaders; /* the nodes' first ranks; of no use on the others */
-    /* Its own, since ranks that are out of step may still be on the others. */
-    struct channel farewell;
+    /* Only for gpusync_mpi_finish(), since a rank that is out of step may be on the others. */
+    struct channel finishing;
     int rank; /* in the communicator */
-    struct placement place;
+    struct placement placement;
     uint64_t timeout_ns;
     gpusync_context *context;
     gpusync_domain *domain;
@@ -27,11 +27,11 @@ struct gpusync_mpi {
     char message[MESSAGE_SIZE];
 };
 
-/* job.c: collective. Succeeds only if @p own is GPUSYNC_OK on every rank. */
+/* Collective. Succeeds only if @p own is GPUSYNC_OK on every rank. */
 gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing);
 
-/* placement.c: collective. Picks the rank's device in @p context, and fills in its place. */
-gpusync_status gpusync_mpi_place(gpusync_mpi *mpi, const gpusync_mpi_options *options,
-                                 gpusync_context_options *context);
+/* Collective. Picks the rank's device in @p context, and fills in its placement. */
+gpusync_status gpusync_mpi_find_placement(gpusync_mpi *mpi, const gpusync_mpi_options *options,
+                                          gpusync_context_options *context);
 
 #endif

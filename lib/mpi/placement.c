@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct seat {
+/* What each rank tells the others about itself. */
+struct process {
     int rank;
     int machine; /* its first rank */
     int colour;
@@ -24,9 +25,8 @@ static gpusync_status find_machine(const gpusync_mpi *mpi, int *first, int *loca
     return status;
 }
 
-/* A launcher may show each rank only its own GPU, so sharing is told by bus ids and
- * not by counts. */
-static gpusync_status pick_device(struct seat *self, gpusync_context_options *context,
+/* A launcher may show each rank only its own GPU, so sharing is told by bus ids, not counts. */
+static gpusync_status pick_device(struct process *self, gpusync_context_options *context,
                                   int local_rank)
 {
     int32_t count = 0;
@@ -41,35 +41,35 @@ static gpusync_status pick_device(struct seat *self, gpusync_context_options *co
 
 static int compare_devices(const void *left, const void *right)
 {
-    const struct seat *a = left;
-    const struct seat *b = right;
+    const struct process *a = left;
+    const struct process *b = right;
     return a->machine != b->machine ? a->machine - b->machine
                                     : strncmp(a->bus_id, b->bus_id, sizeof a->bus_id);
 }
 
-static gpusync_status check_devices(struct seat *seats, int count)
+static gpusync_status check_devices(struct process *processes, int count)
 {
-    qsort(seats, (size_t)count, sizeof *seats, compare_devices);
+    qsort(processes, (size_t)count, sizeof *processes, compare_devices);
     for (int first = 0, end = 0; first < count; first = end) {
         int devices = 0;
         bool shares = true;
-        for (; end < count && seats[end].machine == seats[first].machine; end++) {
-            devices += end == first || compare_devices(&seats[end - 1], &seats[end]) != 0;
-            shares &= seats[end].shares != 0;
+        for (; end < count && processes[end].machine == processes[first].machine; end++) {
+            devices += end == first || compare_devices(&processes[end - 1], &processes[end]) != 0;
+            shares &= processes[end].shares != 0;
         }
         if (devices < end - first && !shares)
             return FAIL(GPUSYNC_NOT_FOUND,
                         "the machine of MPI rank %d has %d ranks but %d GPUs for them; "
                         "GPUSYNC_MPI_SHARE_DEVICES lets ranks share",
-                        seats[first].machine, end - first, devices);
+                        processes[first].machine, end - first, devices);
     }
     return GPUSYNC_OK;
 }
 
 static int compare_colours(const void *left, const void *right)
 {
-    const struct seat *a = left;
-    const struct seat *b = right;
+    const struct process *a = left;
+    const struct process *b = right;
     if (a->machine != b->machine)
         return a->machine - b->machine;
     return a->colour != b->colour ? (a->colour > b->colour) - (a->colour < b->colour)
@@ -78,70 +78,71 @@ static int compare_colours(const void *left, const void *right)
 
 static int compare_nodes(const void *left, const void *right)
 {
-    const struct seat *a = left;
-    const struct seat *b = right;
+    const struct process *a = left;
+    const struct process *b = right;
     return a->node != b->node ? a->node - b->node : a->rank - b->rank;
 }
 
-/* Afterwards a seat's index is its world rank. */
-static void sort_by_node(struct seat *seats, int count)
+/* Afterwards a process's index is its world rank. */
+static void sort_by_node(struct process *processes, int count)
 {
-    qsort(seats, (size_t)count, sizeof *seats, compare_colours);
+    qsort(processes, (size_t)count, sizeof *processes, compare_colours);
     for (int i = 0; i < count; i++) {
-        const bool joins = i > 0 && seats[i].machine == seats[i - 1].machine &&
-                           seats[i].colour == seats[i - 1].colour;
-        seats[i].node = joins ? seats[i - 1].node : seats[i].rank;
+        const bool joins = i > 0 && processes[i].machine == processes[i - 1].machine &&
+                           processes[i].colour == processes[i - 1].colour;
+        processes[i].node = joins ? processes[i - 1].node : processes[i].rank;
     }
-    qsort(seats, (size_t)count, sizeof *seats, compare_nodes);
+    qsort(processes, (size_t)count, sizeof *processes, compare_nodes);
 }
 
-static struct placement place_of(const struct seat *seats, int count, int rank)
+static struct placement placement_of(const struct process *processes, int count, int rank)
 {
-    struct placement place = {.world = {count, 0, 1}, .lsa = {0, 0, 1}, .cross_node = {0, 0, 1}};
-    while (place.world.rank < count - 1 && seats[place.world.rank].rank != rank)
-        place.world.rank++;
-    place.node = seats[place.world.rank].node;
+    struct placement placement = {
+        .world = {count, 0, 1}, .lsa = {0, 0, 1}, .cross_node = {0, 0, 1}};
+    while (placement.world.rank < count - 1 && processes[placement.world.rank].rank != rank)
+        placement.world.rank++;
+    placement.node = processes[placement.world.rank].node;
     for (int i = 0; i < count; i++) {
-        place.lsa.size += seats[i].node == place.node;
-        place.lsa.rank += seats[i].node == place.node && i < place.world.rank;
+        placement.lsa.size += processes[i].node == placement.node;
+        placement.lsa.rank += processes[i].node == placement.node && i < placement.world.rank;
     }
 
-    gpusync_team *cross = &place.cross_node;
+    gpusync_team *cross = &placement.cross_node;
     for (int i = 0, first = 0, last = 0; i < count; i++) {
-        first = seats[i].node == seats[first].node ? first : i;
-        if (i - first != place.lsa.rank)
+        first = processes[i].node == processes[first].node ? first : i;
+        if (i - first != placement.lsa.rank)
             continue;
         if (cross->size > 0)
             cross->stride = cross->size == 1 || cross->stride == i - last ? i - last : 0;
-        cross->rank += i < place.world.rank;
+        cross->rank += i < placement.world.rank;
         cross->size++;
         last = i;
     }
-    return place;
+    return placement;
 }
 
-gpusync_status gpusync_mpi_place(gpusync_mpi *mpi, const gpusync_mpi_options *options,
-                                 gpusync_context_options *context)
+gpusync_status gpusync_mpi_find_placement(gpusync_mpi *mpi, const gpusync_mpi_options *options,
+                                          gpusync_context_options *context)
 {
-    struct seat self = {.rank = mpi->rank,
-                        .colour = options->node,
-                        .shares = options->flags & GPUSYNC_MPI_SHARE_DEVICES};
+    struct process self = {.rank = mpi->rank,
+                           .colour = options->node,
+                           .shares = options->flags & GPUSYNC_MPI_SHARE_DEVICES};
     int local_rank = 0;
     int count = 0;
     TRY(MPI(MPI_Comm_size, mpi->all.comm, &count));
     TRY(find_machine(mpi, &self.machine, &local_rank));
-    struct seat *seats = calloc((size_t)count, sizeof *seats);
-    gpusync_status status =
-        gpusync_mpi_agree(mpi, seats ? pick_device(&self, context, local_rank) : OUT_OF_MEMORY(),
-                          "looking for a device");
+    struct process *processes = calloc((size_t)count, sizeof *processes);
+    gpusync_status status = gpusync_mpi_agree(
+        mpi, processes ? pick_device(&self, context, local_rank) : OUT_OF_MEMORY(),
+        "looking for a device");
     if (!status)
-        status = gpusync_channel_gather(&mpi->all, &self, seats, sizeof self, mpi->timeout_ns);
-    if (!status && seats)
-        status = check_devices(seats, count);
-    if (!status && seats) {
-        sort_by_node(seats, count);
-        mpi->place = place_of(seats, count, mpi->rank);
+        status = gpusync_channel_gather(&mpi->all, &self, processes, sizeof self, mpi->timeout_ns);
+    if (!status && processes)
+        status = check_devices(processes, count);
+    if (!status && processes) {
+        sort_by_node(processes, count);
+        mpi->placement = placement_of(processes, count, mpi->rank);
     }
-    free(seats);
+    free(processes);
     return status;
 }

@@ -111,5 +111,6 @@ void gpusync_relay_stop(struct relay *relay)
     if (relay->running)
         pthread_join(relay->thread, NULL);
     relay->running = false;
-    gpusync_channel_close(&relay->leaders, false);
+    const bool in_step = false; /* another node may be in any round */
+    gpusync_channel_close(&relay->leaders, in_step);
 }

@@ -1,5 +1,5 @@
-/* The proxy thread, which takes a node's arrivals across the network. device/world.h is the other
- * side. */
+/* The relay: the thread that takes a node's arrivals across the network. The manual and the reports
+ * call it the proxy, a word that lib/ keeps for gpusync_proxy. */
 #ifndef GPUSYNC_LIB_MPI_RELAY_H
 #define GPUSYNC_LIB_MPI_RELAY_H
 

@@ -1,4 +1,4 @@
-/* The world barrier's handle: an LSA barrier for the node and, on its first rank, a proxy. */
+/* The world barrier's handle: an LSA barrier for the node and, on its first rank, a relay. */
 #include <stdlib.h>
 
 #include "mpi/job.h"
@@ -11,9 +11,9 @@ struct gpusync_world {
     struct relay relay;
 };
 
-static bool has_proxy(const gpusync_mpi *mpi)
+static bool has_relay(const gpusync_mpi *mpi)
 {
-    return mpi->place.lsa.rank == 0 && mpi->place.lsa.size < mpi->place.world.size;
+    return mpi->placement.lsa.rank == 0 && mpi->placement.lsa.size < mpi->placement.world.size;
 }
 
 /* Collective. The channel is new each time, since a failure can leave a round in flight. */
@@ -21,14 +21,14 @@ static gpusync_status start(gpusync_world *world, gpusync_status status, const c
 {
     gpusync_mpi *mpi = world->mpi;
     TRY(gpusync_mpi_agree(mpi, status, doing));
-    if (has_proxy(mpi))
+    if (has_relay(mpi))
         status = gpusync_channel_copy(&world->relay.leaders, &mpi->leaders, mpi->timeout_ns);
-    if (!status && has_proxy(mpi))
+    if (!status && has_relay(mpi))
         status = gpusync_relay_start(&world->relay);
     return gpusync_mpi_agree(mpi, status, "starting its proxy");
 }
 
-static gpusync_status equip(gpusync_world *world, const gpusync_options *options)
+static gpusync_status create_parts(gpusync_world *world, const gpusync_options *options)
 {
     const gpusync_options on_host = GPUSYNC_OPTIONS_INIT(.flags = GPUSYNC_FLAG_HOST);
     TRY(gpusync_lsa_create(world->mpi->domain, 1, options, &world->node));
@@ -53,7 +53,7 @@ gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *opt
     created->mpi = mpi;
     gpusync_status status = gpusync_mpi_agree(mpi, GPUSYNC_OK, doing);
     if (!status)
-        status = start(created, equip(created, options), doing);
+        status = start(created, create_parts(created, options), doing);
     if (status)
         gpusync_world_destroy(created);
     else
@@ -89,7 +89,7 @@ gpusync_status gpusync_world_reset(gpusync_world *world)
 {
     const char *doing = "resetting a world barrier";
     REQUIRE(world);
-    /* Until every rank is here, a kernel may still need this proxy. */
+    /* Until every rank is here, a kernel may still need this relay. */
     TRY(gpusync_mpi_agree(world->mpi, GPUSYNC_OK, doing));
     gpusync_relay_stop(&world->relay);
     const gpusync_status status = gpusync_lsa_reset(world->node);

@@ -1,3 +1,4 @@
+/* The grid barrier's handle: an object whose state is an array of barriers. */
 #include "primitives/grid.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The grid barrier's handle, on which the notifier's is built. */
-#ifndef GPUSYNC_LIB_GRID_H
-#define GPUSYNC_LIB_GRID_H
+#ifndef GPUSYNC_LIB_PRIMITIVES_GRID_H
+#define GPUSYNC_LIB_PRIMITIVES_GRID_H
 
 #include <gpusync/grid.h>
 

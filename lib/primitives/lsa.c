@@ -1,3 +1,4 @@
+/* The LSA barrier's handle: an object whose state is a window, its own or the caller's. */
 #include "primitives/lsa.h"
 
 #include <stdlib.h>
@@ -57,7 +58,7 @@ gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
     REQUIRE(lsa);
     if (!window->bound)
         return FAIL(GPUSYNC_MISUSE, "the window is not bound yet");
-    const gpusync_options place = {
+    const gpusync_options storage = {
         .memory = window->local, .memory_size = window->view.size, .count = 1};
     gpusync_lsa *created = NULL;
     gpusync_status status = new_lsa(window->domain, indices, options, &created);
@@ -65,7 +66,7 @@ gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
         atomic_fetch_add(&window->users, 1);
         created->window = window;
         status = gpusync_object_make_state(
-            &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices), &place);
+            &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices), &storage);
     }
     if (status)
         gpusync_lsa_destroy(created);

@@ -1,6 +1,6 @@
 /* The LSA barrier's handle, and the parts that the notifier and the world barrier share. */
-#ifndef GPUSYNC_LIB_LSA_H
-#define GPUSYNC_LIB_LSA_H
+#ifndef GPUSYNC_LIB_PRIMITIVES_LSA_H
+#define GPUSYNC_LIB_PRIMITIVES_LSA_H
 
 #include <gpusync/lsa.h>
 

@@ -1,3 +1,4 @@
+/* The notifier's handle: a grid barrier, and a value that lives where its scope needs it. */
 #include <gpusync/notifier.h>
 
 #include <stdlib.h>

@@ -1,3 +1,7 @@
+/* An object's life: taking a control, giving it state, and resetting and closing both.
+ *
+ * Kernels find a control through its mirror in device memory, and name it by its id. A reset keeps
+ * every address, so that views stay valid, but draws a new id, so reports drop old waits. */
 #include "primitives/object.h"
 
 #include <stdio.h>
@@ -35,7 +39,8 @@ static bool any_has_failed(const struct trace *trace)
     return false;
 }
 
-/* The second look finds a failure that came just before the flag was cleared. */
+/* A kernel sets its object's status and then the flag, without our lock. If it does both after our
+ * first look, we would clear the flag of a failed object: the second look finds that failure. */
 static void update_failed_flag(const struct trace *trace)
 {
     if (!load_word(&trace->host->failed) || any_has_failed(trace))
@@ -62,7 +67,6 @@ static gpusync_status write_mirror(const struct object *object, uint64_t id)
     return gpusync_memory_copy(context, (void *)object->control->mirror, &mirror, sizeof mirror);
 }
 
-/* A new id also retires the old one's records and notes. */
 static gpusync_status clear_control(const struct object *object)
 {
     gpusync_context *context = object->context;
@@ -75,7 +79,7 @@ static gpusync_status clear_control(const struct object *object)
     store_word(&control->status, GPUSYNC_OK);
     store_word(&control->foreign_layout, 0);
     store_word(&control->abort, 0);
-    store_word(&control->unlisted[0], 0);
+    store_word(&control->unlisted[UNLISTED_BY_KERNELS], 0);
     gpusync_record_write(&control->fault, &(gpusync_priv_record){0});
     store_word(&control->id, id);
     update_failed_flag(&context->trace);

@@ -1,6 +1,6 @@
 /* What every primitive's handle has: a control in the trace, and a proxy of its state. */
-#ifndef GPUSYNC_LIB_OBJECT_H
-#define GPUSYNC_LIB_OBJECT_H
+#ifndef GPUSYNC_LIB_PRIMITIVES_OBJECT_H
+#define GPUSYNC_LIB_PRIMITIVES_OBJECT_H
 
 #include <gpusync/domain.h>
 
@@ -38,14 +38,15 @@ void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns
 gpusync_status gpusync_object_reset(struct object *object);
 void gpusync_object_close(struct object *object);
 
-/* Pairs with the acquire of a kernel's signal wait or notifier fence. */
+/* Pairs with the acquire of a kernel's signal wait or notifier fence. Otherwise the kernel could
+ * see the value, but not what this thread wrote before it. */
 static inline void send_to_kernels(uint64_t *word, uint64_t value)
 {
     gpusync_cpu_host_released();
     store_word(word, value);
 }
 
-/* Pairs with the release of a kernel's signal set or notifier fence. */
+/* The other way: pairs with the release of a kernel's signal set or notifier fence. */
 static inline uint64_t receive_from_kernels(const uint64_t *word)
 {
     const uint64_t value = load_word(word);

@@ -1,3 +1,4 @@
+/* The signals' handle, and the host's calls on those that are in pinned memory. */
 #include <gpusync/signal.h>
 
 #include <stdlib.h>
@@ -31,11 +32,11 @@ static gpusync_status init_own(gpusync_signal *signal, gpusync_context *context,
                 context->device.info.name);
         TRY(gpusync_allocator_init(context, GPUSYNC_MEMORY_PINNED, &pinned));
     }
-    gpusync_options place = *options;
-    place.allocator = signal->on_host ? &pinned : options->allocator;
+    gpusync_options storage = *options;
+    storage.allocator = signal->on_host ? &pinned : options->allocator;
     TRY(gpusync_object_open(&signal->object, context, NULL, GPUSYNC_PRIV_TYPE_SIGNAL, options));
     return gpusync_object_make_state(&signal->object, signal->view.count * sizeof(uint64_t),
-                                     &place);
+                                     &storage);
 }
 
 static gpusync_status init_in_window(gpusync_signal *signal, gpusync_window *window, size_t offset,

@@ -1,4 +1,8 @@
-/* Joining ranks through the caller's all-gather. */
+/* Joining ranks through the caller's all-gather, and keeping them in step.
+ *
+ * A collective call must fail on every rank or on none. So a rank that fails does not return at
+ * once: at each step every rank gathers every rank's vote, which says where it is, how it has fared
+ * and one value that must be equal. All judge the same votes, and so go on or stop together. */
 #include "ranks/domain.h"
 
 #include <stdio.h>
@@ -24,7 +28,8 @@ struct vote {
     uint64_t check; /* ~value, which a short delivery lacks */
 };
 
-struct member {
+/* What tells whether two ranks share a machine, a process or a device. */
+struct identity {
     char boot_id[40];
     uint64_t pid_namespace;
     uint64_t pid;
@@ -112,7 +117,7 @@ gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain
         return FAIL(GPUSYNC_MISUSE, "rank %d of %d cannot be world rank %d of %d", lsa.rank,
                     lsa.size, world.rank, world.size);
     gpusync_domain *created =
-        calloc(1, sizeof *created + (size_t)lsa.size * sizeof *created->elsewhere);
+        calloc(1, sizeof *created + (size_t)lsa.size * sizeof *created->in_other_process);
     if (!created)
         return OUT_OF_MEMORY();
     *created = (gpusync_domain){.context = context,
@@ -140,11 +145,11 @@ gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
         TRY(ON_DEVICE(domain->context,
                       device->backend->link(device, peer->bus_id, in_process, &atomics)));
     domain->atomics &= atomics;
-    domain->elsewhere[rank] = !in_process;
+    domain->in_other_process[rank] = !in_process;
     return GPUSYNC_OK;
 }
 
-static void identify(struct member *self, const gpusync_context *context)
+static void identify(struct identity *self, const gpusync_context *context)
 {
     struct stat namespace;
     memset(self, 0, sizeof *self);
@@ -159,20 +164,20 @@ static void identify(struct member *self, const gpusync_context *context)
     self->device = context->device.info;
 }
 
-static gpusync_status meet(gpusync_domain *domain, struct member *members)
+static gpusync_status meet(gpusync_domain *domain, struct identity *identities)
 {
-    struct member self;
+    struct identity self;
     identify(&self, domain->context);
-    TRY(gpusync_domain_gather(domain, &self, members, sizeof self));
+    TRY(gpusync_domain_gather(domain, &self, identities, sizeof self));
     for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
-        struct member *member = &members[rank];
-        member->device.bus_id[sizeof member->device.bus_id - 1] = '\0';
-        if (memcmp(member->boot_id, self.boot_id, sizeof self.boot_id) != 0)
+        struct identity *identity = &identities[rank];
+        identity->device.bus_id[sizeof identity->device.bus_id - 1] = '\0';
+        if (memcmp(identity->boot_id, self.boot_id, sizeof self.boot_id) != 0)
             return FAIL(GPUSYNC_UNSUPPORTED, "rank %d is on another machine than rank %d", rank,
                         domain->lsa.rank);
-        TRY(gpusync_domain_link(domain, rank, &member->device,
-                                member->pid == self.pid &&
-                                    member->pid_namespace == self.pid_namespace));
+        TRY(gpusync_domain_link(domain, rank, &identity->device,
+                                identity->pid == self.pid &&
+                                    identity->pid_namespace == self.pid_namespace));
     }
     return GPUSYNC_OK;
 }
@@ -188,8 +193,8 @@ gpusync_status gpusync_domain_create(gpusync_context *context,
                     ours.ranks);
 
     gpusync_domain *created = NULL;
-    struct member *members = calloc((size_t)ours.ranks, sizeof *members);
-    gpusync_status status = members ? GPUSYNC_OK : OUT_OF_MEMORY();
+    struct identity *identities = calloc((size_t)ours.ranks, sizeof *identities);
+    gpusync_status status = identities ? GPUSYNC_OK : OUT_OF_MEMORY();
     if (!domain)
         status = FAIL(GPUSYNC_MISUSE, "the pointer to receive the domain is NULL");
     else if (ours.rank < 0 || ours.rank >= ours.ranks)
@@ -202,12 +207,12 @@ gpusync_status gpusync_domain_create(gpusync_context *context,
             .lsa = {ours.ranks, ours.rank, 1}, .allgather = ours.allgather, .user = ours.user};
         status = gpusync_domain_agree(&voter, STEP_JOIN, status, (uint64_t)ours.world_size);
         if (!status)
-            status = gpusync_domain_agree(created, STEP_LINK, meet(created, members),
+            status = gpusync_domain_agree(created, STEP_LINK, meet(created, identities),
                                           (uint64_t)(created->world.rank - ours.rank));
     } else if (created) {
         created->atomics = ours.ranks == 1 || context->device.info.backend == GPUSYNC_BACKEND_CPU;
     }
-    free(members);
+    free(identities);
     if (status)
         gpusync_domain_destroy(created);
     else

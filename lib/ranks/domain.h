@@ -1,6 +1,6 @@
 /* Domains, as the windows and primitives that are built on them see them. */
-#ifndef GPUSYNC_LIB_DOMAIN_H
-#define GPUSYNC_LIB_DOMAIN_H
+#ifndef GPUSYNC_LIB_RANKS_DOMAIN_H
+#define GPUSYNC_LIB_RANKS_DOMAIN_H
 
 #include <gpusync/domain.h>
 
@@ -13,9 +13,9 @@ struct gpusync_domain {
     gpusync_allgather_fn allgather;
     void *user;
     void (*release_user)(void *user);
-    atomic_size_t users; /* the caller, and each window */
-    bool atomics;        /* every link from here is known to have them */
-    bool elsewhere[];    /* by rank: is it in another process? */
+    atomic_size_t users;     /* the caller, and each window */
+    bool atomics;            /* every link from here is known to have them */
+    bool in_other_process[]; /* by rank */
 };
 
 /* The points at which ranks agree. */

@@ -1,4 +1,9 @@
-/* Ranks of one process, and an all-gather among their threads. */
+/* Ranks of one process, and an all-gather among their threads.
+ *
+ * The ranks share a hub, in which each has a seat. A rank leaves its buffers in its seat and sleeps
+ * until the round has moved on. The last to arrive copies for everyone, while the others' buffers
+ * are still there. After a timeout, a mismatch or a rank's leaving the hub stays broken, so no
+ * later round can use the buffers of a call that has returned. */
 #include "ranks/domain.h"
 
 #include <stdlib.h>
@@ -35,7 +40,6 @@ static void break_hub(struct hub *hub, gpusync_status status, int32_t culprit)
     hub->culprit = culprit;
 }
 
-/* The last to arrive copies for everyone, while the others' buffers are still there. */
 static void deliver(struct hub *hub, size_t size)
 {
     for (int32_t rank = 0; rank < hub->ranks; rank++)

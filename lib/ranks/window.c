@@ -3,8 +3,14 @@
 
 #include <stdlib.h>
 
-static gpusync_status new_window(gpusync_domain *domain, void *local, size_t size, bool with_table,
-                                 gpusync_window **window)
+/* How kernels find the peers' copies. */
+enum addressing {
+    BY_TABLE,
+    BY_SPACING
+};
+
+static gpusync_status new_window(gpusync_domain *domain, void *local, size_t size,
+                                 enum addressing addressing, gpusync_window **window)
 {
     REQUIRE(domain);
     REQUIRE(window);
@@ -15,9 +21,10 @@ static gpusync_status new_window(gpusync_domain *domain, void *local, size_t siz
     if (!created)
         return OUT_OF_MEMORY();
     const gpusync_status status =
-        with_table ? gpusync_proxy_create(domain->context, NULL, sizeof(uint64_t),
-                                          (size_t)domain->lsa.size, NULL, &created->table)
-                   : GPUSYNC_OK;
+        addressing == BY_TABLE
+            ? gpusync_proxy_create(domain->context, NULL, sizeof(uint64_t),
+                                   (size_t)domain->lsa.size, NULL, &created->table)
+            : GPUSYNC_OK;
     if (status) {
         free(created);
         return status;
@@ -39,14 +46,14 @@ static gpusync_status new_window(gpusync_domain *domain, void *local, size_t siz
 gpusync_status gpusync_window_register(gpusync_domain *domain, void *memory, size_t size,
                                        gpusync_window **window)
 {
-    return new_window(domain, memory, size, true, window);
+    return new_window(domain, memory, size, BY_TABLE, window);
 }
 
 static gpusync_status allocate(gpusync_domain *domain, size_t size, gpusync_window **window)
 {
     void *memory = NULL;
     TRY(gpusync_memory_alloc(domain->context, GPUSYNC_MEMORY_FINE_GRAINED, size, &memory));
-    const gpusync_status status = new_window(domain, memory, size, true, window);
+    const gpusync_status status = new_window(domain, memory, size, BY_TABLE, window);
     if (status) {
         gpusync_memory_free(domain->context, memory);
         return status;
@@ -82,7 +89,7 @@ gpusync_status gpusync_window_adopt(gpusync_domain *domain, void *const *bases, 
         if (!bases[rank])
             return FAIL(GPUSYNC_MISUSE, "the base of rank %d is NULL", rank);
     gpusync_window *created = NULL;
-    TRY(new_window(domain, bases[domain->lsa.rank], size, true, &created));
+    TRY(new_window(domain, bases[domain->lsa.rank], size, BY_TABLE, &created));
     created->bound = true;
     const gpusync_status status =
         gpusync_memory_copy(domain->context, gpusync_proxy_address(created->table, 0),
@@ -102,7 +109,8 @@ gpusync_status gpusync_window_adopt_flat(gpusync_domain *domain, void *base, siz
     if (spacing < size || spacing > (UINTPTR_MAX - (uintptr_t)base) / (size_t)domain->lsa.size)
         return FAIL(GPUSYNC_MISUSE, "%d copies of %zu bytes cannot be %zu bytes apart from %p on",
                     domain->lsa.size, size, spacing, base);
-    TRY(new_window(domain, (char *)base + (size_t)domain->lsa.rank * spacing, size, false, window));
+    TRY(new_window(domain, (char *)base + (size_t)domain->lsa.rank * spacing, size, BY_SPACING,
+                   window));
     (*window)->view.base = (uintptr_t)base;
     (*window)->view.spacing = spacing;
     (*window)->bound = true;

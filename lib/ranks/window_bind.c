@@ -1,4 +1,10 @@
-/* Binding windows: exporting, exchanging and opening their memory, on all ranks or on none. */
+/* Binding windows, on all ranks or on none.
+ *
+ *   1. Each rank exports its copies and describes each in an offer. The ranks agree.
+ *   2. They gather the offers, and open those of other processes. They agree again.
+ *
+ * The second agreement lets every rank unbind if any has failed, so that no kernel writes to a peer
+ * that has given its window up. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +23,7 @@ struct offer {
     uint64_t checksum;
 };
 
-/* Seeded with the rank, so that a handle delivered in another's place is caught too. */
+/* Seeded with the rank, so that a handle delivered as another's is caught too. */
 static uint64_t checksum(const struct offer *offer, int32_t rank)
 {
     uint64_t sum = 0xCBF29CE484222325U + (uint64_t)rank;
@@ -56,7 +62,7 @@ static gpusync_status export_window(gpusync_context *context, struct offer *offe
 static gpusync_status make_offers(gpusync_domain *domain, gpusync_window *const *windows,
                                   size_t count, struct offer *offers)
 {
-    const bool exported = memchr(domain->elsewhere, true, (size_t)domain->lsa.size) != NULL;
+    const bool exported = memchr(domain->in_other_process, true, (size_t)domain->lsa.size) != NULL;
     for (size_t i = 0; i < count; i++) {
         if (!windows[i] || windows[i]->domain != domain || windows[i]->bound)
             return FAIL(GPUSYNC_MISUSE, "window %zu is NULL, bound already, or of another domain",
@@ -90,7 +96,7 @@ static gpusync_status open_window(gpusync_window *window, size_t at, const struc
                         "%d has %zu",
                         at, rank, (size_t)offer->size, domain->lsa.rank, (size_t)window->view.size);
         bases[rank] = offer->address;
-        if (!domain->elsewhere[rank])
+        if (!domain->in_other_process[rank])
             continue;
         const gpusync_status status =
             window->imports[rank]

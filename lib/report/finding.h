@@ -22,8 +22,7 @@ enum urgency {
     URGENCY_FAILED
 };
 
-/* Small, since a signal handler's stack holds hundreds: the wait is read again when it is printed.
- */
+/* Small, since a signal handler's stack holds hundreds. The wait is read again to be printed. */
 struct entry {
     const gpusync_control *control;
     const void *place;

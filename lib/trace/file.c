@@ -84,7 +84,7 @@ gpusync_status gpusync_trace_check(const void *bytes, size_t size)
 
 /* A running process may have changed a place while it was read. The file is not mapped, since
  * truncating it would then kill the reader. */
-static void settle(const struct file *file, const void *place)
+static void reread_if_torn(const struct file *file, const void *place)
 {
     const off_t offset = (const char *)place - file->bytes;
     for (int tries = 0; tries < 20; tries++) {
@@ -109,10 +109,10 @@ gpusync_status gpusync_trace_file_load(const char *path, struct source *source)
         *source =
             (struct source){.trace = trace, .running = flock(file.fd, LOCK_SH | LOCK_NB) != 0};
         for (size_t i = 0; source->running && i < trace_places(trace); i++)
-            settle(&file, trace_place(trace, i));
+            reread_if_torn(&file, trace_place(trace, i));
         for (uint64_t slot = 0; source->running && slot < trace->controls; slot++)
             if (trace_control(trace, slot)->status)
-                settle(&file, &trace_control(trace, slot)->fault);
+                reread_if_torn(&file, &trace_control(trace, slot)->fault);
         file.bytes = NULL;
     }
     gpusync_file_close(&file);

@@ -5,9 +5,14 @@
  *   control  an object's deadline, abort word and first fault; its slot is its index
  *   note     the raw words of a kernel's wait
  *   record   a wait of the host's, or of a kernel of release 1.0; also what a note is decoded into
- *   place    a record or a note, as somewhere that a wait can hold */
-#ifndef GPUSYNC_LIB_TRACE_H
-#define GPUSYNC_LIB_TRACE_H
+ *   place    a record or a note, as somewhere that a wait can hold
+ *   ticket   a number that tells a wait from the last one in its place
+ *   unlisted said of a wait that found no place, and is only counted in its control
+ *
+ * Device memory has the rest: each control's mirror, which spares waiters a trip to the host; the
+ * owner of each note; and the ledger, through which kernels of release 1.0 claim records. */
+#ifndef GPUSYNC_LIB_TRACE_TRACE_H
+#define GPUSYNC_LIB_TRACE_TRACE_H
 
 #include <stdbool.h>
 

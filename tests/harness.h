@@ -12,7 +12,7 @@
 #include <gpusync/gpusync.h>
 
 #include "arguments.h"
-#include "error.h"
+#include "base/error.h"
 
 #define MS ((uint64_t)1000000)
 #define PATIENT_NS (20000 * MS) /* a deadline that no healthy test meets */

@@ -35,19 +35,16 @@ threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m', required: false)
 
+# It alone knows each compiler's flags for a target, and how to find the local GPUs.
+gpusync_cc = find_program('tools/gpusync-cc')
+# By GPU back end, which is also an image's suffix: the command that makes a C kernel an image.
+image_commands = {}
+image_arguments = [include_flag, '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
+
 subdir('meson/cuda')
 subdir('meson/hip')
 subdir('meson/clang')
 subdir('meson/mpi')
-
-# How a C kernel becomes an image for each GPU back end, by the image's suffix.
-image_commands = {}
-if have_cuda
-  image_commands += {'cuda': [nvcc_command, '-x', 'cu', '-fatbin', '@INPUT@']}
-endif
-if have_hip
-  image_commands += {'hip': [hipcc_command, '-x', 'hip', '--genco', '@INPUT@']}
-endif
 
 subdir('lib')
 subdir('tools')

@@ -24,9 +24,9 @@ chosen = get_option('bitcode_targets')
 defaults = ['gfx90a', 'gfx942', 'gfx950', 'gfx1100', 'gfx1201', 'sm_80', 'sm_90']
 wanted = chosen.length() > 0 ? chosen : defaults
 foreach target : have_bitcode ? wanted : []
-  flags = target.startswith('sm_') ? ['--target=nvptx64-nvidia-cuda', '-march=' + target] : ['--target=amdgcn-amd-amdhsa', '-mcpu=' + target]
   foreach candidate : have_clang ? clangs : []
-    if run_command(candidate, flags, '-nogpulib', '-fsyntax-only', '-x', 'c', '/dev/null', check: false).returncode() == 0
+    query = run_command(gpusync_cc, '--print', 'clang', '--target', target, env: {'CLANG': candidate.full_path()}, check: true)
+    if run_command(query.stdout().strip().split('\n'), '-fsyntax-only', '-x', 'c', '/dev/null', check: false).returncode() == 0
       bitcode_compilers += {target: candidate.full_path()}
       break
     endif

@@ -1,4 +1,4 @@
-# Finds CUDA. Sets have_cuda and, if that is true, cuda_targets, cuda_include and the nvcc commands.
+# Finds CUDA. Sets have_cuda and, if that is true, nvcc, cuda_targets, cuda_include and image_commands['cuda'].
 
 cuda_home = run_command('sh', '-c', 'printf %s "${CUDA_HOME:-$CUDA_PATH}"', check: true).stdout()
 nvcc = find_program(
@@ -15,22 +15,23 @@ endif
 cuda_root = fs.parent(fs.parent(run_command('readlink', '-f', nvcc, check: true).stdout().strip()))
 cuda_include = fs.is_file(cuda_root / 'include/cuda.h') and cuda_root != '/usr' ? ['-isystem', cuda_root / 'include'] : []
 have_cuda = cc.has_header('cuda.h', args: cuda_include, required: get_option('cuda'))
+if not have_cuda
+  subdir_done()
+endif
 
 cuda_targets = get_option('nvidia_targets')
-nvidia_smi = find_program('nvidia-smi', required: false)
-if cuda_targets.length() == 0 and nvidia_smi.found()
-  found = run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
-  foreach capability : found.returncode() == 0 ? found.stdout().split() : []
-    target = 'sm_' + capability.replace('.', '')
-    cuda_targets += target in cuda_targets ? [] : [target]
+if cuda_targets.length() == 0
+  foreach target : run_command(gpusync_cc, '--print', 'targets', check: true).stdout().split()
+    cuda_targets += target.startswith('sm_') ? [target] : []
   endforeach
 endif
 if cuda_targets.length() == 0
   cuda_targets = ['sm_80', 'sm_90']
 endif
 
-nvcc_command = [nvcc, '-O2', include_flag, '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@']
-nvcc_command += get_option('werror') ? ['-Werror', 'all-warnings'] : []
+query = [gpusync_cc, '--print', 'nvcc']
 foreach target : cuda_targets
-  nvcc_command += '-gencode=arch=@0@,code=@1@'.format(target.replace('sm_', 'compute_'), target)
+  query += ['--target', target]
 endforeach
+command = run_command(query, env: {'NVCC': nvcc.full_path()}, check: true).stdout().strip().split('\n')
+image_commands += {'cuda': [command, get_option('werror') ? ['-Werror', 'all-warnings'] : [], image_arguments]}

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Usage: bitcode.py FOLDER CLANG,CLANG... TARGET=CLANG... Inspects the bitcode, and links it."""
 
+import functools
+import json
 import os
 import re
 import subprocess
@@ -10,6 +12,7 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(os.environ["SOURCE"])
+GPUSYNC_CC = SOURCE / "tools/gpusync-cc"
 FOLDER = Path(sys.argv[1])
 CLANGS = sys.argv[2].split(",")
 BUILT_BY = dict(argument.split("=") for argument in sys.argv[3:])
@@ -21,10 +24,10 @@ def run(*command, **env):
     return subprocess.check_output(command, text=True, env={**os.environ, **env})
 
 
-def flags_for(target):
-    if target.startswith("sm_"):
-        return ["--target=nvptx64-nvidia-cuda", f"-march={target}", "-nogpulib"]
-    return ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib"]
+@functools.cache
+def clang_for(target):
+    query = [GPUSYNC_CC, "--print", "clang", "--target", target]
+    return run(*query, CLANG=BUILT_BY[target]).splitlines()
 
 
 def library(target):
@@ -33,7 +36,16 @@ def library(target):
 
 def to_text(target, *inputs):
     flags = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w", "-o", "-"]
-    return run(BUILT_BY[target], *flags_for(target), *flags, *inputs)
+    return run(*clang_for(target), *flags, *inputs)
+
+
+def declared_by_abi_h(target):
+    """The functions that it leaves to the linker, in whichever header their prototypes are."""
+    flags = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-w", f"-I{SOURCE}/include", "-x", "c"]
+    unit = json.loads(run(*clang_for(target), *flags, SOURCE / "include/gpusync/abi.h"))
+    functions = [node for node in unit["inner"] if node["kind"] == "FunctionDecl"]
+    static = {node["name"] for node in functions if node.get("storageClass") == "static"}
+    return {node["name"] for node in functions if not node.get("isImplicit")} - static
 
 
 def exports(text):
@@ -45,8 +57,7 @@ class Bitcode(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.texts = {target: to_text(target, library(target)) for target in BUILT_BY}
-        header = (SOURCE / "include/gpusync/abi.h").read_text()
-        cls.declared = set(re.findall(r"\b(gpusync_\w+)\(", header))
+        cls.declared = declared_by_abi_h(next(iter(BUILT_BY)))
 
     def test_it_exports_the_header_and_nothing_else(self):
         self.assertGreater(len(self.declared), 70)
@@ -81,7 +92,7 @@ class Bitcode(unittest.TestCase):
         called = set()
         for kernel in KERNELS:
             source = SOURCE / f"kernels/{kernel}.c"
-            flags = ["-ffreestanding", "-DVERIFY_BITCODE", f"-I{SOURCE}/include"]
+            flags = ["-DVERIFY_BITCODE", f"-I{SOURCE}/include"]
             text = to_text(next(iter(BUILT_BY)), *flags, source)
             called |= set(re.findall(r"\bcall .*@(gpusync_\w+)\(", text))
         self.assertEqual(self.declared - called, set())
@@ -90,7 +101,7 @@ class Bitcode(unittest.TestCase):
         for target, oldest in BUILT_BY.items():
             for clang in CLANGS[CLANGS.index(oldest):]:
                 with tempfile.TemporaryDirectory() as work, self.subTest(f"{target} {clang}"):
-                    run(SOURCE / "tools/gpusync-cc", "--bitcode", "--target", target,
+                    run(GPUSYNC_CC, "--bitcode", "--target", target,
                         "-o", f"{work}/image", SOURCE / "examples/bitcode/kernel.c",
                         CLANG=clang, GPUSYNC_INCLUDEDIR=str(SOURCE / "include"),
                         GPUSYNC_BITCODEDIR=str(FOLDER))

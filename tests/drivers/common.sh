@@ -33,6 +33,14 @@ prints() {
     [[ $output == *"$1"* ]] || fail "${*:2} did not print '$1'"
 }
 
+# Sets compile to the command that gpusync-cc has for the compiler $1. Its --target flags follow.
+use_compiler() {
+    local words
+    words=$("$SOURCE/tools/gpusync-cc" --print "$@")
+    # shellcheck disable=SC2034 # for the caller
+    mapfile -t compile <<<"$words"
+}
+
 # Installs, moves the result to $work/moved, and points the usual variables there.
 install_library() {
     meson install -C "$BUILD" --no-rebuild --quiet --destdir "$work/staged"

@@ -4,8 +4,9 @@
 source "$(dirname "$0")/common.sh"
 
 # HIP's header defines an assert, unused here, that needs ROCm's device libraries.
+CLANG=$1 use_compiler clang --target gfx90a
 printf 'void __ockl_fprintf_%s(void) {}\n' stderr_begin append_string_n append_args |
-    "$1" --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -emit-llvm -c -x c - -o unused.bc
+    "${compile[@]}" -emit-llvm -c -x c - -o unused.bc
 unused=(-Xclang -mlink-bitcode-file -Xclang unused.bc)
 for level in -O0 -O2; do
     "$1" -x hip --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -nogpulib "$level" "${unused[@]}" "${@:3}" \

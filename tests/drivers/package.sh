@@ -5,7 +5,8 @@ source "$(dirname "$0")/common.sh"
 
 export GPUSYNC_BACKEND=cpu
 cp "$SOURCE"/examples/stencil/* .
-"$CC" -O2 -shared -fPIC "-I$SOURCE/include" kernel.c -o stencil.cpu
+use_compiler cc
+"${compile[@]}" "-I$SOURCE/include" kernel.c -o stencil.cpu
 
 run() {
     cp stencil.cpu "$1.cpu" 2>/dev/null || true

@@ -9,12 +9,15 @@ git -C "$SOURCE" archive -o "$work/release.tar" "$1" 2>/dev/null || skip "there 
 tar -xf release.tar
 
 case $GPUSYNC_BACKEND in
-cpu) build_image=("$CC" -O2 -shared -fPIC -fstack-clash-protection) ;;
-cuda) build_image=("$NVCC" -O2 -x cu -fatbin "-arch=$3" -maxrregcount=64) ;;
-hip) build_image=(env HIP_PLATFORM=amd "$HIPCC" -O2 -x hip --genco "--offload-arch=$3") ;;
+cpu) use_compiler cc ;;
+cuda)
+    use_compiler nvcc --target "$3"
+    compile+=(-maxrregcount=64)
+    ;;
+hip) use_compiler hipcc --target "$3" ;;
 esac
 for image in barrier coop lsa notifier signal; do
-    "${build_image[@]}" -Iinclude "kernels/$image.c" -o "$image.$GPUSYNC_BACKEND"
+    "${compile[@]}" -Iinclude "kernels/$image.c" -o "$image.$GPUSYNC_BACKEND"
 done
 
 read -ra check <<<"$(pkg-config --cflags --libs check)"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: check.py [--headers FOLDER] TARGET COMPILER...
+"""Usage: check.py [--headers FOLDER] TARGET COMPILER
 
 Checks the primitives' machine code, and that each rule rejects a weakened build.
 With --headers, checks only what that copy of the headers gives.
@@ -45,7 +45,7 @@ def broken_rules(target, text):
 
 def weaken(headers, work, pattern, replacement):
     copy = shutil.copytree(headers, work / "include", dirs_exist_ok=True)
-    for header in copy.glob("gpusync/device/*.h"):
+    for header in set(copy.rglob("*.h")) - set(copy.glob("gpusync/arch/*.h")):
         header.write_text(re.sub(pattern, replacement, header.read_text()))
     return copy
 
@@ -60,7 +60,7 @@ def expect_failure(target, text, wanted):
 def main(arguments, work):
     own_headers = arguments[0] != "--headers"
     headers = HEADERS if own_headers else Path(arguments[1])
-    target, *compiler = arguments if own_headers else arguments[2:]
+    target, compiler = arguments if own_headers else arguments[2:]
     text = assemble("kernels.c", target, compiler, headers, work)
     if broken := broken_rules(target, text):
         sys.exit(f"{target}: broken: {sorted(broken)}")

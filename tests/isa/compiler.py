@@ -1,25 +1,34 @@
 """Compiles a file of this folder to a target's assembly."""
 
+import os
 import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-HEADERS = HERE.parent.parent / "include"
+ROOT = HERE.parent.parent
+HEADERS = ROOT / "include"
+
+
+def kind_of(compiler):
+    name = Path(compiler).name
+    return name if name in ("nvcc", "hipcc") else "clang"
+
+
+def command_for(target, compiler):
+    """The command with which users build a kernel."""
+    kind = kind_of(compiler)
+    query = [ROOT / "tools/gpusync-cc", "--print", kind, "--target", target]
+    env = {**os.environ, kind.upper(): compiler}
+    return subprocess.check_output(query, env=env, text=True).splitlines()
 
 
 def assemble(source, target, compiler, headers, work):
-    name = Path(compiler[-1]).name
-    if name == "nvcc":
-        flags = ["-x", "cu", "-ptx", f"-arch={target}"]
-    elif name == "hipcc":
-        flags = ["-x", "hip", "-S", "--cuda-device-only", f"--offload-arch={target}", "-w"]
+    command = command_for(target, compiler)
+    if kind_of(compiler) == "nvcc":
+        command[command.index("-fatbin")] = "-ptx"
     else:
-        flags = ["-S", "-nogpulib", "-ffreestanding", "-fconvergent-functions"]
-        if target.startswith("sm_"):
-            flags += ["--target=nvptx64-nvidia-cuda", f"-march={target}", "--cuda-feature=+ptx80"]
-        else:
-            flags += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}"]
+        # hipcc passes its linker flags all the same.
+        command += ["-S", "-Wno-unused-command-line-argument"]
     output = work / "kernels.s"
-    command = [*compiler, "-O2", *flags, f"-I{headers}", HERE / source, "-o", output]
-    subprocess.run(command, check=True)
+    subprocess.run([*command, f"-I{headers}", HERE / source, "-o", output], check=True)
     return output.read_text()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: footprint.py TARGET COMPILER...
+"""Usage: footprint.py TARGET COMPILER
 
 Counts what the kernels of footprint.c take from the machine. For NVIDIA, NVCC names an nvcc to
 assemble with.
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compiler import HEADERS, HERE, assemble
+from compiler import HEADERS, HERE, assemble, kind_of
 
 LEAST = ["least_grid", "least_lsa", "least_signal"]
 FLOATS = [16, 40, 100]
@@ -75,8 +75,8 @@ def amd(text):
     }
 
 
-def main(target, *compiler):
-    is_nvcc = Path(compiler[-1]).name == "nvcc"
+def main(target, compiler):
+    is_nvcc = kind_of(compiler) == "nvcc"
     with tempfile.TemporaryDirectory() as folder:
         text = assemble("footprint.c", target, compiler, HEADERS, Path(folder))
         kernels = nvidia(target, text, Path(folder)) if target.startswith("sm_") else amd(text)

@@ -45,6 +45,7 @@ subdir('meson/cuda')
 subdir('meson/hip')
 subdir('meson/clang')
 subdir('meson/mpi')
+subdir('meson/tables')
 
 subdir('lib')
 subdir('tools')

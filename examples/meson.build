@@ -1,5 +1,5 @@
-# The examples that run on every back end. Each folder's Makefile builds it against an installed library.
-foreach name : ['allreduce', 'hang', 'stencil', 'workqueue']
+# Each folder's Makefile builds it against an installed library.
+foreach name : portable_examples
   kernel = name / 'kernel.c'
   parts = [
     executable(name, name / 'main.c', dependencies: gpusync_dep),

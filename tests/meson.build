@@ -34,42 +34,55 @@ devices = {
   'hip': {'GPUSYNC_BACKEND': 'hip'},
 }
 
-# By source file: the suite that it belongs to.
-programs = {
-  'alloc': 'alloc',
-  'barrier': 'barrier',
-  'barrier_faults': 'barrier',
-  'coop': 'coop',
-  'executor': 'program',
-  'lsa': 'lsa',
-  'lsa_processes': 'lsa',
-  'notifier': 'notifier',
-  'program': 'program',
-  'schedules': 'schedules',
-  'signal': 'signal',
-  'soak': 'soak',
-  'trace': 'trace',
-  'trace_file': 'trace',
-  'wait': 'trace',
-}
+# By GPU back end that has images: the target for the tests that take only one.
+gpu_targets = {}
+if 'cuda' in image_commands
+  gpu_targets += {'cuda': cuda_targets[-1]}
+endif
+if 'hip' in image_commands
+  gpu_targets += {'hip': hip_targets[0]}
+endif
 
-test_programs = {}
-foreach name, suite : programs
-  test_programs += {name: executable('test-' + name, name + '.c', 'main.c', dependencies: harness)}
-  foreach device, env : devices
-    if name in ['executor', 'schedules'] and device != 'cpu32'
-      continue
-    endif
-    # Each uses the whole device, be it a GPU or the CPU, and some wait out short deadlines.
+# Each uses the whole device, be it a GPU or the CPU, and some wait out short deadlines.
+alone = {'is_parallel': false, 'timeout': 600}
+
+foreach name, row : test_table
+  program = executable('test-' + name, name + '.c', 'main.c', dependencies: harness)
+  foreach device : row.get('devices', devices.keys())
+    backend = devices[device]['GPUSYNC_BACKEND']
+    images = []
+    foreach kernel : backend in kernel_images ? row['kernels'] : []
+      images += kernel_images[backend][kernel]
+    endforeach
     test(
-      name + '-' + device,
-      test_programs[name],
-      env: env + sanitizer_env,
-      suite: [suite, env['GPUSYNC_BACKEND']] + (device == 'cpu64' ? ['warp64'] : []),
-      depends: [kernel_images, gpusync_trace],
-      is_parallel: false,
-      timeout: 600,
+      f'@name@-@device@',
+      program,
+      env: devices[device] + sanitizer_env,
+      suite: [row['suite'], backend] + (device == 'cpu64' ? ['warp64'] : []),
+      depends: [images, gpusync_trace],
+      kwargs: alone,
     )
+  endforeach
+  foreach backend, target : row.get('bitcode', false) ? gpu_targets : {}
+    foreach level : target in bitcode_targets ? bitcode_levels : []
+      test(
+        f'bitcode-@level@-@name@-@backend@',
+        program,
+        env: {'GPUSYNC_BACKEND': backend, 'GPUSYNC_TEST_IMAGES': bitcode_dir / f'@target@-@level@-'},
+        suite: ['bitcode', backend],
+        depends: [bitcode_images, gpusync_trace],
+        kwargs: alone,
+      )
+    endforeach
+  endforeach
+endforeach
+
+all_images = []
+program_images = []
+foreach backend, images : kernel_images
+  program_images += images['program']
+  foreach name, image : images
+    all_images += image
   endforeach
 endforeach
 
@@ -82,7 +95,7 @@ abi = executable(
   c_args: mpi.found() ? '-DHAVE_MPI' : [],
   dependencies: [harness, mpi],
 )
-test('abi', abi, env: devices['cpu32'] + sanitizer_env, suite: 'abi', depends: kernel_images)
+test('abi', abi, env: devices['cpu32'] + sanitizer_env, suite: 'abi', depends: kernel_images['cpu']['program'])
 
 wrapped = ['calloc', 'free', 'malloc', 'posix_memalign', 'pthread_create']
 leaks = executable(
@@ -93,31 +106,7 @@ leaks = executable(
   link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
   dependencies: [harness, libdl],
 )
-test('leaks', leaks, env: devices['cpu32'] + sanitizer_env, suite: ['soak', 'cpu'], depends: kernel_images, is_parallel: false, timeout: 600)
-
-# The same suites, on images that are linked with the bitcode.
-gpu_targets = {}
-if have_cuda
-  gpu_targets += {'cuda': cuda_targets[-1]}
-endif
-if have_hip
-  gpu_targets += {'hip': hip_targets[0]}
-endif
-foreach backend, target : gpu_targets
-  foreach level : target in bitcode_targets ? bitcode_levels : []
-    foreach name : ['barrier', 'barrier_faults', 'coop', 'lsa', 'notifier', 'program', 'signal', 'trace']
-      test(
-        f'bitcode-@level@-@name@-@backend@',
-        test_programs[name],
-        env: {'GPUSYNC_BACKEND': backend, 'GPUSYNC_TEST_IMAGES': bitcode_dir / f'@target@-@level@-'},
-        suite: ['bitcode', backend],
-        depends: bitcode_images,
-        is_parallel: false,
-        timeout: 600,
-      )
-    endforeach
-  endforeach
-endforeach
+test('leaks', leaks, env: devices['cpu32'] + sanitizer_env, suite: ['soak', 'cpu'], depends: kernel_images['cpu']['barrier'], kwargs: alone)
 
 if have_cuda
   nvrtc = cc.find_library('nvrtc', dirs: cuda_root / 'lib64', required: false)

@@ -32,7 +32,6 @@ foreach target : bitcode_targets
 endforeach
 
 # Images are TARGET-LEVEL-NAME.BACKEND. Only the tests and `ninja bitcode-images` build them.
-kernel_names = ['barrier', 'coop', 'lsa', 'notifier', 'program', 'signal']
 bitcode_levels = ['O0', 'O2']
 bitcode_images = []
 ptxas = find_program(have_cuda ? cuda_root / 'bin/ptxas' : 'ptxas', required: false)
@@ -40,7 +39,7 @@ foreach target, library : top_level ? bitcode_files : {}
   bitcode_images += library
   backend = target.startswith('sm_') ? 'cuda' : 'hip'
   foreach level : bitcode_levels
-    foreach name : kernel_names
+    foreach name : bitcode_kernels
       stem = f'@target@-@level@-@name@'
       # PTX is assembled ahead where tests can run it, to spare each of them the driver's compiler.
       assemble = backend == 'cuda' and have_cuda and ptxas.found() and target == cuda_targets[-1]

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Usage: bitcode.py FOLDER CLANG,CLANG... TARGET=CLANG... Inspects the bitcode, and links it."""
+"""Usage: bitcode.py FOLDER KERNEL,KERNEL... CLANG,CLANG... TARGET=CLANG...
+
+Inspects the bitcode, and links it.
+"""
 
 import functools
 import json
@@ -14,9 +17,9 @@ from pathlib import Path
 SOURCE = Path(os.environ["SOURCE"])
 GPUSYNC_CC = SOURCE / "tools/gpusync-cc"
 FOLDER = Path(sys.argv[1])
-CLANGS = sys.argv[2].split(",")
-BUILT_BY = dict(argument.split("=") for argument in sys.argv[3:])
-KERNELS = ["barrier", "coop", "lsa", "notifier", "program", "signal"]
+KERNELS = sys.argv[2].split(",")
+CLANGS = sys.argv[3].split(",")
+BUILT_BY = dict(argument.split("=") for argument in sys.argv[4:])
 SYNCS = re.compile(r"_sync|arrive|wait|broadcast|reduce|_any|_all|roll_call|group_(block|active)")
 
 

@@ -14,7 +14,7 @@ driver_env = mpi_env + sanitizer_env + {
   'WITH_MPI': mpi.found() ? 'yes' : '',
 }
 driver = {'env': driver_env, 'timeout': 600}
-alone = {'is_parallel': false, 'timeout': 600, 'depends': [has_device, gpusync_trace, kernel_images, bitcode_images]}
+alone += {'depends': [has_device, gpusync_trace, all_images, bitcode_images]}
 
 if with_mpi
   mpi_driver = find_program('mpi.sh')
@@ -53,7 +53,7 @@ if have_clang and have_bitcode
   foreach target, clang : bitcode_compilers
     built_by += f'@target@=@clang@'
   endforeach
-  test('bitcode', find_program('bitcode.py'), args: [bitcode_dir, ','.join(clang_paths), built_by], depends: bitcode_images, suite: 'bitcode', kwargs: driver)
+  test('bitcode', find_program('bitcode.py'), args: [bitcode_dir, ','.join(bitcode_kernels), ','.join(clang_paths), built_by], depends: bitcode_images, suite: 'bitcode', kwargs: driver)
   if have_hip and 'gfx90a' in bitcode_targets
     test('hip-link', find_program('hip_link.sh'), args: [clang_paths[0], bitcode_files['gfx90a'], hip_include], suite: 'bitcode', kwargs: driver)
   endif
@@ -89,7 +89,10 @@ released = find_program('released.sh')
 mixed = executable('test-mixed', '../mixed.c', '../main.c', dependencies: harness)
 example_settings = alone + {'depends': [alone['depends'], installed]}
 foreach backend : ['cpu', 'cuda', 'hip']
-  cases = {'allreduce': '', 'hang': '', 'stencil': '', 'workqueue': ''} + (with_mpi ? {'mpi': ''} : {})
+  cases = {}
+  foreach name : portable_examples + (with_mpi ? ['mpi'] : [])
+    cases += {name: ''}
+  endforeach
   env = driver_env + {'GPUSYNC_BACKEND': backend}
   if backend in gpu_targets
     target = gpu_targets[backend]

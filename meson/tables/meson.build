@@ -1,0 +1,37 @@
+# What there is to test. Sets test_table, kernel_names, bitcode_kernels and portable_examples.
+
+# A row NAME builds tests/NAME.c, and runs it on each device as the test NAME-DEVICE.
+#   suite    its Meson suite
+#   kernels  the files of kernels/ whose images it loads
+#   bitcode  it also runs on images that are linked with the bitcode
+#   devices  it runs on only these
+scenario_kernels = ['coop', 'lsa', 'notifier', 'signal', 'soak']
+test_table = {
+  'alloc': {'suite': 'alloc', 'kernels': ['barrier']},
+  'barrier': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': true},
+  'barrier_faults': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': true},
+  'coop': {'suite': 'coop', 'kernels': ['coop'], 'bitcode': true},
+  'executor': {'suite': 'program', 'kernels': ['coop'], 'devices': ['cpu32']},
+  'lsa': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
+  'lsa_processes': {'suite': 'lsa', 'kernels': ['lsa']},
+  'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
+  'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': true},
+  'schedules': {'suite': 'schedules', 'kernels': scenario_kernels, 'devices': ['cpu32']},
+  'signal': {'suite': 'signal', 'kernels': ['signal'], 'bitcode': true},
+  'soak': {'suite': 'soak', 'kernels': scenario_kernels},
+  'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': true},
+  'trace_file': {'suite': 'trace', 'kernels': ['barrier', 'lsa']},
+  'wait': {'suite': 'trace', 'kernels': ['wait']},
+}
+
+# The folders of examples/ that run on every back end and need nothing else.
+portable_examples = ['allreduce', 'hang', 'stencil', 'workqueue']
+
+kernel_names = []
+bitcode_kernels = []
+foreach name, row : test_table
+  foreach kernel : row['kernels']
+    kernel_names += kernel in kernel_names ? [] : [kernel]
+    bitcode_kernels += row.get('bitcode', false) and kernel not in bitcode_kernels ? [kernel] : []
+  endforeach
+endforeach

@@ -39,6 +39,7 @@ libm = cc.find_library('m', required: false)
 gpusync_cc = find_program('tools/gpusync-cc')
 # By GPU back end, which is also an image's suffix: the command that makes a C kernel an image.
 image_commands = {}
+image_targets = []
 image_arguments = [include_flag, '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
 
 subdir('meson/cuda')
@@ -69,9 +70,9 @@ endif
 summary(
   {
     'CPU': true,
-    'CUDA': have_cuda ? ' '.join(cuda_targets) : false,
-    'HIP': have_hip ? ' '.join(hip_targets) : false,
-    'Bitcode': have_bitcode ? ' '.join(bitcode_targets) : false,
+    'CUDA': 'cuda' in image_commands ? ' '.join(cuda_targets) : have_cuda,
+    'HIP': 'hip' in image_commands ? ' '.join(hip_targets) : have_hip,
+    'Bitcode': bitcode_targets.length() > 0 ? ' '.join(bitcode_targets) : false,
     'MPI': mpi.found(),
   },
   bool_yn: true,

@@ -21,7 +21,10 @@ have_bitcode = get_option('bitcode').require(
 bitcode_targets = []
 bitcode_compilers = {}
 chosen = get_option('bitcode_targets')
-defaults = ['gfx90a', 'gfx942', 'gfx950', 'gfx1100', 'gfx1201', 'sm_80', 'sm_90']
+defaults = []
+foreach target : ['gfx90a', 'gfx942', 'gfx950', 'gfx1100', 'gfx1201', 'sm_80', 'sm_90']
+  defaults += get_option('absent_gpus') or target in image_targets ? [target] : []
+endforeach
 wanted = chosen.length() > 0 ? chosen : defaults
 foreach target : have_bitcode ? wanted : []
   foreach candidate : have_clang ? clangs : []

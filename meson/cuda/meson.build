@@ -1,4 +1,5 @@
-# Finds CUDA. Sets have_cuda and, if that is true, nvcc, cuda_targets, cuda_include and image_commands['cuda'].
+# Finds CUDA. Sets have_cuda and, if that is true, nvcc, cuda_targets and cuda_include.
+# Adds to image_commands and image_targets.
 
 cuda_home = run_command('sh', '-c', 'printf %s "${CUDA_HOME:-$CUDA_PATH}"', check: true).stdout()
 nvcc = find_program(
@@ -27,7 +28,12 @@ if cuda_targets.length() == 0
 endif
 if cuda_targets.length() == 0
   cuda_targets = ['sm_80', 'sm_90']
+  # A container can have the device without the tool that names it.
+  if not get_option('absent_gpus') and not fs.exists('/dev/nvidiactl')
+    subdir_done()
+  endif
 endif
+image_targets += cuda_targets
 
 query = [gpusync_cc, '--print', 'nvcc']
 foreach target : cuda_targets

@@ -1,5 +1,5 @@
-# Finds HIP. Sets have_hip and, if that is true, hipcc, hip_targets, hip_include and image_commands['hip'].
-# Meson has no HIP language, so hipcc runs in custom targets.
+# Finds HIP. Sets have_hip and, if that is true, hipcc, hip_targets and hip_include.
+# Adds to image_commands and image_targets. Meson has no HIP language, so hipcc runs in custom targets.
 
 rocm_path = run_command('sh', '-c', 'printf %s "$ROCM_PATH"', check: true).stdout()
 hipcc = find_program(
@@ -26,6 +26,8 @@ if hip_targets.length() == 0
     hip_targets += target.startswith('gfx') ? [target] : []
   endforeach
 endif
+# A container can have the device without the tool that names it.
+hip_absent = hip_targets.length() == 0 and not fs.exists('/dev/kfd')
 if hip_targets.length() == 0
   foreach target : ['gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201']
     command = run_command(query, '--target', target, env: hip_env, check: true).stdout().strip().split('\n')
@@ -37,9 +39,10 @@ have_hip = get_option('hip').require(
   have_hip and hip_targets.length() > 0,
   error_message: 'hipcc builds for no known target',
 ).allowed()
-if not have_hip
+if not have_hip or (hip_absent and not get_option('absent_gpus'))
   subdir_done()
 endif
+image_targets += hip_targets
 
 foreach target : hip_targets
   query += ['--target', target]

@@ -7,8 +7,8 @@ driver_env = mpi_env + sanitizer_env + {
   'HAS_DEVICE': has_device.full_path(),
   'CC': cc.cmd_array()[-1],
   'CXX': 'c++',
-  'NVCC': have_cuda ? nvcc.full_path() : '',
-  'HIPCC': have_hip ? hipcc.full_path() : '',
+  'NVCC': 'cuda' in gpu_targets ? nvcc.full_path() : '',
+  'HIPCC': 'hip' in gpu_targets ? hipcc.full_path() : '',
   'BITCODE_TARGETS': ' '.join(bitcode_targets),
   'PREBUILT': prebuilt,
   'WITH_MPI': mpi.found() ? 'yes' : '',
@@ -44,7 +44,7 @@ if get_option('b_sanitize') != 'none'
   subdir_done()
 endif
 
-if have_clang and have_bitcode
+if bitcode_compilers.keys().length() > 0
   clang_paths = []
   foreach clang : clangs
     clang_paths += clang.full_path()

@@ -127,4 +127,5 @@ endif
 if get_option('b_sanitize') == 'none'
   subdir('isa')
 endif
+subdir('manual')
 subdir('drivers')

@@ -1,16 +1,15 @@
 #!/usr/bin/env bash
-# Every C block of the README and the manual compiles, and every link between pages leads somewhere.
+# Every C block of the README and the manual compiles alone, and every link between pages leads somewhere.
+# tests/manual runs the blocks.
 # shellcheck source=tests/drivers/common.sh
 source "$(dirname "$0")/common.sh"
 
-for page in "$SOURCE"/README.md "$SOURCE"/docs/*.md "$SOURCE"/examples/README.md; do
-    awk -v stem="$(basename "$page" .md)" '
-        /^```c$/ { file = stem "-" NR ".c"; next }
-        /^```/ { file = "" }
-        file { print > file }' "$page"
+blocks=$SOURCE/tests/manual/blocks.py
+"$blocks" pages | while read -r page; do
     { grep -o '](\([^)#:]*\)[)#]' "$page" || true; } | sed 's/^](//; s/.$//' | while read -r link; do
         [[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
     done
 done
+"$blocks" split
 "$CC" -std=c11 -Wall -Wextra -Werror -Wno-unused-function -c "-I$SOURCE/include" ./*.c
 ls ./*.o

@@ -1,22 +1,30 @@
 #!/usr/bin/env bash
-# Every public header compiles alone and twice, in each language.
+# Every header compiles without a warning in each language: those under impl/ as part of another, and
+# the rest alone and twice. The isa suite compiles those that only a GPU's compiler can.
 # shellcheck source=tests/drivers/common.sh
 source "$(dirname "$0")/common.sh"
 
 command -v "$CXX" >/dev/null || skip "there is no C++ compiler"
 strict=(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-align -Wundef -Werror -fsyntax-only "-I$SOURCE/include")
-for header in "$SOURCE"/include/gpusync/{,device/}*.h; do
-    header=${header#"$SOURCE/include/"}
-    [[ $header != gpusync/mpi.h ]] || continue
-    printf '#include <%s>\n' "$header" "$header" >"${header//\//-}.c"
-done
+parts=()
+while read -r header; do
+    case $header in
+    gpusync/arch/amdgpu.h | gpusync/arch/nvptx.h) ;;
+    gpusync/impl/*) parts+=("$header") ;;
+    *) printf '#include <%s>\n' "$header" "$header" >"${header//\//-}.c" ;;
+    esac
+done < <(find "$SOURCE/include" -name '*.h' -printf '%P\n')
 if [[ ${WITH_MPI:-} ]]; then
-    printf '#include <gpusync/mpi.h>\n#include <gpusync/mpi.h>\n' >mpi.c
     for flag in $(mpicc -show); do [[ $flag != -I* ]] || strict+=(-isystem "${flag#-I}"); done
     strict+=(-DOMPI_SKIP_MPICXX)
+else
+    rm gpusync-mpi.h.c
 fi
 
-"$CC" -std=c11 -Wstrict-prototypes "${strict[@]}" ./*.c
+"$CC" -std=c11 -Wstrict-prototypes "${strict[@]}" -MMD ./*.c
+for header in "${parts[@]}"; do
+    grep -qF "/$header" ./*.d || fail "no header includes $header"
+done
 for standard in 11 14 17 20; do
     "$CXX" -x c++ "-std=c++$standard" "${strict[@]}" ./*.c
 done

@@ -60,6 +60,7 @@ if bitcode_compilers.keys().length() > 0
 endif
 
 test('headers', find_program('headers.sh'), suite: 'abi', kwargs: driver)
+test('layers', find_program('python3'), args: [meson.project_source_root() / 'tests/layers.py', meson.project_source_root()], suite: 'abi')
 test('docs', find_program('docs.sh'), suite: 'package', kwargs: driver)
 
 # The rest install the build, with both kinds of library.

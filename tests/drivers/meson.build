@@ -76,8 +76,8 @@ test('symbols', find_program('symbols.sh'), args: libraries, suite: 'abi', kwarg
 
 if have_clang
   fuzz = find_program('fuzz.sh')
-  test('fuzz-image', fuzz, args: [clangs[0].full_path(), 'image', program_images], suite: 'program', depends: installed, kwargs: driver)
-  test('fuzz-trace', fuzz, args: [clangs[0].full_path(), 'trace', files('../fixtures/format-1.trace', '../fixtures/format-2.trace')], suite: 'trace', depends: installed, kwargs: driver)
+  test('fuzz-image', fuzz, args: [clangs[0].full_path(), 'image', program_images], suite: ['program', 'slow'], depends: installed, kwargs: driver)
+  test('fuzz-trace', fuzz, args: [clangs[0].full_path(), 'trace', files('../fixtures/format-1.trace', '../fixtures/format-2.trace')], suite: ['trace', 'slow'], depends: installed, kwargs: driver)
 endif
 
 package = find_program('package.sh')
@@ -102,7 +102,7 @@ foreach backend : ['cpu', 'cuda', 'hip']
     test(f'build-tree-@backend@', package, args: ['build-tree', backend, target], env: env, suite: 'package', kwargs: example_settings)
   endif
   if backend == 'cpu' or backend in gpu_targets
-    test(f'release-1.0-@backend@', released, args: ['92757ad', mixed, gpu_targets.get(backend, '')], env: env, suite: ['abi', backend], kwargs: example_settings)
+    test(f'release-1.0-@backend@', released, args: ['92757ad', mixed, gpu_targets.get(backend, '')], env: env, suite: ['abi', backend, 'slow'], kwargs: example_settings)
   endif
   foreach name, target : cases
     test(f'example-@name@-@backend@', example, args: [name, target], env: env, suite: ['examples', backend], kwargs: example_settings)

@@ -19,7 +19,7 @@ foreach target : have_cuda ? ['sm_80', 'sm_90'] : []
   isa_cases += {target + '-nvcc': [target, nvcc.full_path()]}
 endforeach
 
-isa_settings = {'env': {'PYTHONDONTWRITEBYTECODE': '1', 'NVCC': have_cuda ? nvcc.full_path() : ''}, 'suite': 'isa', 'timeout': 300}
+isa_settings = {'env': {'PYTHONDONTWRITEBYTECODE': '1', 'NVCC': have_cuda ? nvcc.full_path() : ''}, 'suite': ['isa', 'slow'], 'timeout': 300}
 foreach name, arguments : isa_cases
   test('isa-' + name, isa_check, args: arguments, kwargs: isa_settings)
   # Only CUDA's assembler can count NVIDIA's registers.

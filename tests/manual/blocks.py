@@ -68,7 +68,9 @@ def join(header, depfile):
     text = f"#define FUNCTIONS {len(names)}\n"
     text += "#define FUNCTION_NAMES " + ", ".join(f'"{name}"' for name in names) + "\n"
     text += '#pragma GCC diagnostic ignored "-Wmissing-prototypes"\n'
+    text += "// NOLINTBEGIN(readability-duplicate-include)\n"
     text += "".join(f"#ifdef {side}_BLOCKS\n{code}#endif\n" for side, code in sides.items())
+    text += "// NOLINTEND(readability-duplicate-include)\n"
     Path(header).write_text(text, encoding="utf-8")
     # A new page changes its folder.
     inputs = [*PAGES, *ROOT.glob("docs/**/")]

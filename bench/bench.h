@@ -9,7 +9,7 @@
 #include "arguments.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define OPTIONS(...) (&(gpusync_options){.size = sizeof(gpusync_options), __VA_ARGS__})
+#define OPTIONS(...) (&(gpusync_options)GPUSYNC_OPTIONS_INIT(__VA_ARGS__))
 #define MOST_BLOCKS 4224U
 #define DATA_SIZE ((size_t)48 << 20)
 #define CANNOT_RUN (-1.0)

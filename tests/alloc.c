@@ -203,15 +203,15 @@ START_TEST(bad_launches_are_refused)
 {
     const gpusync_kernel *kernel = kernel_named("barrier_rounds");
     const struct barrier_arguments arguments = {0};
-    gpusync_launch_options launch = {.size = sizeof launch, .grid = {0}, .block = {1}};
+    gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {0}, .block = {1});
     FAILS(gpusync_launch(kernel, &launch, &arguments, sizeof arguments), GPUSYNC_MISUSE,
           "not 0 x 1 x 1");
-    launch = (gpusync_launch_options){
-        .size = sizeof launch, .grid = {1}, .block = {1 << 16, 1 << 16, 1}};
+    launch = (gpusync_launch_options)GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1},
+                                                                 .block = {1 << 16, 1 << 16, 1});
     FAILS(gpusync_launch(kernel, &launch, &arguments, sizeof arguments), GPUSYNC_MISUSE,
           "not 4294967296");
-    launch = (gpusync_launch_options){
-        .size = sizeof launch, .grid = {1}, .block = {1}, .shared_bytes = 1 << 20};
+    launch = (gpusync_launch_options)GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {1},
+                                                                 .shared_bytes = 1 << 20);
     FAILS(gpusync_launch(kernel, &launch, &arguments, sizeof arguments), GPUSYNC_NOT_RESIDENT,
           "only 0 fit");
     FAILS(gpusync_launch(kernel, &launch, NULL, sizeof arguments), GPUSYNC_MISUSE,
@@ -240,8 +240,7 @@ START_TEST(absent_devices_are_errors_and_never_fallbacks)
     ck_assert(*info.name && info.multiprocessors > 0 &&
               (info.warp_width == 32 || info.warp_width == 64));
     FAILS(gpusync_context_create(
-              &(gpusync_context_options){.size = sizeof(gpusync_context_options), .device = count},
-              &context),
+              &(gpusync_context_options)GPUSYNC_CONTEXT_OPTIONS_INIT(.device = count), &context),
           GPUSYNC_NOT_FOUND, "there is no");
 
     for (gpusync_backend backend = GPUSYNC_BACKEND_CUDA; backend <= GPUSYNC_BACKEND_HIP;

@@ -66,8 +66,8 @@ START_TEST(grid_too_large_is_refused_or_times_out)
     const uint32_t threads = scaled(1024 / 4, 2);
     const uint32_t fit = capacity_of("barrier_rounds", threads);
     struct barrier_arguments arguments = make_barrier(&grid, fit + 1, threads, 2, BRIEF_NS);
-    gpusync_launch_options options = {
-        .size = sizeof options, .grid = {fit + 1}, .block = {threads}};
+    gpusync_launch_options options =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {fit + 1}, .block = {threads});
     char numbers[100];
     snprintf(numbers, sizeof numbers, "%u blocks of %u threads, but only %u fit", fit + 1, threads,
              fit);

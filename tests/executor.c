@@ -46,7 +46,7 @@ END_TEST
 
 START_TEST(wrong_argument_size_is_refused)
 {
-    const gpusync_launch_options launch = {.size = sizeof launch, .grid = {1}, .block = {1}};
+    const gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {1});
     FAILS(gpusync_launch(kernel_named("change_salt"), &launch, &launch, sizeof launch),
           GPUSYNC_MISUSE, "takes 8 bytes");
 }

@@ -243,9 +243,9 @@ uint32_t capacity_of(const char *name, uint32_t threads)
 
 void launch_bytes(const char *name, struct shape shape, const void *argument, size_t size)
 {
-    gpusync_launch_options options = {.size = sizeof options,
-                                      .stream = shape.stream,
-                                      .flags = shape.unchecked ? GPUSYNC_LAUNCH_UNCHECKED : 0};
+    gpusync_launch_options options =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.stream = shape.stream,
+                                    .flags = shape.unchecked ? GPUSYNC_LAUNCH_UNCHECKED : 0);
     memcpy(options.grid, shape.grid, sizeof shape.grid);
     memcpy(options.block, shape.block, sizeof shape.block);
     if (!graph_record(kernel_named(name), &options, argument, size))

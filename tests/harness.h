@@ -24,7 +24,7 @@
 /* Also checks that the message contains @p words. */
 #define FAILS(call, status, words) expect_status(call, status, words, #call, __FILE__, __LINE__)
 #define CONTAINS(text, words) ck_assert_msg(strstr(text, words), "no \"%s\" in:\n%s", words, text)
-#define OPTIONS(...) (&(gpusync_options){.size = sizeof(gpusync_options), __VA_ARGS__})
+#define OPTIONS(...) (&(gpusync_options)GPUSYNC_OPTIONS_INIT(__VA_ARGS__))
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,
                    const char *file, int line);

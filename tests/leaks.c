@@ -108,8 +108,8 @@ static gpusync_status create_objects(struct everything *all)
 /* Two blocks open a barrier that was made for one. */
 static gpusync_status fail_and_reset(struct everything *all)
 {
-    const gpusync_launch_options launch = {
-        .size = sizeof launch, .grid = {2}, .block = {1}, .stream = all->stream};
+    const gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {2}, .block = {1}, .stream = all->stream);
     gpusync_kernel *kernel = NULL;
     TRY(gpusync_program_find_kernel(all->program, "barrier_rounds", &kernel));
     TRY(gpusync_grid_get_view(all->grid, 0, &all->arguments.view));
@@ -161,8 +161,8 @@ END_TEST
 
 static gpusync_status live_once(struct everything *all, const char *image, const char *folder)
 {
-    const gpusync_context_options options = {
-        .size = sizeof options, .trace_dir = folder, .warn_after_ns = PATIENT_NS};
+    const gpusync_context_options options =
+        GPUSYNC_CONTEXT_OPTIONS_INIT(.trace_dir = folder, .warn_after_ns = PATIENT_NS);
     TRY(gpusync_context_create(&options, &all->context));
     TRY(gpusync_program_load_file(all->context, image, &all->program));
     TRY(gpusync_stream_create(all->context, &all->stream));

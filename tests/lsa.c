@@ -61,11 +61,10 @@ static void check_pointer(const struct peer_pointer *want, enum adoption adoptio
     void *bases[8];
     for (uint64_t rank = 0; rank < 8; rank++)
         bases[rank] = (void *)(BASE + rank * want->spacing);
-    OK(gpusync_domain_create(context,
-                             &(gpusync_domain_options){.size = sizeof(gpusync_domain_options),
-                                                       .rank = want->lsa_rank,
-                                                       .ranks = 8},
-                             &domain));
+    OK(gpusync_domain_create(
+        context,
+        &(gpusync_domain_options)GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = want->lsa_rank, .ranks = 8),
+        &domain));
     OK(adoption == BY_TABLE
            ? gpusync_window_adopt(domain, bases, want->spacing, &window)
            : gpusync_window_adopt_flat(domain, bases[0], want->spacing, want->spacing, &window));

@@ -207,8 +207,8 @@ START_TEST(ranks_of_another_version_or_count_are_refused)
 {
     size_t changed = LAYOUT_BYTE;
     gpusync_domain *domain = NULL;
-    gpusync_domain_options options = {
-        .size = sizeof options, .ranks = 2, .allgather = echo_changed, .user = &changed};
+    gpusync_domain_options options =
+        GPUSYNC_DOMAIN_OPTIONS_INIT(.ranks = 2, .allgather = echo_changed, .user = &changed);
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_MISMATCH,
           "rank 1 has layout version 3, but rank 0 has 1");
     changed = RANKS_SECOND_BYTE;

@@ -22,10 +22,8 @@ static struct tally tally;
 
 static gpusync_mpi_options options_for(int32_t node)
 {
-    return (gpusync_mpi_options){.size = sizeof(gpusync_mpi_options),
-                                 .timeout_ns = PATIENT_NS,
-                                 .node = node,
-                                 .flags = GPUSYNC_MPI_SHARE_DEVICES};
+    return (gpusync_mpi_options)GPUSYNC_MPI_OPTIONS_INIT(.timeout_ns = PATIENT_NS, .node = node,
+                                                         .flags = GPUSYNC_MPI_SHARE_DEVICES);
 }
 
 static int gather_all(void *user, const void *send, void *receive, size_t size)
@@ -40,8 +38,8 @@ static struct world_arguments arguments;
 
 static void set_up(void)
 {
-    const gpusync_domain_options machine = {
-        .size = sizeof machine, .rank = rank, .ranks = ranks, .allgather = gather_all};
+    const gpusync_domain_options machine =
+        GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = rank, .ranks = ranks, .allgather = gather_all);
     gpusync_domain *domain = NULL;
     gpusync_window_view view;
     context = gpusync_mpi_context(job);

@@ -65,8 +65,8 @@ END_TEST
 START_TEST(dynamic_shared_memory_is_the_blocks)
 {
     const struct program_arguments arguments = {dirty(sizeof(uint32_t) * PROGRAM_THREADS)};
-    const gpusync_launch_options launch = {
-        .size = sizeof launch, .grid = {1}, .block = {PROGRAM_THREADS}, .shared_bytes = 60000};
+    const gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {PROGRAM_THREADS}, .shared_bytes = 60000);
     OK(gpusync_launch(kernel_named("program_dynamic_shared"), &launch, &arguments,
                       sizeof arguments));
     finish(NULL);

@@ -122,11 +122,9 @@ void meet_peers(struct peer *peer)
 
 gpusync_status join_peers(struct peer *peer, gpusync_domain **domain)
 {
-    const gpusync_domain_options options = {.size = sizeof options,
-                                            .rank = peer->rank,
-                                            .ranks = peer->ranks,
-                                            .allgather = allgather,
-                                            .user = peer};
+    const gpusync_domain_options options =
+        GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = peer->rank, .ranks = peer->ranks,
+                                    .allgather = allgather, .user = peer);
     return gpusync_domain_create(context, &options, domain);
 }
 

@@ -39,10 +39,10 @@ START_TEST(no_word_is_stale_beside_a_hammer)
     /* The hammer gets at most a block for each two multiprocessors. */
     const uint32_t blocks =
         scaled(6 * gpusync_context_device(context)->multiprocessors, UNDER_TSAN ? 4 : 12);
-    gpusync_launch_options launch = {
-        .size = sizeof launch,
-        .grid = {scaled(1U << (31 - __builtin_clz(1 | blocks / 12)), 1)},
-        .block = {scaled(128, 1)}};
+    gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {scaled(1U << (31 - __builtin_clz(1 | blocks / 12)),
+                                                    1)},
+                                    .block = {scaled(128, 1)});
     struct hammer_arguments hammer = {.count = 1U << scaled(26, 20),
                                       .passes = scaled(100000, 10000000)};
     gpusync_program *own = program;

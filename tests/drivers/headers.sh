@@ -28,4 +28,9 @@ done
 for standard in 11 14 17 20; do
     "$CXX" -x c++ "-std=c++$standard" "${strict[@]}" ./*.c
 done
+for compiler in "$CC -std=c11" "$CXX -x c++ -std=c++11"; do
+    read -ra compile <<<"$compiler"
+    "${compile[@]}" "${strict[@]/-fsyntax-only/-O1}" ${WITH_MPI:+-DHAVE_MPI} "$SOURCE/tests/abi_options.c" -o options
+    ./options
+done
 printf '%s\n' ./*.c | wc -l

@@ -1,7 +1,5 @@
-/* The bitcode library: the inline API, compiled once more as real symbols. Including both headers
- * has the compiler check one against the other. */
+/* The bitcode library: the inline API, compiled once more as real symbols. */
 #define GPUSYNC_DEVICE_API
 #define GPUSYNC_COMMON_API
 
-#include <gpusync/abi.h>
 #include <gpusync/device.h>

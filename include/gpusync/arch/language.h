@@ -135,6 +135,7 @@ typedef unsigned long long uint64_t;
 
 /* The bitcode library defines these as empty, which turns the inline API into real symbols. */
 #ifndef GPUSYNC_DEVICE_API
+#define GPUSYNC_PRIV_API_IS_INLINE
 #define GPUSYNC_DEVICE_API GPUSYNC_PRIV_INLINE
 #define GPUSYNC_COMMON_API GPUSYNC_PRIV_ANYWHERE
 #endif

@@ -3,110 +3,10 @@
 #ifndef GPUSYNC_DEVICE_LSA_SESSION_H
 #define GPUSYNC_DEVICE_LSA_SESSION_H
 
-#include <gpusync/device/verdict.h>
+#include <gpusync/device/group.h>
 #include <gpusync/device/window.h>
 
 GPUSYNC_PRIV_BEGIN
-
-GPUSYNC_PRIV_INLINE gpusync_priv_lsa_head *
-gpusync_priv_lsa_row_of(const gpusync_lsa_session *session, uint32_t peer)
-{
-    return (gpusync_priv_lsa_head *)(gpusync_priv_window_base(&session->window, peer) +
-                                     session->index *
-                                         gpusync_priv_lsa_row_size(session->window.lsa_size));
-}
-
-/* The LSA rank of the team's member @p nth. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_member(const gpusync_lsa_session *session,
-                                                     uint32_t nth)
-{
-    return (uint32_t)session->window.lsa_rank +
-           (gpusync_arch_opaque(nth) - (uint32_t)session->team.rank) *
-               (uint32_t)session->team.stride;
-}
-
-/* The same, not counting the caller. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_peer(const gpusync_lsa_session *session, uint32_t nth)
-{
-    return gpusync_priv_lsa_member(session, nth + (nth >= (uint32_t)session->team.rank));
-}
-
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_inbox(const gpusync_lsa_session *session,
-                                                     uint32_t peer)
-{
-    return gpusync_priv_lsa_inboxes(session->row) + peer;
-}
-
-/* Our inbox on @p peer. */
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_outbox(const gpusync_lsa_session *session,
-                                                      uint32_t peer)
-{
-    return gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) +
-           (uint32_t)session->window.lsa_rank;
-}
-
-/* The last value sent to @p peer, by any session. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
-                                                   uint32_t peer)
-{
-    return gpusync_arch_load(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent),
-                             GPUSYNC_SCOPE_BLOCK);
-}
-
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_note_sent(const gpusync_lsa_session *session,
-                                                    uint32_t peer, uint64_t value)
-{
-    gpusync_arch_store(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent), value,
-                       GPUSYNC_SCOPE_BLOCK);
-}
-
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session, uint32_t peer,
-                                               uint64_t value)
-{
-    gpusync_priv_lsa_note_sent(session, peer, value);
-    gpusync_arch_store(gpusync_priv_lsa_outbox(session, peer), value, GPUSYNC_SCOPE_SYSTEM);
-}
-
-/* Plans for the first peer that the group's member @p rank serves. A leader does so again after a
- * slow wait, so that these words hold no registers meanwhile. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_find_peer(gpusync_lsa_session *session, uint32_t rank)
-{
-    gpusync_priv_lsa_plan *plan = &session->plan;
-    session->group.rank = rank;
-    plan->outbox = GPUSYNC_PRIV_NULL;
-    plan->sent = 0;
-    plan->peer = gpusync_priv_lsa_peer(session, rank);
-    if (rank < plan->pollers) {
-        plan->outbox = gpusync_priv_lsa_outbox(session, plan->peer);
-        plan->sent = gpusync_priv_lsa_sent(session, plan->peer);
-    }
-}
-
-/* Ends the session, and marks the failure in the words that the peers poll and in those that a
- * later session starts from. Every warp does so, since any may be the only one left. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *session,
-                                                         gpusync_status status, uint32_t why)
-{
-    const gpusync_group *group = &session->group;
-    gpusync_priv_fail(group->handle, status, why, 0, 0, GPUSYNC_PRIV_NULL);
-    if (!gpusync_priv_group_is_wide(group) ? group->rank == 0 : gpusync_lane_id() == 0) {
-        GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = 0; nth < session->plan.others; nth++) {
-            const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
-            const uint64_t sent = gpusync_priv_lsa_sent(session, peer);
-            const uint32_t mark = sent & GPUSYNC_PRIV_FAILED ? 0 : (uint32_t)status;
-            gpusync_priv_lsa_send(session, peer, sent | gpusync_arch_opaque(mark));
-        }
-    }
-    /* Untested: a session that is opened next has other lanes read the marks, and without this
-     * could miss them and arrive. A failed span cannot arrive anyway. */
-    if (group->kind != GPUSYNC_PRIV_SPAN)
-        gpusync_group_sync(group);
-    gpusync_group_fail(group, status);
-    session->arrived = 0;
-    session->status = gpusync_priv_failure(status);
-    return session->status;
-}
 
 /**
  * Opens a session on barrier @p index of a set, among @p team. It waits for nobody.
@@ -119,52 +19,17 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
                                                    const gpusync_lsa_view *view,
                                                    const gpusync_group *group,
-                                                   const gpusync_team *team, uint32_t index)
-{
-    const gpusync_lsa_session empty = GPUSYNC_PRIV_ZERO;
-    const gpusync_priv_handle handle = {view->control, view->priv_mirror};
-    *session = empty;
-    session->group = *group;
-    session->group.handle = handle;
-    gpusync_priv_group_open(&session->group, group, handle);
-    session->window = view->window;
-    session->team = *team;
-    session->index = index;
-    const int is_outside = index >= view->indices;
-    if (!gpusync_priv_layout_matches(view->priv_layout, handle))
-        session->status = GPUSYNC_MISUSE;
-    else if (is_outside || group->status || !gpusync_priv_team_fits(&view->window, team))
-        session->status =
-            gpusync_priv_misuse(handle,
-                                is_outside      ? GPUSYNC_PRIV_WHY_INDEX
-                                : group->status ? GPUSYNC_PRIV_WHY_GROUP
-                                                : GPUSYNC_PRIV_WHY_TEAM,
-                                is_outside ? index : (uint32_t)team->size,
-                                is_outside ? view->indices : (uint32_t)view->window.lsa_size);
-    if (session->status)
-        return session->status;
-
-    session->row =
-        (gpusync_priv_lsa_head *)(void *)((char *)view->priv_local +
-                                          index * gpusync_priv_lsa_row_size(view->window.lsa_size));
-    gpusync_priv_lsa_plan *plan = &session->plan;
-    plan->others = (uint32_t)team->size - 1;
-    plan->pollers =
-        gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
-    plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
-    plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
-    gpusync_priv_lsa_find_peer(session, group->rank);
-    return GPUSYNC_OK;
-}
+                                                   const gpusync_team *team, uint32_t index);
 
 /** Sets the deadline of the session's later waits.
  * GPUSYNC_TIMEOUT_DEFAULT restores the object's. */
 GPUSYNC_DEVICE_API void gpusync_lsa_override_timeout(gpusync_lsa_session *session,
-                                                     uint64_t timeout_ns)
-{
-    session->group.timeout_ns = timeout_ns;
-}
+                                                     uint64_t timeout_ns);
 
 GPUSYNC_PRIV_END
+
+#ifndef GPUSYNC_PRIV_LINKED
+#include <gpusync/impl/lsa/session.h>
+#endif
 
 #endif

@@ -8,36 +8,15 @@
 GPUSYNC_PRIV_BEGIN
 
 /** The bytes that @p type needs, or 0 if there is no such type. */
-GPUSYNC_COMMON_API uint32_t gpusync_storage_size(gpusync_storage type)
-{
-    switch (type) {
-    case GPUSYNC_STORAGE_SCRATCH:
-        return GPUSYNC_SCRATCH_SIZE;
-    case GPUSYNC_STORAGE_GROUP:
-        return GPUSYNC_GROUP_SIZE;
-    case GPUSYNC_STORAGE_GRID_SESSION:
-        return GPUSYNC_GRID_SESSION_SIZE;
-    case GPUSYNC_STORAGE_LSA_SESSION:
-        return GPUSYNC_LSA_SESSION_SIZE;
-    case GPUSYNC_STORAGE_SIGNAL_SESSION:
-        return GPUSYNC_SIGNAL_SESSION_SIZE;
-    case GPUSYNC_STORAGE_SYSTEM_SESSION:
-        return GPUSYNC_SYSTEM_SESSION_SIZE;
-    case GPUSYNC_STORAGE_NOTIFIER_SESSION:
-        return GPUSYNC_NOTIFIER_SESSION_SIZE;
-    case GPUSYNC_STORAGE_WORLD_SESSION:
-        return GPUSYNC_WORLD_SESSION_SIZE;
-    default:
-        return 0;
-    }
-}
+GPUSYNC_COMMON_API uint32_t gpusync_storage_size(gpusync_storage type);
 
 /** The alignment that @p type needs, or 0 if there is no such type. */
-GPUSYNC_COMMON_API uint32_t gpusync_storage_align(gpusync_storage type)
-{
-    return gpusync_storage_size(type) ? GPUSYNC_SESSION_ALIGN : 0;
-}
+GPUSYNC_COMMON_API uint32_t gpusync_storage_align(gpusync_storage type);
 
 GPUSYNC_PRIV_END
+
+#ifndef GPUSYNC_PRIV_LINKED
+#include <gpusync/impl/storage.h>
+#endif
 
 #endif

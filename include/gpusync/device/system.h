@@ -10,16 +10,6 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* A failure on either level fails the other, so that nobody is left waiting on it. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_system_spread(gpusync_system_session *session)
-{
-    if (session->lsa.status && !session->grid.status)
-        gpusync_priv_grid_fail(&session->grid, session->lsa.status, GPUSYNC_PRIV_WHY_NONE);
-    else if (session->grid.status && !session->lsa.status && session->grid.plan.rank == 0)
-        gpusync_priv_lsa_fail(&session->lsa, session->grid.status, GPUSYNC_PRIV_WHY_NONE);
-    return session->grid.status;
-}
-
 /**
  * Opens a session over this rank's whole grid and, at @p index, the ranks of @p team. The ranks'
  * grids may differ in size. It counts as a session on the grid barrier: see gpusync_grid_open(). To
@@ -31,23 +21,12 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_open(gpusync_system_session *se
                                                       const gpusync_grid_view *grid,
                                                       const gpusync_lsa_view *lsa,
                                                       const gpusync_group *group,
-                                                      const gpusync_team *team, uint32_t index)
-{
-    gpusync_lsa_open(&session->lsa, lsa, group, team, index);
-    gpusync_grid_open(&session->grid, grid, group);
-    if (!session->grid.status)
-        session->lsa.alarm = &session->grid.lines->status;
-    return gpusync_priv_system_spread(session);
-}
+                                                      const gpusync_team *team, uint32_t index);
 
 /** Sets the deadline of the session's later waits.
  * GPUSYNC_TIMEOUT_DEFAULT restores the objects'. */
 GPUSYNC_DEVICE_API void gpusync_system_override_timeout(gpusync_system_session *session,
-                                                        uint64_t timeout_ns)
-{
-    gpusync_grid_override_timeout(&session->grid, timeout_ns);
-    gpusync_lsa_override_timeout(&session->lsa, timeout_ns);
-}
+                                                        uint64_t timeout_ns);
 
 /**
  * Waits for every block of every rank.
@@ -56,30 +35,12 @@ GPUSYNC_DEVICE_API void gpusync_system_override_timeout(gpusync_system_session *
  * Ordering: on GPUSYNC_OK, what any of them wrote before is visible to all, at system scope.
  * Progress: all those blocks must be resident at the same time.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *session)
-{
-    gpusync_grid_session *grid = &session->grid;
-    if (grid->status)
-        return grid->status;
-    /* Untested: pairs with the member acquire below, on the other ranks. The first block's fences
-     * need not reach the caches of a distant part of the device. */
-    gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
-    if (!gpusync_grid_sync(grid) && grid->plan.rank == 0)
-        gpusync_lsa_sync(&session->lsa, GPUSYNC_ORDER_ACQ_REL);
-    if (gpusync_priv_system_spread(session))
-        return grid->status;
-
-    /* The first block's wait is bounded, but by the longer deadline between ranks. */
-    const uint64_t usual_ns = grid->group.timeout_ns;
-    grid->group.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
-    gpusync_grid_sync(grid);
-    grid->group.timeout_ns = usual_ns;
-    /* Untested: pairs with the member release above. The grid's acquire leaves a peer's lines in a
-     * cache that is coherent only within the device. */
-    gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
-    return gpusync_priv_system_spread(session);
-}
+GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *session);
 
 GPUSYNC_PRIV_END
+
+#ifndef GPUSYNC_PRIV_LINKED
+#include <gpusync/impl/system.h>
+#endif
 
 #endif

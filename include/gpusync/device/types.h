@@ -33,179 +33,33 @@ typedef enum gpusync_storage {
     GPUSYNC_STORAGE_WORLD_SESSION = 7
 } gpusync_storage;
 
-#define GPUSYNC_PRIV_MAX_WARPS 32U
-
-/* Where a wait finds its object's deadline, abort and notes. Without a handle it has no control. */
-typedef struct gpusync_priv_handle {
-    gpusync_control *control;
-    uint64_t mirror;
-} gpusync_priv_handle;
-
-/* What a group needs for each round of a grid barrier, worked out at open. Offsets are in bytes,
- * from the start of the state. */
-typedef struct gpusync_priv_grid_plan {
-    uint64_t arrival; /* what the group adds */
-    uint32_t column;  /* the offset of the group's shard in replica 0 */
-    uint32_t row;     /* that of shard 0 in the group's replica */
-    uint32_t shards;
-    uint32_t delay;
-    uint32_t rank;
-    uint32_t count;
-} gpusync_priv_grid_plan;
-
-/* A wait that has turned slow. A block keeps it in its scratch, where it takes no registers. */
-typedef struct gpusync_priv_wait {
-    struct gpusync_priv_mirror *mirror; /* NULL until the first check, or if there is no handle */
-    struct gpusync_priv_note *note;     /* the one being written */
-    uint64_t waited_ns;
-    uint32_t checked_at;
-    uint32_t state; /* status << 4 | one of GPUSYNC_PRIV_RECORD_* */
-    uint32_t place; /* what it holds in the trace */
-    uint32_t ticket;
-    uint32_t probe;
-    uint32_t note_is_due;
-    uint32_t may_be_fault; /* its failure would be the object's */
-    uint32_t is_fault;
-    uint64_t expected;
-    uint64_t seen;
-    uint32_t item; /* of the words that it waits for in turn */
-
-    /* A barrier's census. */
-    uint32_t edges; /* their count << 2 | where the last participant is */
-    uint32_t missing;
-    uint32_t unstarted;
-    uint32_t epoch;
-    uint32_t fresh;
-} gpusync_priv_wait;
-
-/** The shared memory of a block and its spans. The block has the last id. */
-typedef struct gpusync_scratch {
-    uint32_t priv_counter[GPUSYNC_SPAN_IDS + 1]; /* the block's holds its spans' first failure */
-    uint32_t priv_posted[GPUSYNC_SPAN_IDS + 1][2];
-    uint64_t priv_vote;
-    uint64_t priv_opened[2]; /* the handle of the last object that any of them opened */
-    uint64_t priv_partial[GPUSYNC_PRIV_MAX_WARPS];
-    gpusync_priv_wait priv_wait;
-    gpusync_priv_grid_plan priv_plan; /* the same for every barrier of the whole grid */
-    uint64_t priv_spare[53];
-} gpusync_scratch;
+/** The shared memory of a block and its spans. */
+typedef struct gpusync_scratch gpusync_scratch;
 
 /** Declares @p name as a pointer to the scratch that gpusync_group_block() needs. */
 #define GPUSYNC_SCRATCH(name) GPUSYNC_SHARED(gpusync_scratch, name, 1)
 
-/* A tile is a run of lanes whose id is its nominal width; a warp is the widest tile. The kinds
- * from span on are wide: they reach across warps, through shared memory. */
-enum {
-    GPUSYNC_PRIV_THREAD,
-    GPUSYNC_PRIV_TILE,
-    GPUSYNC_PRIV_LANES,
-    GPUSYNC_PRIV_SPAN,
-    GPUSYNC_PRIV_BLOCK
-};
-
 /** The threads that make a call together. A plain value: copy it freely. */
-typedef struct gpusync_group {
-    uint32_t kind;
-    gpusync_status status;
-    uint32_t rank;
-    uint32_t size;
-    uint64_t mask; /* the members in the caller's warp */
-    uint32_t id;
-    uint32_t first_warp;
-    gpusync_scratch *scratch;
-    uint64_t *vote; /* a block's */
-    gpusync_priv_handle handle;
-    gpusync_priv_handle opened; /* as in the scratch, for a group that has none */
-    uint64_t timeout_ns;
-    uint32_t has_scratch; /* a constant to the compiler, which a test of the pointer is not */
-    uint32_t spare;
-} gpusync_group;
-
-typedef struct gpusync_priv_lsa_plan {
-    /* For the first peer that the thread serves, which is usually the only one. */
-    uint64_t *outbox;
-    uint64_t sent;
-    uint32_t peer;
-
-    uint32_t others; /* in the team */
-    uint32_t pollers;
-    uint32_t to_sent;  /* words from an inbox to its sent word */
-    uint32_t sub_team; /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
-    uint32_t spare;
-} gpusync_priv_lsa_plan;
+typedef struct gpusync_group gpusync_group;
 
 /** One group's part in a grid barrier. */
-typedef struct gpusync_grid_session {
-    gpusync_group group;
-    gpusync_priv_grid_plan plan;
-    struct gpusync_priv_grid_line *lines;
-    uint32_t epoch; /* of the last round that the group arrived at */
-    uint32_t fresh; /* no round has completed since open */
-    gpusync_status status;
-    uint32_t arrived;
-    uint32_t is_subset; /* ranks are not block ids */
-    uint32_t sum_known;
-    uint32_t sum_round;
-    uint32_t plan_is_shared;
-    uint64_t last_sum[2]; /* the older round's first */
-    uint64_t spare[9];
-} gpusync_grid_session;
+typedef struct gpusync_grid_session gpusync_grid_session;
 
 /** One group's part in an LSA barrier. */
-typedef struct gpusync_lsa_session {
-    gpusync_group group;
-    gpusync_priv_lsa_plan plan;
-    gpusync_window_view window;
-    gpusync_team team;
-    uint32_t index;
-    struct gpusync_priv_lsa_head *row;
-    gpusync_status status;
-    uint32_t arrived;
-    const uint64_t *alarm; /* in a system barrier, the grid's status */
-    uint64_t spare[10];
-} gpusync_lsa_session;
+typedef struct gpusync_lsa_session gpusync_lsa_session;
 
 /** One group's access to an array of signals. */
-typedef struct gpusync_signal_session {
-    gpusync_group group;
-    uint64_t *words;
-    uint32_t count;
-    gpusync_scope scope;
-    uint32_t can_add;
-    gpusync_status status;
-    uint64_t spare[3];
-} gpusync_signal_session;
+typedef struct gpusync_signal_session gpusync_signal_session;
 
 /** One group's part in a barrier of every rank's grid. */
-typedef struct gpusync_system_session {
-    gpusync_grid_session grid;
-    gpusync_lsa_session lsa;
-    uint64_t spare[4];
-} gpusync_system_session;
+typedef struct gpusync_system_session gpusync_system_session;
 
 /** One group's part in a notifier. */
-typedef struct gpusync_notifier_session {
-    gpusync_system_session system;
-    uint64_t *value;
-    gpusync_scope scope;
-    gpusync_scope value_scope;
-    uint64_t spare[4];
-} gpusync_notifier_session;
+typedef struct gpusync_notifier_session gpusync_notifier_session;
 
 /** One group's part in a barrier across nodes. */
-typedef struct gpusync_world_session {
-    gpusync_lsa_session lsa;
-    uint64_t *proxy;
-    uint64_t spare[5];
-} gpusync_world_session;
+typedef struct gpusync_world_session gpusync_world_session;
 
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_scratch) == GPUSYNC_SCRATCH_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_group) == GPUSYNC_GROUP_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_grid_session) == GPUSYNC_GRID_SESSION_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_lsa_session) == GPUSYNC_LSA_SESSION_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_signal_session) == GPUSYNC_SIGNAL_SESSION_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_system_session) == GPUSYNC_SYSTEM_SESSION_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_notifier_session) == GPUSYNC_NOTIFIER_SESSION_SIZE);
-GPUSYNC_PRIV_ASSERT(sizeof(gpusync_world_session) == GPUSYNC_WORLD_SESSION_SIZE);
+#include <gpusync/impl/types.h>
 
 #endif

@@ -7,10 +7,10 @@
  * was an aye, and advances the round, for which the others wait. A failure is only marked while an
  * arrival is still missing, and then stops the last. So a round completes or fails for every warp
  * alike. */
-#ifndef GPUSYNC_DEVICE_SPAN_H
-#define GPUSYNC_DEVICE_SPAN_H
+#ifndef GPUSYNC_IMPL_GROUP_SPAN_H
+#define GPUSYNC_IMPL_GROUP_SPAN_H
 
-#include <gpusync/device/wait.h>
+#include <gpusync/impl/wait/slow.h>
 
 GPUSYNC_PRIV_BEGIN
 

@@ -1,0 +1,160 @@
+#ifndef GPUSYNC_IMPL_GRID_BARRIER_H
+#define GPUSYNC_IMPL_GRID_BARRIER_H
+
+#include <gpusync/impl/grid/slow.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/* The session's status, after checking that arrivals and waits alternate. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_expect(gpusync_grid_session *session,
+                                                            uint32_t arrived)
+{
+    if (!session->status && session->arrived != arrived)
+        gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ORDER);
+    return session->status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_arrive(gpusync_grid_session *session)
+{
+    const gpusync_group *group = &session->group;
+    /* Pairs with the member acquire in gpusync_priv_grid_wait(). */
+    gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
+    const gpusync_status status = gpusync_group_sync(group);
+    if (status)
+        return gpusync_priv_grid_give_up(session, status);
+    session->epoch++;
+    const uint32_t replicas = gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(session, shards));
+    if (group->rank < GPUSYNC_ARCH_POLLING_LANES(replicas)) {
+        const uint64_t arrival = GPUSYNC_PRIV_PLAN(session, arrival);
+        const uint32_t column = GPUSYNC_PRIV_PLAN(session, column);
+        uint64_t *first =
+            gpusync_priv_grid_word(session, column + group->rank * GPUSYNC_PRIV_GRID_ROW);
+        /* Pairs with the acquires in gpusync_priv_grid_wait(). Without it the arrival could
+         * overtake the group's writes. */
+        gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
+        if (group->rank < replicas)
+            gpusync_arch_add(first, arrival, GPUSYNC_SCOPE_AGENT);
+        GPUSYNC_PRIV_NO_UNROLL
+        for (uint32_t replica = group->rank + group->size;
+             GPUSYNC_PRIV_UNLIKELY(replica < replicas); replica += group->size)
+            gpusync_arch_add(
+                gpusync_priv_grid_word(session, column + replica * GPUSYNC_PRIV_GRID_ROW), arrival,
+                GPUSYNC_SCOPE_AGENT);
+    }
+    return GPUSYNC_OK;
+}
+
+/* Tells a report that this group has arrived. A sync puts that off until its wait turns slow. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp_arrival(const gpusync_grid_session *session)
+{
+    if (session->group.rank == 0)
+        gpusync_priv_grid_stamp(session,
+                                gpusync_priv_grid_did(session, GPUSYNC_PRIV_STAMP_ARRIVED));
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_arrive(gpusync_grid_session *session)
+{
+    if (gpusync_priv_grid_expect(session, 0) || gpusync_priv_grid_arrive(session))
+        return session->status;
+    gpusync_priv_grid_stamp_arrival(session);
+    session->arrived = 1;
+    return GPUSYNC_OK;
+}
+
+/* @p mail, if any, receives the round's broadcast. @p delay is that before the first poll. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *session,
+                                                          uint32_t kind, uint32_t delay,
+                                                          uint64_t *mail)
+{
+    const gpusync_group *group = &session->group;
+    const uint32_t halves = mail ? 2 : 0;
+    const uint32_t lanes = GPUSYNC_ARCH_POLLING_LANES(halves + GPUSYNC_PRIV_PLAN(session, shards));
+    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    gpusync_priv_goal goal = GPUSYNC_PRIV_ZERO;
+    int passed = 0;
+    if (session->group.rank < lanes) {
+        /* A poll that comes too early slows the arrivals on its line, and must be repeated. */
+        gpusync_arch_delay(delay);
+        /* Spare pollers repeat the last item. A group with fewer members than items cannot pass. */
+        const uint32_t items = halves + GPUSYNC_PRIV_PLAN(session, shards);
+        goal = gpusync_priv_grid_item(session, session->epoch, halves,
+                                      gpusync_priv_min(session->group.rank, items - 1));
+        passed = gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS) & (group->size >= items);
+        /* Pairs with the release in gpusync_priv_grid_arrive(). The polls are relaxed, so without
+         * this the block could read the last round's data from its own cache. */
+        gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
+        if (session->group.rank < halves)
+            gpusync_priv_post(group, session->group.rank, (uint32_t)goal.seen);
+    }
+    gpusync_status result = gpusync_priv_verdict(
+        group, ticket, gpusync_priv_min(group->size, lanes), passed, GPUSYNC_PRIV_WATCHED);
+    if (GPUSYNC_PRIV_LIKELY(!result)) {
+        if (mail)
+            *mail = gpusync_priv_collect(group, 0, (uint32_t)goal.seen, 0) |
+                    (uint64_t)gpusync_priv_collect(group, 1, (uint32_t)goal.seen, 1) << 32;
+    } else {
+        if (result == GPUSYNC_PRIV_NAY &&
+            gpusync_priv_are_present(
+                group, gpusync_priv_min(group->size, GPUSYNC_PRIV_PLAN(session, shards)))) {
+            gpusync_priv_grid_stamp_arrival(session);
+            if (group->rank == 0) {
+                result = gpusync_priv_grid_await(session, kind, goal, halves);
+                /* Pairs with the same release as the one above. */
+                gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
+                /* Restored, so that they hold no registers meanwhile. */
+                session->group.rank = gpusync_arch_opaque(0);
+                if (gpusync_priv_group_owns_scratch(group))
+                    session->epoch = group->scratch->priv_wait.epoch;
+            }
+            result = gpusync_priv_follow(group, result);
+        }
+        if (result)
+            return gpusync_priv_grid_give_up(session, result);
+        /* It stays until this group has arrived again. */
+        if (mail)
+            *mail = (uint32_t)gpusync_priv_device_load(
+                        gpusync_priv_grid_item(session, session->epoch, halves, 0).word) |
+                    gpusync_priv_device_load(
+                        gpusync_priv_grid_item(session, session->epoch, halves, 1).word)
+                        << 32;
+    }
+    /* Pairs with the member release in gpusync_priv_grid_arrive(). */
+    gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
+    session->fresh = 0;
+    return GPUSYNC_OK;
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_wait(gpusync_grid_session *session)
+{
+    if (gpusync_priv_grid_expect(session, 1))
+        return session->status;
+    session->arrived = 0;
+    return gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID, 0, GPUSYNC_PRIV_NULL);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync(gpusync_grid_session *session)
+{
+    if (gpusync_priv_grid_expect(session, 0) || gpusync_priv_grid_arrive(session))
+        return session->status;
+    return gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID,
+                                  GPUSYNC_PRIV_PLAN(session, delay), GPUSYNC_PRIV_NULL);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint64_t timeout_ns)
+{
+    gpusync_priv_grid_line *state = (gpusync_priv_grid_line *)address;
+    gpusync_grid_view view;
+    gpusync_group block;
+    gpusync_grid_session session;
+    if (gpusync_grid_view_init(&view, state, GPUSYNC_GRID_STATE_SIZE(gpusync_block_count())))
+        return GPUSYNC_MISUSE;
+    gpusync_priv_group_bare_block(&block,
+                                  &gpusync_priv_grid_slots(state)[gpusync_block_rank()].vote);
+    block.timeout_ns = timeout_ns;
+    gpusync_grid_open(&session, &view, &block);
+    return gpusync_grid_sync(&session);
+}
+
+GPUSYNC_PRIV_END
+
+#endif

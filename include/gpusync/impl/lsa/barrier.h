@@ -1,0 +1,200 @@
+#ifndef GPUSYNC_IMPL_LSA_BARRIER_H
+#define GPUSYNC_IMPL_LSA_BARRIER_H
+
+#include <gpusync/impl/lsa/slow.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/* A pair that has failed stays at its epoch. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_team)
+{
+    return sent & GPUSYNC_PRIV_FAILED ? sent : (sent | (GPUSYNC_PRIV_LSA_EPOCH - 1)) + 1 + sub_team;
+}
+
+/* Reading the pair's count before sending would add a trip to memory to every round. So a whole
+ * team's session sends its first peer a guess, and reads the count while that travels. If another
+ * session has used the pair meanwhile, the guess is a round that we have been at already, or lacks
+ * the bit that a sub-team's waiter needs: it frees nobody before we have arrived, and is put right.
+ */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *session)
+{
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, 0);
+    if (!plan->sub_team)
+        gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
+    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->peer), plan->sub_team);
+    if (plan->sub_team || plan->sent != guess)
+        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
+    gpusync_priv_lsa_note_sent(session, plan->peer, plan->sent);
+}
+
+/* The session's status, after checking the order, and that arrivals and waits alternate. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_expect(gpusync_lsa_session *session,
+                                                           uint32_t arrived, gpusync_order order)
+{
+    if (!session->status &&
+        (session->arrived != arrived || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL))
+        gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE,
+                              session->arrived != arrived ? GPUSYNC_PRIV_WHY_ORDER
+                                                          : GPUSYNC_PRIV_WHY_ARGUMENT);
+    return session->status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *session,
+                                                           gpusync_order order)
+{
+    const gpusync_group *group = &session->group;
+    gpusync_priv_lsa_plan *plan = &session->plan;
+
+    /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
+    if (order & GPUSYNC_ORDER_RELEASE)
+        gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
+    const gpusync_status status = gpusync_group_sync(group);
+    if (status)
+        return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+
+    if (session->group.rank < plan->pollers) {
+        /* Pairs with the acquires in gpusync_priv_lsa_wait(). Without it the arrival could
+         * overtake the group's writes. */
+        if (order & GPUSYNC_ORDER_RELEASE)
+            gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+        gpusync_priv_lsa_send_first(session);
+        GPUSYNC_PRIV_NO_UNROLL
+        for (uint32_t nth = session->group.rank + plan->pollers;
+             GPUSYNC_PRIV_UNLIKELY(nth < plan->others); nth += plan->pollers) {
+            const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
+            gpusync_priv_lsa_send(
+                session, peer,
+                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, peer), plan->sub_team));
+        }
+    }
+    return GPUSYNC_OK;
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
+                                                     gpusync_order order)
+{
+    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order))
+        session->arrived = 1;
+    return session->status;
+}
+
+/* Ends a session whose group's vote gave @p result. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_give_up(gpusync_lsa_session *session,
+                                                            gpusync_status result)
+{
+    const int is_nay = result == GPUSYNC_PRIV_NAY;
+    return gpusync_priv_lsa_fail(session, is_nay ? GPUSYNC_MISUSE : result,
+                                 is_nay ? GPUSYNC_PRIV_WHY_LEADER_LEFT : GPUSYNC_PRIV_WHY_NONE);
+}
+
+/* A group with fewer pollers than peers cannot pass the first vote, and one with no peers need not.
+ */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *session,
+                                                         uint32_t kind, gpusync_order order)
+{
+    const gpusync_group *group = &session->group;
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    int passed = 0;
+    if (session->group.rank < plan->pollers) {
+        gpusync_priv_goal goal =
+            gpusync_priv_goal_of(gpusync_priv_lsa_inbox(session, plan->peer), GPUSYNC_REACHED,
+                                 plan->sent, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
+        passed = !(plan->sent & GPUSYNC_PRIV_FAILED) &&
+                 gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS);
+        /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read
+         * stale data from its own caches. */
+        if (order & GPUSYNC_ORDER_ACQUIRE)
+            gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
+    }
+    gpusync_status result =
+        gpusync_priv_verdict(group, ticket, plan->others, passed, GPUSYNC_PRIV_WATCHED);
+    if (GPUSYNC_PRIV_UNLIKELY(result) && (plan->others || result != GPUSYNC_PRIV_NAY)) {
+        if (result == GPUSYNC_PRIV_NAY && gpusync_priv_are_present(group, plan->pollers)) {
+            if (group->rank == 0) {
+                result = gpusync_priv_lsa_await(session, kind);
+                /* Pairs with the same release as the one above. */
+                if (order & GPUSYNC_ORDER_ACQUIRE)
+                    gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
+                gpusync_priv_lsa_find_peer(session, gpusync_arch_opaque(0));
+            }
+            result = gpusync_priv_follow(group, result);
+        }
+        if (result)
+            return gpusync_priv_lsa_give_up(session, result);
+    }
+    /* Pairs with the member release in gpusync_priv_lsa_arrive(). */
+    if (order & GPUSYNC_ORDER_ACQUIRE)
+        gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
+    return GPUSYNC_OK;
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
+                                                   gpusync_order order)
+{
+    if (gpusync_priv_lsa_expect(session, 1, order))
+        return session->status;
+    session->arrived = 0;
+    return gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order);
+}
+
+/* A whole round, whose wait is reported as @p kind. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *session,
+                                                         uint32_t kind, gpusync_order order)
+{
+    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order))
+        return session->status;
+    return gpusync_priv_lsa_wait(session, kind, order);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync(gpusync_lsa_session *session,
+                                                   gpusync_order order)
+{
+    return gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LSA, order);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *session,
+                                                          uint64_t timeout_ns, int32_t *unseen)
+{
+    *unseen = -1;
+    if (session->status)
+        return session->status;
+    const uint64_t usual_ns = session->group.timeout_ns;
+    session->group.timeout_ns = timeout_ns;
+    if (gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LINK_CHECK, GPUSYNC_ORDER_RELAXED)) {
+        for (uint32_t nth = (uint32_t)session->team.size; nth-- > 0;) {
+            gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
+            if (gpusync_priv_lsa_is_missing(&item))
+                *unseen = (int32_t)nth;
+        }
+    }
+    /* A second round tells the ranks that saw everyone whether everyone saw them. It must outlast
+     * the first, so that the rank that knows the broken pair is the one to report. */
+    session->group.timeout_ns = timeout_ns > GPUSYNC_TIMEOUT_IDLE / 2 ? timeout_ns : 2 * timeout_ns;
+    const gpusync_status status = gpusync_lsa_sync(session, GPUSYNC_ORDER_RELAXED);
+    session->group.timeout_ns = usual_ns;
+    return status;
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync_once(uint64_t address, uint32_t index,
+                                                        uint64_t timeout_ns)
+{
+    const gpusync_lsa_view *view = (const gpusync_lsa_view *)address;
+    if (!view)
+        return GPUSYNC_MISUSE;
+    gpusync_team team;
+    gpusync_group block;
+    gpusync_lsa_session session;
+    gpusync_team_lsa(&team, &view->window);
+    gpusync_priv_group_bare_block(&block, GPUSYNC_PRIV_NULL);
+    block.timeout_ns = timeout_ns;
+    if (gpusync_lsa_open(&session, view, &block, &team, index))
+        return session.status;
+    session.group.vote = &session.row->vote;
+    return gpusync_lsa_sync(&session, GPUSYNC_ORDER_ACQ_REL);
+}
+
+GPUSYNC_PRIV_END
+
+#endif

@@ -1,0 +1,45 @@
+#ifndef GPUSYNC_IMPL_WAIT_POLL_H
+#define GPUSYNC_IMPL_WAIT_POLL_H
+
+#include <gpusync/impl/wait/access.h>
+
+GPUSYNC_PRIV_BEGIN
+
+/* A word, and what it must hold. */
+typedef struct gpusync_priv_goal {
+    const uint64_t *word;
+    gpusync_scope scope;
+    gpusync_compare compare;
+    uint64_t target;
+    uint64_t ignored;   /* bits that the comparison leaves out */
+    uint32_t fail_mask; /* bits that hold another participant's failure */
+    uint64_t seen;      /* out */
+} gpusync_priv_goal;
+
+GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_goal_of(const uint64_t *word,
+                                                           gpusync_compare compare, uint64_t target,
+                                                           gpusync_scope scope, uint32_t fail_mask)
+{
+    const gpusync_priv_goal goal = {word, scope, compare, target, 0, fail_mask, 0};
+    return goal;
+}
+
+/* Whether the goal is met within so many @p polls. It orders nothing: on success the caller
+ * acquires with gpusync_arch_poll_done(). */
+GPUSYNC_PRIV_INLINE int gpusync_priv_poll(gpusync_priv_goal *goal, uint32_t polls)
+{
+    int met;
+    GPUSYNC_PRIV_NO_UNROLL
+    do {
+        goal->seen = gpusync_arch_poll(goal->word, goal->scope);
+        met = (((uint32_t)goal->seen & goal->fail_mask) == 0) &
+              gpusync_priv_holds(goal->seen & ~goal->ignored, goal->compare, goal->target);
+        if (!met)
+            gpusync_arch_pause(0);
+    } while (!met & (--polls != 0));
+    return met;
+}
+
+GPUSYNC_PRIV_END
+
+#endif

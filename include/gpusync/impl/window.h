@@ -1,0 +1,51 @@
+#ifndef GPUSYNC_IMPL_WINDOW_H
+#define GPUSYNC_IMPL_WINDOW_H
+
+GPUSYNC_PRIV_BEGIN
+
+GPUSYNC_PRIV_INLINE int64_t gpusync_priv_lsa_rank(const gpusync_window_view *window,
+                                                  const gpusync_team *team, int32_t peer)
+{
+    return window->lsa_rank + ((int64_t)peer - team->rank) * team->stride;
+}
+
+/* Whether the caller is in @p team, and all of it is within reach. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_team_fits(const gpusync_window_view *window,
+                                               const gpusync_team *team)
+{
+    return team->rank >= 0 && team->rank < team->size && (team->stride != 0 || team->size == 1) &&
+           (uint64_t)gpusync_priv_lsa_rank(window, team, 0) < (uint32_t)window->lsa_size &&
+           (uint64_t)gpusync_priv_lsa_rank(window, team, team->size - 1) <
+               (uint32_t)window->lsa_size;
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_window_base(const gpusync_window_view *window,
+                                                      uint32_t lsa_rank)
+{
+    return window->bases ? window->bases[lsa_rank] : window->base + lsa_rank * window->spacing;
+}
+
+GPUSYNC_DEVICE_API void *gpusync_window_peer(const gpusync_window_view *window, uint64_t offset,
+                                             const gpusync_team *team, int32_t peer)
+{
+    return (void *)(gpusync_priv_window_base(window,
+                                             (uint32_t)gpusync_priv_lsa_rank(window, team, peer)) +
+                    offset);
+}
+
+GPUSYNC_DEVICE_API void *gpusync_window_peer_checked(const gpusync_window_view *window,
+                                                     uint64_t offset, uint64_t size,
+                                                     const gpusync_team *team, int32_t peer)
+{
+    const uint64_t rank = (uint64_t)gpusync_priv_lsa_rank(window, team, peer);
+    if (peer < 0 || peer >= team->size || (team->stride == 0 && peer != team->rank) ||
+        rank >= (uint32_t)window->lsa_size || offset >= window->size ||
+        size > window->size - offset)
+        return GPUSYNC_PRIV_NULL;
+    const uint64_t base = gpusync_priv_window_base(window, (uint32_t)rank);
+    return base ? (void *)(base + offset) : GPUSYNC_PRIV_NULL;
+}
+
+GPUSYNC_PRIV_END
+
+#endif

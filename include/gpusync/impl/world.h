@@ -1,0 +1,84 @@
+#ifndef GPUSYNC_IMPL_WORLD_H
+#define GPUSYNC_IMPL_WORLD_H
+
+GPUSYNC_PRIV_BEGIN
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_world_open(gpusync_world_session *session,
+                                                     const gpusync_world_view *view,
+                                                     const gpusync_group *group)
+{
+    gpusync_team node;
+    gpusync_team_lsa(&node, &view->lsa.window);
+    session->proxy = view->priv_proxy.words;
+    return gpusync_lsa_open(&session->lsa, &view->lsa, group, &node, 0);
+}
+
+GPUSYNC_DEVICE_API void gpusync_world_override_timeout(gpusync_world_session *session,
+                                                       uint64_t timeout_ns)
+{
+    gpusync_lsa_override_timeout(&session->lsa, timeout_ns);
+}
+
+/* The leader's wait for the proxy's answer to @p round. A request that had failed before is its own
+ * answer. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_session *session,
+                                                            uint64_t round)
+{
+    const uint64_t *answer =
+        session->proxy +
+        (round & GPUSYNC_PRIV_FAILED ? GPUSYNC_PRIV_WORLD_REQUEST : GPUSYNC_PRIV_WORLD_RELEASE);
+    /* Untested: the wrap, after 2^61 rounds, at which a plain comparison would release at once. */
+    gpusync_priv_goal goal = gpusync_priv_goal_of(answer, GPUSYNC_REACHED, round,
+                                                  GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
+    gpusync_priv_wait own;
+    gpusync_priv_wait *wait = gpusync_priv_wait_lead(&session->lsa.group, &own);
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_poll(&goal, GPUSYNC_ARCH_SLOW_POLLS),
+                       goal.seen & GPUSYNC_PRIV_FAILED,
+                       gpusync_priv_lsa_check(wait, &session->lsa, &goal, GPUSYNC_PRIV_WAIT_WORLD));
+}
+
+/* Asks the proxy for one more round, and waits until it has been released. A failure, here or
+ * earlier on this node, is left in the request for the proxy to pass on. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session)
+{
+    gpusync_lsa_session *lsa = &session->lsa;
+    uint64_t *request = session->proxy + GPUSYNC_PRIV_WORLD_REQUEST;
+    uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
+    if (!lsa->status) {
+        gpusync_status result = GPUSYNC_OK;
+        round = gpusync_priv_lsa_next(round, 0);
+        if (lsa->group.rank == 0) {
+            /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote.
+             * The first sync has brought all of that to this thread, but a relaxed store would not
+             * pass it on. */
+            gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+            gpusync_priv_host_store(request, round);
+            result = gpusync_priv_world_await(session, round);
+            /* Untested: pairs with the proxy's release, so that the node sees what the host wrote.
+             * The second sync passes it on. */
+            gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
+        }
+        result = gpusync_priv_follow(&lsa->group, result);
+        if (result)
+            gpusync_priv_lsa_give_up(lsa, result);
+    }
+    if (lsa->status && lsa->group.rank == 0 && !(round & GPUSYNC_PRIV_FAILED))
+        gpusync_priv_host_store(request, round | lsa->status);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_world_sync(gpusync_world_session *session)
+{
+    gpusync_lsa_session *lsa = &session->lsa;
+    if (lsa->status)
+        return lsa->status;
+    gpusync_lsa_sync(lsa, GPUSYNC_ORDER_ACQ_REL);
+    if (lsa->window.lsa_size == lsa->window.world_size)
+        return lsa->status;
+    if (lsa->team.rank == 0)
+        gpusync_priv_world_cross(session);
+    return gpusync_priv_lsa_sync(lsa, GPUSYNC_PRIV_WAIT_WORLD, GPUSYNC_ORDER_ACQ_REL);
+}
+
+GPUSYNC_PRIV_END
+
+#endif

@@ -33,7 +33,7 @@
  *   SLOW_POLLS       polls between two looks at the clock after that
  *   ACCESS           what to load or store with, given a scope that is known only at run time
  *   POLLING_LANES    how many of a first warp run a healthy wait that needs this many
- *   GRID_*           the grid barrier's size classes; see device/grid.h
+ *   GRID_*           the grid barrier's size classes; see impl/grid/barrier.h
  *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE
  *                    whether block_count, named_sync and lanes_reduce exist
  */

@@ -1,13 +1,5 @@
 /** @file
- * The grid barrier: one group per block meets the others, under an ordinary launch.
- *
- * Counters form a matrix. A participant belongs to one shard (a column) and adds to that shard's
- * counter in every replica (a row); it then polls all the counters of one replica. So a round is
- * one hop however large the grid, yet no cache line sees more than a fraction of the arrivals or of
- * the polls. The grid's size picks a 1x1, 4x4 or 16x8 matrix, each with counters of its own.
- *
- * A shard's first member adds an epoch less the others' arrivals, so each round adds exactly one
- * epoch whatever the shard's size. One load at open therefore recovers the epoch. */
+ * The grid barrier: one group per block meets the others, under an ordinary launch. */
 #ifndef GPUSYNC_DEVICE_GRID_H
 #define GPUSYNC_DEVICE_GRID_H
 

@@ -1,5 +1,5 @@
 /** @file
- * Opening a session on a grid barrier. device/grid.h describes the algorithm. */
+ * Opening a session on a grid barrier. device/grid.h has its rounds. */
 #ifndef GPUSYNC_DEVICE_GRID_SESSION_H
 #define GPUSYNC_DEVICE_GRID_SESSION_H
 

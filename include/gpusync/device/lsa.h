@@ -1,9 +1,6 @@
 /** @file
  * The LSA barrier: one group per rank meets the others, using only loads and stores.
- *
- * Each pair of ranks counts the rounds that it has shared at an index: a rank stores its count
- * into the peer's inbox, and waits for the peer's count to catch up. No count belongs to a team, so
- * any sequence of teams can use one index. */
+ * Any sequence of teams can use one index. */
 #ifndef GPUSYNC_DEVICE_LSA_H
 #define GPUSYNC_DEVICE_LSA_H
 

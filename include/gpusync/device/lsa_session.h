@@ -1,5 +1,5 @@
 /** @file
- * Opening a session on an LSA barrier. device/lsa.h describes the algorithm. */
+ * Opening a session on an LSA barrier. device/lsa.h has its rounds. */
 #ifndef GPUSYNC_DEVICE_LSA_SESSION_H
 #define GPUSYNC_DEVICE_LSA_SESSION_H
 

@@ -1,7 +1,5 @@
 /** @file
- * The system barrier: every block of every rank's grid.
- *
- * The grid meets, its first block meets the other ranks, and the grid meets again. */
+ * The system barrier: every block of every rank's grid. */
 #ifndef GPUSYNC_DEVICE_SYSTEM_H
 #define GPUSYNC_DEVICE_SYSTEM_H
 

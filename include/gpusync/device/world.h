@@ -1,8 +1,5 @@
 /** @file
- * The world barrier: one group per rank, across nodes. libgpusync-mpi creates it.
- *
- * A node's ranks meet, its first rank has a host thread meet the other nodes, and the node's ranks
- * meet again. */
+ * The world barrier: one group per rank, across nodes. libgpusync-mpi creates it. */
 #ifndef GPUSYNC_DEVICE_WORLD_H
 #define GPUSYNC_DEVICE_WORLD_H
 

@@ -1,3 +1,13 @@
+/* The notifier. By its scope, a sync is a group's, a round of the grid barrier or a system barrier.
+ *
+ * At agent scope a broadcast travels as mail: two words in each replica, which are polled beside
+ * the counters.
+ *
+ *  63     32 31                0
+ * [  epoch  | half of the value ]
+ *
+ * The epoch tells a word from the last round's, so mail needs no fence and no extra trip to memory.
+ * Every round sends some, so that none can be left from 2^32 rounds ago. */
 #ifndef GPUSYNC_IMPL_NOTIFIER_H
 #define GPUSYNC_IMPL_NOTIFIER_H
 
@@ -100,9 +110,7 @@ GPUSYNC_DEVICE_API void gpusync_notifier_fence(const gpusync_notifier_session *s
                                              : session->scope);
 }
 
-/* An agent-scope round. Every round sends mail, so that none can be left from 2^32 rounds ago. The
- * mail is polled beside the counters and carries its own epoch, so it needs no fence and no extra
- * trip to memory. */
+/* An agent-scope round, which is a broadcast if it has a @p value. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_round(gpusync_grid_session *grid,
                                                                int is_root, uint64_t *value)
 {

@@ -1,3 +1,4 @@
+/* The bodies of device/storage.h. */
 #ifndef GPUSYNC_IMPL_STORAGE_H
 #define GPUSYNC_IMPL_STORAGE_H
 

@@ -1,3 +1,5 @@
+/* The system barrier. The grid meets, its first block meets the other ranks, and the grid meets
+ * again. Each of the three is cumulative, so every block's writes reach every other. */
 #ifndef GPUSYNC_IMPL_SYSTEM_H
 #define GPUSYNC_IMPL_SYSTEM_H
 
@@ -38,21 +40,23 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *se
     gpusync_grid_session *grid = &session->grid;
     if (grid->status)
         return grid->status;
-    /* Untested: pairs with the member acquire below, on the other ranks. The first block's fences
-     * need not reach the caches of a distant part of the device. */
+    /* Pairs with the member acquire below, on the other ranks. The first block's fences need not
+     * reach the caches of a distant part of the device. No check can catch its loss. */
     gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
+    /* The first block arrives for its whole grid. */
     if (!gpusync_grid_sync(grid) && grid->plan.rank == 0)
         gpusync_lsa_sync(&session->lsa, GPUSYNC_ORDER_ACQ_REL);
     if (gpusync_priv_system_spread(session))
         return grid->status;
 
-    /* The first block's wait is bounded, but by the longer deadline between ranks. */
+    /* The others wait here for the first block, which has the longer deadline between ranks. So
+     * they need none of their own. */
     const uint64_t usual_ns = grid->group.timeout_ns;
     grid->group.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
     gpusync_grid_sync(grid);
     grid->group.timeout_ns = usual_ns;
-    /* Untested: pairs with the member release above. The grid's acquire leaves a peer's lines in a
-     * cache that is coherent only within the device. */
+    /* Pairs with the member release above. The grid's acquire leaves a peer's lines in a cache that
+     * is coherent only within the device. No check can catch its loss. */
     gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
     return gpusync_priv_system_spread(session);
 }

@@ -1,3 +1,4 @@
+/* The bodies of team.h. Member n of a team is (n - rank) * stride ranks away from the caller. */
 #ifndef GPUSYNC_IMPL_TEAM_H
 #define GPUSYNC_IMPL_TEAM_H
 

@@ -1,3 +1,4 @@
+/* The bodies of device/thread.h. */
 #ifndef GPUSYNC_IMPL_THREAD_H
 #define GPUSYNC_IMPL_THREAD_H
 

@@ -1,9 +1,12 @@
+/* The members of groups and sessions. Their sizes are released, so new ones take from the
+ * spares. */
 #ifndef GPUSYNC_IMPL_TYPES_H
 #define GPUSYNC_IMPL_TYPES_H
 
 #define GPUSYNC_PRIV_MAX_WARPS 32U
 
-/* Where a wait finds its object's deadline, abort and notes. Without a handle it has no control. */
+/* Where a wait finds its object's deadline, abort and notes. An object that a kernel has made from
+ * plain memory has no control. */
 typedef struct gpusync_priv_handle {
     gpusync_control *control;
     uint64_t mirror;
@@ -26,29 +29,31 @@ typedef struct gpusync_priv_wait {
     struct gpusync_priv_mirror *mirror; /* NULL until the first check, or if there is no handle */
     struct gpusync_priv_note *note;     /* the one being written */
     uint64_t waited_ns;
-    uint32_t checked_at;
-    uint32_t state; /* status << 4 | one of GPUSYNC_PRIV_RECORD_* */
-    uint32_t place; /* what it holds in the trace */
+    uint32_t checked_at; /* the clock's low half */
+    uint32_t state;      /* the low byte of an outcome: see private/note.h */
+    uint32_t place;      /* what it holds in the trace */
     uint32_t ticket;
-    uint32_t probe;
+    uint32_t probe; /* notes tried with this ticket */
     uint32_t note_is_due;
     uint32_t may_be_fault; /* its failure would be the object's */
-    uint32_t is_fault;
+    uint32_t is_fault;     /* it was the first to fail, and has the fault's note */
     uint64_t expected;
     uint64_t seen;
     uint32_t item; /* of the words that it waits for in turn */
 
     /* A barrier's census. */
-    uint32_t edges; /* their count << 2 | where the last participant is */
+    uint32_t
+        edges; /* the count so far, packed as an edge with the last participant's whereabouts */
     uint32_t missing;
     uint32_t unstarted;
     uint32_t epoch;
-    uint32_t fresh;
+    uint32_t is_first_round;
 } gpusync_priv_wait;
 
+/* Each span has an id, and the block has the last. */
 struct gpusync_scratch {
-    uint32_t priv_counter[GPUSYNC_SPAN_IDS + 1]; /* the block's holds its spans' first failure */
-    uint32_t priv_posted[GPUSYNC_SPAN_IDS + 1][2];
+    uint32_t priv_counter[GPUSYNC_SPAN_IDS + 1];   /* the block's holds its spans' first failure */
+    uint32_t priv_posted[GPUSYNC_SPAN_IDS + 1][2]; /* see gpusync_priv_post() */
     uint64_t priv_vote;
     uint64_t priv_opened[2]; /* the handle of the last object that any of them opened */
     uint64_t priv_partial[GPUSYNC_PRIV_MAX_WARPS];
@@ -57,8 +62,8 @@ struct gpusync_scratch {
     uint64_t priv_spare[53];
 };
 
-/* A tile is a run of lanes whose id is its nominal width; a warp is the widest tile. The kinds
- * from span on are wide: they reach across warps, through shared memory. */
+/* A tile is a run of lanes whose id is its nominal width; a warp is the widest tile. The kinds from
+ * span on are wide: they reach across warps, through shared memory. */
 enum {
     GPUSYNC_PRIV_THREAD,
     GPUSYNC_PRIV_TILE,
@@ -84,6 +89,7 @@ struct gpusync_group {
     uint32_t spare;
 };
 
+/* What a thread needs for each round of an LSA barrier, worked out at open. */
 typedef struct gpusync_priv_lsa_plan {
     /* For the first peer that the thread serves, which is usually the only one. */
     uint64_t *outbox;
@@ -97,16 +103,22 @@ typedef struct gpusync_priv_lsa_plan {
     uint32_t spare;
 } gpusync_priv_lsa_plan;
 
+/* A barrier session's next step. */
+enum {
+    GPUSYNC_PRIV_TO_ARRIVE,
+    GPUSYNC_PRIV_TO_WAIT
+};
+
 struct gpusync_grid_session {
     gpusync_group group;
     gpusync_priv_grid_plan plan;
     struct gpusync_priv_grid_line *lines;
     uint32_t epoch; /* of the last round that the group arrived at */
-    uint32_t fresh; /* no round has completed since open */
+    uint32_t is_first_round;
     gpusync_status status;
-    uint32_t arrived;
+    uint32_t next;
     uint32_t is_subset; /* ranks are not block ids */
-    uint32_t sum_known;
+    uint32_t sum_known; /* sum_round and last_sum have been read from the state */
     uint32_t sum_round;
     uint32_t plan_is_shared;
     uint64_t last_sum[2]; /* the older round's first */
@@ -121,7 +133,7 @@ struct gpusync_lsa_session {
     uint32_t index;
     struct gpusync_priv_lsa_head *row;
     gpusync_status status;
-    uint32_t arrived;
+    uint32_t next;
     const uint64_t *alarm; /* in a system barrier, the grid's status */
     uint64_t spare[10];
 };

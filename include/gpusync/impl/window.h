@@ -1,3 +1,4 @@
+/* The bodies of device/window.h. The ranks' copies are in a table, or else evenly spaced. */
 #ifndef GPUSYNC_IMPL_WINDOW_H
 #define GPUSYNC_IMPL_WINDOW_H
 

@@ -1,3 +1,8 @@
+/* The world barrier. A node's ranks meet, its first rank has a host thread, the relay, meet the
+ * other nodes, and the node's ranks meet again.
+ *
+ * The first rank and the relay each write one word, the request and the release, which count rounds
+ * and carry a failure as the words of an LSA barrier do. */
 #ifndef GPUSYNC_IMPL_WORLD_H
 #define GPUSYNC_IMPL_WORLD_H
 
@@ -19,7 +24,7 @@ GPUSYNC_DEVICE_API void gpusync_world_override_timeout(gpusync_world_session *se
     gpusync_lsa_override_timeout(&session->lsa, timeout_ns);
 }
 
-/* The leader's wait for the proxy's answer to @p round. A request that had failed before is its own
+/* The leader's wait for the relay's answer to @p round. A request that had failed before is its own
  * answer. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_session *session,
                                                             uint64_t round)
@@ -27,7 +32,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_
     const uint64_t *answer =
         session->proxy +
         (round & GPUSYNC_PRIV_FAILED ? GPUSYNC_PRIV_WORLD_REQUEST : GPUSYNC_PRIV_WORLD_RELEASE);
-    /* Untested: the wrap, after 2^61 rounds, at which a plain comparison would release at once. */
+    /* A plain comparison would release at once when the count wraps. No check can catch that, as it
+     * takes 2^61 rounds. */
     gpusync_priv_goal goal = gpusync_priv_goal_of(answer, GPUSYNC_REACHED, round,
                                                   GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
     gpusync_priv_wait own;
@@ -37,8 +43,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_
                        gpusync_priv_lsa_check(wait, &session->lsa, &goal, GPUSYNC_PRIV_WAIT_WORLD));
 }
 
-/* Asks the proxy for one more round, and waits until it has been released. A failure, here or
- * earlier on this node, is left in the request for the proxy to pass on. */
+/* Asks the relay for one more round, and waits until it has been released. A failure, here or
+ * earlier on this node, is left in the request for the relay to pass on. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session)
 {
     gpusync_lsa_session *lsa = &session->lsa;
@@ -46,16 +52,16 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session
     uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
     if (!lsa->status) {
         gpusync_status result = GPUSYNC_OK;
-        round = gpusync_priv_lsa_next(round, 0);
+        round = gpusync_priv_lsa_next(round, GPUSYNC_PRIV_LSA_WHOLE_TEAM);
         if (lsa->group.rank == 0) {
-            /* Untested: pairs with the proxy's acquire, so that the host sees what the node wrote.
-             * The first sync has brought all of that to this thread, but a relaxed store would not
-             * pass it on. */
+            /* Pairs with the relay's acquire, so that the host sees what the node wrote. The first
+             * sync has brought all of that to this thread, but a relaxed store would not pass it
+             * on. No check can catch its loss. */
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
             gpusync_priv_host_store(request, round);
             result = gpusync_priv_world_await(session, round);
-            /* Untested: pairs with the proxy's release, so that the node sees what the host wrote.
-             * The second sync passes it on. */
+            /* Pairs with the relay's release, so that the node sees what the host wrote. The second
+             * sync passes it on. No check can catch its loss. */
             gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
         }
         result = gpusync_priv_follow(&lsa->group, result);

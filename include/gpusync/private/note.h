@@ -21,12 +21,17 @@ enum {
     GPUSYNC_PRIV_UNSTARTED = 2
 };
 
-/* The raw words of one slow or failed wait, in host memory. */
+/* The raw words of one slow or failed wait, in host memory. Two kinds of word are packed:
+ *
+ *           63                       8 7      4 3     0
+ * outcome  [ nanoseconds waited / 256 | status | state ]
+ *           31          2 1     0
+ * edge     [ participant | where ]   From this one on, they are there. */
 typedef struct gpusync_priv_note {
     uint32_t version; /* odd while the rest is being written */
     uint32_t is_note; /* tells it from a record, where a control's fault can be either */
-    uint64_t outcome; /* nanoseconds waited, with status << 4 | state in place of the low byte */
-    uint64_t object;  /* the control's id */
+    uint64_t outcome;
+    uint64_t object; /* the control's id */
     uint64_t expected;
     uint64_t seen;
     uint32_t ticket; /* tells a wait from the last one in its place */
@@ -46,7 +51,7 @@ typedef struct gpusync_priv_note {
     uint32_t missing;
     uint32_t unstarted; /* of the missing */
     uint32_t edge_count;
-    uint32_t edges[GPUSYNC_PRIV_EDGES]; /* n << 2 | where: from the nth on, they are there */
+    uint32_t edges[GPUSYNC_PRIV_EDGES];
 } gpusync_priv_note;
 
 /* An object's twin in device memory, which spares its waiters a trip to the host. */
@@ -55,8 +60,9 @@ typedef struct gpusync_priv_mirror {
     uint64_t control;
     uint64_t id;
     uint64_t notes;
-    uint64_t
-        owners; /* 32 bits for each place: a note's ticket or 0; first, the last ticket drawn */
+    /* 32 bits for each place: the ticket of a note's writer, or 0. NOWHERE's is the last one drawn.
+     */
+    uint64_t owners;
     uint64_t context_timeout_ns; /* for the waits that the object only watches over */
     uint32_t note_mask;
     uint32_t ns_per_tick_q16;

@@ -4,7 +4,10 @@
 
 #include <gpusync/private/trace.h>
 
-/* A counter has its epoch in the high half and a failure status in the lowest two bits. */
+/* A grid barrier's counter:
+ *
+ *  63          32 31              2 1      0
+ * [    epoch     | arrivals so far | status ]   One round adds exactly one epoch. */
 #define GPUSYNC_PRIV_EPOCH ((uint64_t)1 << 32)
 #define GPUSYNC_PRIV_FAILED 3U
 
@@ -25,7 +28,7 @@ GPUSYNC_PRIV_ANYWHERE gpusync_status gpusync_priv_failure(gpusync_status status)
 #define GPUSYNC_PRIV_GRID_MAX_BLOCKS (1U << 24)
 
 /* Words that are hot at the same time are on different lines, and lines are 256 bytes apart:
- * at 128, large grids were a quarter slower on an H100. */
+ * at 128, large grids are a quarter slower on an H100. */
 typedef struct gpusync_priv_grid_line {
     uint64_t counter[GPUSYNC_PRIV_GRID_CLASSES];
     uint64_t sum; /* lines 0 and 1, by round parity */
@@ -54,7 +57,10 @@ GPUSYNC_PRIV_ASSERT(GPUSYNC_GRID_STATE_SIZE(4) ==
                     GPUSYNC_PRIV_GRID_LINES * sizeof(gpusync_priv_grid_line) +
                         4 * sizeof(gpusync_priv_grid_slot));
 
-/* A stamp is epoch | a sum's round | size class | what the participant last did. */
+/* A stamp tells a report what its participant last did:
+ *
+ *  63      32 31            4 3          2 1    0
+ * [  epoch   | a sum's round | size class | what ] */
 enum {
     GPUSYNC_PRIV_STAMP_OPENED = 1,
     GPUSYNC_PRIV_STAMP_ARRIVED = 2,
@@ -102,11 +108,15 @@ GPUSYNC_PRIV_ANYWHERE uint64_t gpusync_priv_lsa_row_size(int32_t ranks)
         (uint32_t)(sizeof(gpusync_priv_lsa_head) + words * sizeof(uint64_t)));
 }
 
-/* Inboxes and sent words are epoch | whether the round is a sub-team's | status. */
+/* An inbox or a sent word:
+ *
+ *  63       3      2      1      0
+ * [  epoch   | sub-team | status ]   The bit is set in a round of less than all LSA ranks. */
+#define GPUSYNC_PRIV_LSA_WHOLE_TEAM 0U
 #define GPUSYNC_PRIV_LSA_SUB_TEAM 4U
 #define GPUSYNC_PRIV_LSA_EPOCH ((uint64_t)8)
 
-/* The signals between a node's first rank and its proxy, a line apart. Both hold LSA words. */
+/* The signals between a node's first rank and its relay, a line apart. Both hold LSA words. */
 enum {
     GPUSYNC_PRIV_WORLD_REQUEST = 0,
     GPUSYNC_PRIV_WORLD_RELEASE = 16,

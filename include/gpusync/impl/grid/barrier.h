@@ -1,3 +1,19 @@
+/* A round of the grid barrier.
+ *
+ * One counter would make a large grid queue on one cache line, and a tree would take several hops.
+ * So counters form a matrix. A participant belongs to one shard (a column), and adds to that
+ * shard's counter in every replica (a row). It then polls all the counters of one replica. The
+ * grid's size class picks a 1x1, 4x4 or 16x8 matrix, each with counters of its own.
+ *
+ * A shard's first member adds an epoch less the others' arrivals. So a counter reaches the next
+ * epoch only when the whole shard has arrived, whatever its size, and nothing is ever reset.
+ *
+ * Adds reach the replicas at different times. Ours may get A's add for round n+1 before B's for
+ * round n, and so look complete early. That is safe: A sent it only after it had seen all of round
+ * n, and its release passes B's writes on to us.
+ *
+ * The arrivals of a round that timed out stay counted, so a late block could complete it. Hence a
+ * failure poisons the barrier: it sets a status in every counter, which fails every later poll. */
 #ifndef GPUSYNC_IMPL_GRID_BARRIER_H
 #define GPUSYNC_IMPL_GRID_BARRIER_H
 
@@ -5,11 +21,11 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* The session's status, after checking that arrivals and waits alternate. */
+/* The session's status, after checking that the caller's step is the @p next. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_expect(gpusync_grid_session *session,
-                                                            uint32_t arrived)
+                                                            uint32_t next)
 {
-    if (!session->status && session->arrived != arrived)
+    if (!session->status && session->next != next)
         gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ORDER);
     return session->status;
 }
@@ -49,19 +65,21 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp_arrival(const gpusync_grid_sess
 {
     if (session->group.rank == 0)
         gpusync_priv_grid_stamp(session,
-                                gpusync_priv_grid_did(session, GPUSYNC_PRIV_STAMP_ARRIVED));
+                                gpusync_priv_grid_stamp_low(session, GPUSYNC_PRIV_STAMP_ARRIVED));
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_arrive(gpusync_grid_session *session)
 {
-    if (gpusync_priv_grid_expect(session, 0) || gpusync_priv_grid_arrive(session))
+    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE) ||
+        gpusync_priv_grid_arrive(session))
         return session->status;
     gpusync_priv_grid_stamp_arrival(session);
-    session->arrived = 1;
+    session->next = GPUSYNC_PRIV_TO_WAIT;
     return GPUSYNC_OK;
 }
 
-/* @p mail, if any, receives the round's broadcast. @p delay is that before the first poll. */
+/* Waits for the round that the group has arrived at. @p delay is that before the first poll, and
+ * @p mail, if any, receives the round's mail. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *session,
                                                           uint32_t kind, uint32_t delay,
                                                           uint64_t *mail)
@@ -69,7 +87,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
     const gpusync_group *group = &session->group;
     const uint32_t halves = mail ? 2 : 0;
     const uint32_t lanes = GPUSYNC_ARCH_POLLING_LANES(halves + GPUSYNC_PRIV_PLAN(session, shards));
-    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    const uint64_t tally = gpusync_priv_vote_begin(group);
     gpusync_priv_goal goal = GPUSYNC_PRIV_ZERO;
     int passed = 0;
     if (session->group.rank < lanes) {
@@ -86,8 +104,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
         if (session->group.rank < halves)
             gpusync_priv_post(group, session->group.rank, (uint32_t)goal.seen);
     }
-    gpusync_status result = gpusync_priv_verdict(
-        group, ticket, gpusync_priv_min(group->size, lanes), passed, GPUSYNC_PRIV_WATCHED);
+    gpusync_status result = gpusync_priv_verdict(group, tally, gpusync_priv_min(group->size, lanes),
+                                                 passed, GPUSYNC_PRIV_WATCHED);
     if (GPUSYNC_PRIV_LIKELY(!result)) {
         if (mail)
             *mail = gpusync_priv_collect(group, 0, (uint32_t)goal.seen, 0) |
@@ -101,7 +119,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
                 result = gpusync_priv_grid_await(session, kind, goal, halves);
                 /* Pairs with the same release as the one above. */
                 gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
-                /* Restored, so that they hold no registers meanwhile. */
+                /* Neither has changed. Setting them here frees their registers during the slow
+                 * wait. */
                 session->group.rank = gpusync_arch_opaque(0);
                 if (gpusync_priv_group_owns_scratch(group))
                     session->epoch = group->scratch->priv_wait.epoch;
@@ -110,7 +129,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
         }
         if (result)
             return gpusync_priv_grid_give_up(session, result);
-        /* It stays until this group has arrived again. */
+        /* Nobody overwrites the mail until this group has arrived again. */
         if (mail)
             *mail = (uint32_t)gpusync_priv_device_load(
                         gpusync_priv_grid_item(session, session->epoch, halves, 0).word) |
@@ -120,21 +139,22 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
     }
     /* Pairs with the member release in gpusync_priv_grid_arrive(). */
     gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
-    session->fresh = 0;
+    session->is_first_round = 0;
     return GPUSYNC_OK;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_wait(gpusync_grid_session *session)
 {
-    if (gpusync_priv_grid_expect(session, 1))
+    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_WAIT))
         return session->status;
-    session->arrived = 0;
+    session->next = GPUSYNC_PRIV_TO_ARRIVE;
     return gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID, 0, GPUSYNC_PRIV_NULL);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync(gpusync_grid_session *session)
 {
-    if (gpusync_priv_grid_expect(session, 0) || gpusync_priv_grid_arrive(session))
+    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE) ||
+        gpusync_priv_grid_arrive(session))
         return session->status;
     return gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID,
                                   GPUSYNC_PRIV_PLAN(session, delay), GPUSYNC_PRIV_NULL);

@@ -12,9 +12,9 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_partial(const gpusync_grid_sessi
     return &gpusync_priv_grid_slots(session->lines)[nth / 2].partial[nth % 2];
 }
 
-/* One level of a reduction by slots: each group publishes its value, and after a barrier
- * the group reduces @p count of them, from slot @p first on. Publishing alternates between two
- * sets of words, since a fast block may publish again while a slow one is still reading. */
+/* One level of a reduction by slots: each group publishes its value, and after a barrier the group
+ * reduces @p count of them, from slot @p first on. Publishing alternates between two sets of words,
+ * since a fast block may publish again while a slow one is still reading. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session *session,
                                                             gpusync_priv_type type, gpusync_op op,
                                                             uint64_t *value, uint32_t first,
@@ -27,8 +27,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session
     gpusync_status status = gpusync_grid_sync(session);
     if (status || count == 0)
         return status;
-    /* Values that fit a warp need no block barrier: each warp reduces them all, to the same bits.
-     */
+    /* Values that fit a warp need no block barrier: each warp reduces them all, to the same
+     * bits. */
     const uint32_t width = gpusync_warp_width();
     const int by_warps =
         gpusync_priv_group_is_wide(group) && count <= width && group->size % width == 0;
@@ -58,7 +58,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
                                                             gpusync_priv_type type, gpusync_op op,
                                                             uint64_t *value, gpusync_order order)
 {
-    if (gpusync_priv_grid_expect(session, 0))
+    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE))
         return session->status;
     if (!gpusync_priv_op_is_valid(type, op) || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
         return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ARGUMENT);

@@ -1,3 +1,8 @@
+/* Opening a session on a grid barrier, and ending one that has failed. barrier.h has the protocol.
+ *
+ * Opening works out the plan, and reads the epoch from a counter of the group's own shard. That
+ * cannot advance until this group arrives, so all participants read the same, however late they
+ * start. */
 #ifndef GPUSYNC_IMPL_GRID_SESSION_H
 #define GPUSYNC_IMPL_GRID_SESSION_H
 
@@ -5,12 +10,13 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* A counter is epoch | arrivals | status. */
+/* One arrival in a counter, which private/state.h draws. */
 #define GPUSYNC_PRIV_GRID_ARRIVAL ((uint64_t)4)
 
 #define GPUSYNC_PRIV_GRID_LINE ((uint32_t)sizeof(gpusync_priv_grid_line))
 #define GPUSYNC_PRIV_GRID_ROW (GPUSYNC_PRIV_GRID_COLUMNS * GPUSYNC_PRIV_GRID_LINE)
 
+/* The size class of a grid: 0, 1 or 2. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_class(uint32_t count)
 {
     return (uint32_t)(count > GPUSYNC_ARCH_GRID_SMALL) + (count > GPUSYNC_ARCH_GRID_MEDIUM);
@@ -57,9 +63,9 @@ gpusync_priv_grid_opaque_lines(const gpusync_grid_session *session)
     return (gpusync_priv_grid_line *)gpusync_priv_opaque_u64((uint64_t)session->lines);
 }
 
-/* The low half of the stamp of a group that has opened the barrier, or has arrived at it. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_did(const gpusync_grid_session *session,
-                                                   uint32_t what)
+/* The low half of a stamp, where @p what is GPUSYNC_PRIV_STAMP_OPENED or _ARRIVED. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_stamp_low(const gpusync_grid_session *session,
+                                                         uint32_t what)
 {
     return gpusync_priv_grid_class(GPUSYNC_PRIV_PLAN(session, count)) << 2 | what;
 }
@@ -70,12 +76,11 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_stamp_of(const gpusync_grid_sess
     return &gpusync_priv_grid_slots(gpusync_priv_grid_opaque_lines(session))[rank].stamp;
 }
 
-/* @p stamp is the low half. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp(const gpusync_grid_session *session,
-                                                 uint32_t stamp)
+/* Stamps the group's slot with the session's epoch and @p low. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp(const gpusync_grid_session *session, uint32_t low)
 {
     gpusync_arch_store(gpusync_priv_grid_stamp_of(session, GPUSYNC_PRIV_PLAN(session, rank)),
-                       session->epoch * GPUSYNC_PRIV_EPOCH | stamp, GPUSYNC_SCOPE_AGENT);
+                       session->epoch * GPUSYNC_PRIV_EPOCH | low, GPUSYNC_SCOPE_AGENT);
 }
 
 /* Gives the barrier its lasting status, unless it has one. Returns the one it had. */
@@ -96,17 +101,18 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_poison(const gpusync_grid_session
     return (uint32_t)earlier;
 }
 
-/* Ends the session with the barrier's lasting status, which becomes @p status if it has none.
- * The first status wins, so every member gets the same one with no further vote. */
+/* Ends the session with the barrier's lasting status, which becomes @p status if it has none. The
+ * first status wins, so every member gets the same one with no further vote. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_refuse(gpusync_grid_session *session,
                                                             gpusync_status status, uint32_t why,
                                                             uint32_t seen, uint32_t expected)
 {
     const uint32_t earlier = gpusync_priv_grid_poison(session, status);
     if (!earlier)
-        gpusync_priv_fail(session->group.handle, status, why, seen, expected, session->lines);
+        gpusync_priv_fault_report(session->group.handle, status, why, seen, expected,
+                                  session->lines);
     session->status = gpusync_priv_failure(earlier ? (gpusync_status)earlier : status);
-    session->arrived = 0;
+    session->next = GPUSYNC_PRIV_TO_ARRIVE;
     gpusync_group_fail(&session->group, session->status);
     return session->status;
 }
@@ -160,6 +166,12 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_bind(gpusync_grid_session *
     return session->status;
 }
 
+/* Who takes part. */
+enum {
+    GPUSYNC_PRIV_EVERY_BLOCK,
+    GPUSYNC_PRIV_SUBSET
+};
+
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *session,
                                                           const gpusync_grid_view *view,
                                                           const gpusync_group *members,
@@ -172,7 +184,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *
     gpusync_priv_grid_make_plan(&session->plan, count, rank);
     session->is_subset = (uint32_t)is_subset;
     session->plan_is_shared = !is_subset && gpusync_priv_group_owns_scratch(group);
-    session->fresh = 1;
+    session->is_first_round = 1;
     if (session->status)
         return session->status;
     const int too_many = count > view->max_blocks;
@@ -183,7 +195,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *
 
     gpusync_status result = group->status;
     if (!result) {
-        const uint64_t ticket = gpusync_priv_vote_begin(group);
+        const uint64_t tally = gpusync_priv_vote_begin(group);
         /* This counter cannot pass into another epoch until this group arrives. */
         const uint64_t *counter = gpusync_priv_grid_word(
             session, plan->row + (rank & (plan->shards - 1)) * GPUSYNC_PRIV_GRID_LINE);
@@ -192,9 +204,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_open(gpusync_grid_session *
         if (healthy && session->plan_is_shared)
             group->scratch->priv_plan = *plan;
         if (healthy)
-            gpusync_priv_grid_stamp(session,
-                                    gpusync_priv_grid_did(session, GPUSYNC_PRIV_STAMP_OPENED));
-        result = gpusync_priv_verdict(group, ticket, 1, healthy, GPUSYNC_PRIV_WATCHED);
+            gpusync_priv_grid_stamp(
+                session, gpusync_priv_grid_stamp_low(session, GPUSYNC_PRIV_STAMP_OPENED));
+        result = gpusync_priv_verdict(group, tally, 1, healthy, GPUSYNC_PRIV_WATCHED);
     }
     return result ? gpusync_priv_grid_give_up(session, result) : GPUSYNC_OK;
 }
@@ -204,7 +216,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open(gpusync_grid_session *sessio
                                                     const gpusync_group *group)
 {
     return gpusync_priv_grid_open(session, view, group, gpusync_block_count(), gpusync_block_rank(),
-                                  0);
+                                  GPUSYNC_PRIV_EVERY_BLOCK);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open_subset(gpusync_grid_session *session,
@@ -212,7 +224,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_open_subset(gpusync_grid_session 
                                                            const gpusync_group *group,
                                                            uint32_t count, uint32_t rank)
 {
-    return gpusync_priv_grid_open(session, view, group, count, rank, 1);
+    return gpusync_priv_grid_open(session, view, group, count, rank, GPUSYNC_PRIV_SUBSET);
 }
 
 GPUSYNC_DEVICE_API uint32_t gpusync_grid_rank(const gpusync_grid_session *session)

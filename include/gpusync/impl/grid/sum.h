@@ -1,3 +1,14 @@
+/* A small grid's sum of 32-bit integers, which travels in the arrival itself.
+ *
+ *  63      32 31    14 13       2 1      0
+ * [   sum    |  uses  | arrivals | status ]
+ *
+ * Each participant adds its value and an arrival with one atomic. The word needs no fence to be
+ * right, since the same add that completes the use completes the sum. Two such words take turns, so
+ * that a fast block cannot add to a sum that a slow one has yet to read.
+ *
+ * Clearing a word would have to be ordered before the next adds. So participant 0 subtracts the
+ * word's last value instead, as part of its own add. */
 #ifndef GPUSYNC_IMPL_GRID_SUM_H
 #define GPUSYNC_IMPL_GRID_SUM_H
 
@@ -5,15 +16,13 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* A 32-bit sum travels in the arrival itself. Its word is sum | uses | arrivals | status. Two such
- * words take turns, so that a fast block cannot add to a sum that a slow one has yet to read. */
 #define GPUSYNC_PRIV_SUM_USE ((uint32_t)1 << 14)
 #define GPUSYNC_PRIV_SUM_USES (~(GPUSYNC_PRIV_SUM_USE - 1))
 
 GPUSYNC_PRIV_ASSERT(GPUSYNC_ARCH_GRID_SMALL *GPUSYNC_PRIV_GRID_ARRIVAL < GPUSYNC_PRIV_SUM_USE);
 
-/* Read at the first sum rather than at open, which most kernels would pay for in vain. Neither
- * word can complete another use without this group. */
+/* Read at the first sum rather than at open, which most kernels would pay for in vain. Neither word
+ * can complete another use without this group. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_recover(gpusync_grid_session *session)
 {
     gpusync_priv_grid_line *lines = session->lines;
@@ -39,8 +48,6 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_arrive(const gpusync_grid_session
                                                       int ordered, uint32_t value)
 {
     const uint32_t round = session->sum_round;
-    /* Participant 0 takes the word's last value back out. Additions commute, so that needs none of
-     * the ordering that clearing it would. */
     const uint64_t first = gpusync_priv_sum_complete(round) - session->last_sum[0] -
                            (session->plan.count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
     const uint64_t arrival =
@@ -61,7 +68,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_wait(gpusync_grid_sessi
     const gpusync_group *group = &session->group;
     const uint32_t round = session->sum_round;
     const uint32_t pollers = gpusync_priv_min(group->size, GPUSYNC_ARCH_POLLING_LANES(1));
-    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    const uint64_t tally = gpusync_priv_vote_begin(group);
     gpusync_priv_goal goal = gpusync_priv_goal_of(&session->lines[round % 2].sum, GPUSYNC_EQ,
                                                   gpusync_priv_sum_complete(round),
                                                   GPUSYNC_SCOPE_AGENT, GPUSYNC_PRIV_FAILED);
@@ -78,7 +85,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_wait(gpusync_grid_sessi
             gpusync_priv_post(group, 0, (uint32_t)(goal.seen >> 32));
     }
     gpusync_status result =
-        gpusync_priv_verdict(group, ticket, pollers, passed, GPUSYNC_PRIV_WATCHED);
+        gpusync_priv_verdict(group, tally, pollers, passed, GPUSYNC_PRIV_WATCHED);
     if (GPUSYNC_PRIV_UNLIKELY(result == GPUSYNC_PRIV_NAY)) {
         if (group->rank == 0) {
             result = gpusync_priv_grid_await(session, GPUSYNC_PRIV_WAIT_GRID_SUM, goal,
@@ -128,7 +135,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *s
     session->last_sum[1] = seen;
     session->sum_round++;
     session->sum_known = 1;
-    session->fresh = 0;
+    session->is_first_round = 0;
     return GPUSYNC_OK;
 }
 

@@ -1,3 +1,8 @@
+/* Broadcasts, votes and reductions within a group.
+ *
+ * Lanes exchange values by shuffles. The warps of a wide group go through the scratch, where each
+ * has a word of its own: they write, sync, read, and sync again before anyone can write anew. Every
+ * member combines the same values in the same order, so all get the same bits. */
 #ifndef GPUSYNC_IMPL_GROUP_COLLECTIVE_H
 #define GPUSYNC_IMPL_GROUP_COLLECTIVE_H
 
@@ -7,30 +12,31 @@
 GPUSYNC_PRIV_BEGIN
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_broadcast(const gpusync_group *group,
-                                                                int is_64, uint64_t *value,
-                                                                uint32_t root)
+                                                                gpusync_priv_type type,
+                                                                uint64_t *value, uint32_t root)
 {
     const gpusync_status refused = root < group->size ? GPUSYNC_OK : GPUSYNC_MISUSE;
     if (!gpusync_priv_group_is_wide(group) && (gpusync_priv_group_fills_warp(group) || !refused)) {
         /* A warp that is refused picks its own values, which is cheaper than a branch around the
          * shuffle. */
         const uint32_t from = refused ? group->rank : root;
-        const uint64_t high =
-            is_64 ? gpusync_priv_lanes_pick(group, (uint32_t)(*value >> 32), from) : 0;
+        const uint64_t high = gpusync_priv_is_64(type)
+                                  ? gpusync_priv_lanes_pick(group, (uint32_t)(*value >> 32), from)
+                                  : 0;
         *value = high << 32 | gpusync_priv_lanes_pick(group, (uint32_t)*value, from);
         return refused;
     }
     if (GPUSYNC_PRIV_UNLIKELY(refused))
         return refused;
 
-    uint64_t *slot = &group->scratch->priv_partial[group->first_warp + root / gpusync_warp_width()];
+    uint64_t *word = &group->scratch->priv_partial[group->first_warp + root / gpusync_warp_width()];
     if (group->rank == root)
-        *slot = *value;
+        *word = *value;
     gpusync_status status = gpusync_group_sync(group);
     if (status)
         return status;
-    const uint64_t result = *slot;
-    status = gpusync_group_sync(group); /* before anyone reuses the slot */
+    const uint64_t result = *word;
+    status = gpusync_group_sync(group); /* before anyone reuses the word */
     if (!status)
         *value = result;
     return status;
@@ -40,7 +46,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_broadcast_u32(const gpusync_grou
                                                               uint32_t *value, uint32_t root)
 {
     uint64_t bits = *value;
-    const gpusync_status status = gpusync_priv_group_broadcast(group, 0, &bits, root);
+    const gpusync_status status =
+        gpusync_priv_group_broadcast(group, GPUSYNC_PRIV_U32, &bits, root);
     *value = (uint32_t)bits;
     return status;
 }
@@ -48,7 +55,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_broadcast_u32(const gpusync_grou
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_broadcast_u64(const gpusync_group *group,
                                                               uint64_t *value, uint32_t root)
 {
-    return gpusync_priv_group_broadcast(group, 1, value, root);
+    return gpusync_priv_group_broadcast(group, GPUSYNC_PRIV_U64, value, root);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_any(const gpusync_group *group, int *predicate)

@@ -1,3 +1,7 @@
+/* Making groups and syncing them.
+ *
+ * A group is a plain value with a kind. Inlining makes the kind a constant, so each call folds to
+ * the code for one: nothing, a warp's barrier, a span's word or the block's barrier. */
 #ifndef GPUSYNC_IMPL_GROUP_GROUP_H
 #define GPUSYNC_IMPL_GROUP_GROUP_H
 
@@ -23,8 +27,8 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_live_lanes(void)
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_make(gpusync_group *group, uint32_t kind,
-                                                           int valid, uint32_t rank, uint32_t size,
-                                                           uint64_t mask)
+                                                           gpusync_status status, uint32_t rank,
+                                                           uint32_t size, uint64_t mask)
 {
     /* Member by member: a debug build copies a struct through more registers than a block has. */
     group->id = group->first_warp = group->has_scratch = group->spare = 0;
@@ -34,27 +38,27 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_make(gpusync_group *group,
     group->handle.mirror = group->opened.mirror = 0;
     group->timeout_ns = GPUSYNC_TIMEOUT_DEFAULT;
     group->kind = kind;
-    group->status = valid ? GPUSYNC_OK : GPUSYNC_MISUSE;
-    group->rank = valid ? rank : 0;
-    group->size = valid ? size : 0;
+    group->status = status;
+    group->rank = status ? 0 : rank;
+    group->size = status ? 0 : size;
     group->mask = mask;
     return group->status;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_thread(gpusync_group *group)
 {
-    return gpusync_priv_group_make(group, GPUSYNC_PRIV_THREAD, 1, 0, 1,
+    return gpusync_priv_group_make(group, GPUSYNC_PRIV_THREAD, GPUSYNC_OK, 0, 1,
                                    (uint64_t)1 << gpusync_lane_id());
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_tile(gpusync_group *group, uint32_t width)
 {
     if (width == 0 || width > gpusync_warp_width() || (width & (width - 1)) != 0)
-        return gpusync_priv_group_make(group, GPUSYNC_PRIV_TILE, 0, 0, 0, 0);
+        return gpusync_priv_group_make(group, GPUSYNC_PRIV_TILE, GPUSYNC_MISUSE, 0, 0, 0);
     const uint32_t lane = gpusync_thread_rank() % gpusync_warp_width();
     const uint32_t first = lane & ~(width - 1);
     const uint32_t size = gpusync_priv_min(width, gpusync_priv_live_lanes() - first);
-    gpusync_priv_group_make(group, GPUSYNC_PRIV_TILE, 1, lane - first, size,
+    gpusync_priv_group_make(group, GPUSYNC_PRIV_TILE, GPUSYNC_OK, lane - first, size,
                             gpusync_priv_low_bits(size) << first);
     group->id = width;
     return GPUSYNC_OK;
@@ -69,7 +73,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_lanes(gpusync_group *group, uint
 {
     const uint64_t self = (uint64_t)1 << gpusync_lane_id();
     const int valid = (mask & self) && !(mask & ~gpusync_priv_low_bits(gpusync_priv_live_lanes()));
-    return gpusync_priv_group_make(group, GPUSYNC_PRIV_LANES, valid,
+    return gpusync_priv_group_make(group, GPUSYNC_PRIV_LANES, valid ? GPUSYNC_OK : GPUSYNC_MISUSE,
                                    gpusync_arch_count_bits(mask & (self - 1)),
                                    gpusync_arch_count_bits(mask), mask);
 }
@@ -82,7 +86,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_active(gpusync_group *group)
 /* A block with no scratch, which can sync and vote. @p vote is any word of its own. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_group_bare_block(gpusync_group *group, uint64_t *vote)
 {
-    gpusync_priv_group_make(group, GPUSYNC_PRIV_BLOCK, 1, gpusync_thread_rank(),
+    gpusync_priv_group_make(group, GPUSYNC_PRIV_BLOCK, GPUSYNC_OK, gpusync_thread_rank(),
                             gpusync_thread_count(),
                             gpusync_priv_low_bits(gpusync_priv_live_lanes()));
     group->id = GPUSYNC_SPAN_IDS;
@@ -117,7 +121,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_span(gpusync_group *group,
     const int valid = parent.kind == GPUSYNC_PRIV_BLOCK && id < GPUSYNC_SPAN_IDS &&
                       first_warp < block_warps && warps <= block_warps - first_warp &&
                       parent.rank / width - first_warp < warps;
-    gpusync_priv_group_make(group, GPUSYNC_PRIV_SPAN, valid, parent.rank - first,
+    gpusync_priv_group_make(group, GPUSYNC_PRIV_SPAN, valid ? GPUSYNC_OK : GPUSYNC_MISUSE,
+                            parent.rank - first,
                             gpusync_priv_min(warps * width, parent.size - first), parent.mask);
     group->id = id % GPUSYNC_SPAN_IDS;
     group->first_warp = first_warp;
@@ -206,7 +211,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
     if (group->status || group->kind == GPUSYNC_PRIV_THREAD)
         return group->status;
     if (group->kind == GPUSYNC_PRIV_SPAN)
-        return gpusync_priv_span_vote(group, 1, GPUSYNC_PRIV_WATCHED);
+        return gpusync_priv_span_vote(group, GPUSYNC_PRIV_AYE, GPUSYNC_PRIV_WATCHED);
     if (group->kind == GPUSYNC_PRIV_BLOCK)
         gpusync_arch_block_sync();
     else

@@ -1,5 +1,5 @@
 /* Arithmetic on the six reducible types, each carried in the low bits of a 64-bit word so that a
- * reduction is written once. The type is always a constant, so the tests on it fold. Not API. */
+ * reduction is written once. The type is always a constant, so the tests on it fold. */
 #ifndef GPUSYNC_IMPL_GROUP_NUMBER_H
 #define GPUSYNC_IMPL_GROUP_NUMBER_H
 

@@ -1,12 +1,12 @@
-/* How the warps of a span meet, through one word of shared memory. It is not API.
+/* How the warps of a span meet and vote, through one word of shared memory.
  *
  *  31      26 25  20 19         3      2      1    0
  * [ arrivals | ayes | rounds done | carried | status ]
  *
- * Each warp adds an arrival, and an aye if it has one. The last clears both, notes whether there
- * was an aye, and advances the round, for which the others wait. A failure is only marked while an
- * arrival is still missing, and then stops the last. So a round completes or fails for every warp
- * alike. */
+ * Each warp adds an arrival, and an aye if it votes yes. The last clears both, sets "carried" if
+ * there was an aye, and advances the round, for which the others wait. A failure is only marked
+ * while an arrival is still missing, and then stops the last. So a round completes or fails for
+ * every warp alike. */
 #ifndef GPUSYNC_IMPL_GROUP_SPAN_H
 #define GPUSYNC_IMPL_GROUP_SPAN_H
 
@@ -20,12 +20,13 @@ GPUSYNC_PRIV_BEGIN
 #define GPUSYNC_PRIV_SPAN_ARRIVAL (1U << 26)
 #define GPUSYNC_PRIV_SPAN_ROUNDS (GPUSYNC_PRIV_SPAN_AYE - GPUSYNC_PRIV_SPAN_ROUND)
 
-/* A vote's result when it is not GPUSYNC_OK and nothing has failed. No caller of the API sees it.
- */
+/* A vote's result when nobody said yes and nothing has failed. No caller of the API sees it. */
 #define GPUSYNC_PRIV_NAY ((gpusync_status)4)
+/* The vote of a warp that only syncs. */
+#define GPUSYNC_PRIV_AYE 1
 
-/* A round is unwatched if every warp is known to be on its way: one of them is in another wait,
- * whose deadline may be the longer. */
+/* Whether a span's round has a deadline. It must not while one warp is in another wait, whose
+ * deadline may be the longer, and the rest are known to be on their way. */
 enum {
     GPUSYNC_PRIV_UNWATCHED,
     GPUSYNC_PRIV_WATCHED
@@ -64,16 +65,16 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_span_check(const gpusync_group *span, gpus
                                         GPUSYNC_SCOPE_BLOCK) != seen))
         wait->state = GPUSYNC_PRIV_RECORD_WAITING; /* too late: look again */
     wait->seen = seen / GPUSYNC_PRIV_SPAN_ARRIVAL;
-    if (gpusync_priv_note_open(wait, 0)) {
-        gpusync_priv_note_say(wait->note, GPUSYNC_PRIV_WAIT_SPAN, GPUSYNC_EQ, span->id);
+    if (gpusync_priv_note_open(wait, GPUSYNC_PRIV_UNSHARED)) {
+        gpusync_priv_note_describe(wait->note, GPUSYNC_PRIV_WAIT_SPAN, GPUSYNC_EQ, span->id);
         gpusync_priv_note_close(wait);
     }
 }
 
-/* The slow wait for that. */
+/* The slow wait for the round that the word was in @p before. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_await(const gpusync_group *span,
                                                            uint32_t warps, uint32_t before,
-                                                           uint32_t *seen, int patience)
+                                                           uint32_t *seen, int watch)
 {
     gpusync_priv_wait own;
     gpusync_priv_wait *wait = gpusync_priv_wait_begin((gpusync_priv_wait *)gpusync_arch_cold(&own));
@@ -82,7 +83,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_await(const gpusync_group *
     GPUSYNC_PRIV_AWAIT(wait,
                        gpusync_priv_span_poll(&span->scratch->priv_counter[span->id], wait->epoch,
                                               seen, GPUSYNC_ARCH_SLOW_POLLS),
-                       0, patience ? gpusync_priv_span_check(span, wait, *seen) : (void)0);
+                       GPUSYNC_PRIV_NO_STATUS,
+                       watch == GPUSYNC_PRIV_WATCHED ? gpusync_priv_span_check(span, wait, *seen)
+                                                     : (void)0);
 }
 
 /* One lane's arrival for its warp. Returns the word as that left it, before any advance. */
@@ -106,7 +109,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_span_arrive(uint32_t *counter, uint32_
 /* Syncs a valid span. Returns GPUSYNC_OK if @p aye holds in the first lane of any of its warps,
  * GPUSYNC_PRIV_NAY if in none, or its failure. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *span, int aye,
-                                                          int patience)
+                                                          int watch)
 {
     const uint64_t warp = gpusync_priv_low_bits(gpusync_warp_width());
     const uint32_t warps = (span->size - 1) / gpusync_warp_width() + 1;
@@ -122,7 +125,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *s
     uint32_t seen = own;
     if (lane < GPUSYNC_ARCH_POLLING_LANES(1) &&
         !gpusync_priv_span_poll(counter, own, &seen, GPUSYNC_ARCH_SHARED_POLLS) && lane == 0) {
-        const gpusync_status status = gpusync_priv_span_await(span, warps, own, &seen, patience);
+        const gpusync_status status = gpusync_priv_span_await(span, warps, own, &seen, watch);
         seen |= status;
     }
     /* Pairs with the release in gpusync_priv_span_arrive(). Without it this warp could read what

@@ -1,11 +1,11 @@
-/* How a group comes to one result when only its first few members have waited. It is not API.
+/* How a group comes to one status, its verdict, when only its first few members have polled.
+ *
+ * The pollers try briefly, and the group votes on whether they all passed. If not, and they are all
+ * still there, the leader waits in the slow loop and the others follow its status. All slow code is
+ * then behind one branch, in one thread.
  *
  * Success needs a positive word: block barriers ignore threads that have returned, so the absence
- * of a complaint proves nothing.
- *
- * The pollers try briefly, and the group votes. If that fails, and they are all still there, its
- * leader waits in earnest for a last vote. All slow code is then behind one branch, in one thread.
- */
+ * of a complaint proves nothing. */
 #ifndef GPUSYNC_IMPL_GROUP_VERDICT_H
 #define GPUSYNC_IMPL_GROUP_VERDICT_H
 
@@ -21,33 +21,33 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_converge(const gpusync_group *group)
 }
 
 /* The first half of a vote. A block that cannot count in hardware votes by advancing a word, which
- * therefore needs no clearing. Returns its value before. */
+ * therefore needs no clearing. Returns the tally: that word's value before. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_vote_begin(const gpusync_group *group)
 {
     if (GPUSYNC_ARCH_HAS_BLOCK_COUNT || group->kind != GPUSYNC_PRIV_BLOCK)
         return 0;
-    const uint64_t ticket = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK);
+    const uint64_t tally = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_block_sync();
-    return ticket;
+    return tally;
 }
 
 /* Syncs a valid group. Returns GPUSYNC_OK if @p aye holds in any member, GPUSYNC_PRIV_NAY if in
- * none, or a span's failure. In a span, only each warp's first lane has a say, and @p patience is
- * that of gpusync_priv_span_vote(). */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *group,
-                                                         uint64_t ticket, int aye, int patience)
+ * none, or a span's failure. In a span, only each warp's first lane has a say, and @p watch is that
+ * of gpusync_priv_span_vote(). */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *group, uint64_t tally,
+                                                         int aye, int watch)
 {
     if (group->kind == GPUSYNC_PRIV_SPAN)
-        return gpusync_priv_span_vote(group, aye, patience);
+        return gpusync_priv_span_vote(group, aye, watch);
     if (group->kind == GPUSYNC_PRIV_BLOCK) {
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
-        (void)ticket;
+        (void)tally;
         aye = gpusync_arch_block_count(aye) != 0;
 #else
         if (aye)
-            gpusync_arch_store(group->vote, ticket + 1, GPUSYNC_SCOPE_BLOCK);
+            gpusync_arch_store(group->vote, tally + 1, GPUSYNC_SCOPE_BLOCK);
         gpusync_arch_block_sync();
-        aye = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK) != ticket;
+        aye = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK) != tally;
 #endif
     } else if (group->kind != GPUSYNC_PRIV_THREAD) {
         gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
@@ -58,8 +58,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *gr
 
 /* Ends a vote on whether @p passed holds in @p pollers members. It can hold only in the first warp,
  * and in no more than that many. For 0 the answer is unspecified. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *group, uint64_t ticket,
-                                                        uint32_t pollers, int passed, int patience)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *group, uint64_t tally,
+                                                        uint32_t pollers, int passed, int watch)
 {
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
     if (group->kind == GPUSYNC_PRIV_BLOCK)
@@ -70,7 +70,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *gro
     if (pollers > 1 && group->rank < gpusync_warp_width())
         passed = gpusync_arch_count_bits(
                      gpusync_arch_ballot(gpusync_priv_group_meeting(group), passed)) == pollers;
-    return gpusync_priv_vote_end(group, ticket, passed, patience);
+    return gpusync_priv_vote_end(group, tally, passed, watch);
 }
 
 /* After a verdict against: whether the first @p count members, who arrived for the group, have not
@@ -82,7 +82,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_are_present(const gpusync_group *group, uin
 }
 
 /* After a verdict against: gives every member the leader's status, @p own, or GPUSYNC_PRIV_NAY if
- * the leader has returned. */
+ * the leader has returned. A vote carries one bit, so they vote on each status in turn. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_follow(const gpusync_group *group,
                                                        gpusync_status own)
 {
@@ -115,17 +115,17 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lanes_pick(const gpusync_group *group,
 
 /* Lets the verdict's barrier carry a poller's value too. A poller posts before the verdict, and
  * every member collects after it. A group sync must come before the next post. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_post(const gpusync_group *group, uint32_t item,
+GPUSYNC_PRIV_INLINE void gpusync_priv_post(const gpusync_group *group, uint32_t half,
                                            uint32_t value)
 {
     if (gpusync_priv_group_is_wide(group))
-        group->scratch->priv_posted[group->id][item] = value;
+        group->scratch->priv_posted[group->id][half] = value;
 }
 
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_collect(const gpusync_group *group, uint32_t item,
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_collect(const gpusync_group *group, uint32_t half,
                                                   uint32_t own, uint32_t poster)
 {
-    return gpusync_priv_group_is_wide(group) ? group->scratch->priv_posted[group->id][item]
+    return gpusync_priv_group_is_wide(group) ? group->scratch->priv_posted[group->id][half]
                                              : gpusync_priv_lanes_pick(group, own, poster);
 }
 

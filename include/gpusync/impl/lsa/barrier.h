@@ -1,3 +1,12 @@
+/* A round of the LSA barrier.
+ *
+ * Many links between devices lack atomics, so every word has one writer. Each pair of ranks counts
+ * the rounds that it has shared at an index. A rank stores its count into its inbox on the peer,
+ * and waits for the peer's count to reach its own. The peer can be one round ahead, but no more,
+ * and only after it has arrived at ours. No count belongs to a team, so any sequence of teams can
+ * use one index.
+ *
+ * A rank that fails sends its status in the same words, and its counts never advance again. */
 #ifndef GPUSYNC_IMPL_LSA_BARRIER_H
 #define GPUSYNC_IMPL_LSA_BARRIER_H
 
@@ -5,7 +14,7 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* A pair that has failed stays at its epoch. */
+/* What to send after @p sent. A pair that has failed stays at its epoch. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_team)
 {
     return sent & GPUSYNC_PRIV_FAILED ? sent : (sent | (GPUSYNC_PRIV_LSA_EPOCH - 1)) + 1 + sub_team;
@@ -14,29 +23,28 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_t
 /* Reading the pair's count before sending would add a trip to memory to every round. So a whole
  * team's session sends its first peer a guess, and reads the count while that travels. If another
  * session has used the pair meanwhile, the guess is a round that we have been at already, or lacks
- * the bit that a sub-team's waiter needs: it frees nobody before we have arrived, and is put right.
- */
+ * the bit that a sub-team's waiter needs: it frees nobody before we have arrived, and is put
+ * right. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *session)
 {
     gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, 0);
+    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, GPUSYNC_PRIV_LSA_WHOLE_TEAM);
     if (!plan->sub_team)
         gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
     plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->peer), plan->sub_team);
     if (plan->sub_team || plan->sent != guess)
         gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
-    gpusync_priv_lsa_note_sent(session, plan->peer, plan->sent);
+    gpusync_priv_lsa_remember_sent(session, plan->peer, plan->sent);
 }
 
-/* The session's status, after checking the order, and that arrivals and waits alternate. */
+/* The session's status, after checking @p order, and that the caller's step is the @p next. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_expect(gpusync_lsa_session *session,
-                                                           uint32_t arrived, gpusync_order order)
+                                                           uint32_t next, gpusync_order order)
 {
-    if (!session->status &&
-        (session->arrived != arrived || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL))
+    if (!session->status && (session->next != next || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL))
         gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE,
-                              session->arrived != arrived ? GPUSYNC_PRIV_WHY_ORDER
-                                                          : GPUSYNC_PRIV_WHY_ARGUMENT);
+                              session->next != next ? GPUSYNC_PRIV_WHY_ORDER
+                                                    : GPUSYNC_PRIV_WHY_ARGUMENT);
     return session->status;
 }
 
@@ -54,8 +62,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
         return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
 
     if (session->group.rank < plan->pollers) {
-        /* Pairs with the acquires in gpusync_priv_lsa_wait(). Without it the arrival could
-         * overtake the group's writes. */
+        /* Pairs with the acquires in gpusync_priv_lsa_wait(). Without it the arrival could overtake
+         * the group's writes. */
         if (order & GPUSYNC_ORDER_RELEASE)
             gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
         gpusync_priv_lsa_send_first(session);
@@ -74,8 +82,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
                                                      gpusync_order order)
 {
-    if (!gpusync_priv_lsa_expect(session, 0, order) && !gpusync_priv_lsa_arrive(session, order))
-        session->arrived = 1;
+    if (!gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_ARRIVE, order) &&
+        !gpusync_priv_lsa_arrive(session, order))
+        session->next = GPUSYNC_PRIV_TO_WAIT;
     return session->status;
 }
 
@@ -88,14 +97,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_give_up(gpusync_lsa_session 
                                  is_nay ? GPUSYNC_PRIV_WHY_LEADER_LEFT : GPUSYNC_PRIV_WHY_NONE);
 }
 
-/* A group with fewer pollers than peers cannot pass the first vote, and one with no peers need not.
- */
+/* A group with fewer pollers than peers cannot pass the first vote, and one with no peers need
+ * not. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
     const gpusync_group *group = &session->group;
     gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint64_t ticket = gpusync_priv_vote_begin(group);
+    const uint64_t tally = gpusync_priv_vote_begin(group);
     int passed = 0;
     if (session->group.rank < plan->pollers) {
         gpusync_priv_goal goal =
@@ -109,7 +118,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
             gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
     }
     gpusync_status result =
-        gpusync_priv_verdict(group, ticket, plan->others, passed, GPUSYNC_PRIV_WATCHED);
+        gpusync_priv_verdict(group, tally, plan->others, passed, GPUSYNC_PRIV_WATCHED);
     if (GPUSYNC_PRIV_UNLIKELY(result) && (plan->others || result != GPUSYNC_PRIV_NAY)) {
         if (result == GPUSYNC_PRIV_NAY && gpusync_priv_are_present(group, plan->pollers)) {
             if (group->rank == 0) {
@@ -133,9 +142,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
                                                    gpusync_order order)
 {
-    if (gpusync_priv_lsa_expect(session, 1, order))
+    if (gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_WAIT, order))
         return session->status;
-    session->arrived = 0;
+    session->next = GPUSYNC_PRIV_TO_ARRIVE;
     return gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order);
 }
 
@@ -143,7 +152,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
-    if (gpusync_priv_lsa_expect(session, 0, order) || gpusync_priv_lsa_arrive(session, order))
+    if (gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_ARRIVE, order) ||
+        gpusync_priv_lsa_arrive(session, order))
         return session->status;
     return gpusync_priv_lsa_wait(session, kind, order);
 }

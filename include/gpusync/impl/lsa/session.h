@@ -1,3 +1,5 @@
+/* The words of an LSA barrier, opening a session on them, and ending one that has failed. barrier.h
+ * has the protocol. */
 #ifndef GPUSYNC_IMPL_LSA_SESSION_H
 #define GPUSYNC_IMPL_LSA_SESSION_H
 
@@ -50,8 +52,8 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *se
                              GPUSYNC_SCOPE_BLOCK);
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_note_sent(const gpusync_lsa_session *session,
-                                                    uint32_t peer, uint64_t value)
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_remember_sent(const gpusync_lsa_session *session,
+                                                        uint32_t peer, uint64_t value)
 {
     gpusync_arch_store(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent), value,
                        GPUSYNC_SCOPE_BLOCK);
@@ -60,7 +62,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_note_sent(const gpusync_lsa_session *s
 GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session, uint32_t peer,
                                                uint64_t value)
 {
-    gpusync_priv_lsa_note_sent(session, peer, value);
+    gpusync_priv_lsa_remember_sent(session, peer, value);
     gpusync_arch_store(gpusync_priv_lsa_outbox(session, peer), value, GPUSYNC_SCOPE_SYSTEM);
 }
 
@@ -79,28 +81,29 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_find_peer(gpusync_lsa_session *session
     }
 }
 
-/* Ends the session, and marks the failure in the words that the peers poll and in those that a
- * later session starts from. Every warp does so, since any may be the only one left. */
+/* Ends the session, and sets the failure in the words that the peers poll and in those that a later
+ * session starts from. Every warp does so, since any may be the only one left. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *session,
                                                          gpusync_status status, uint32_t why)
 {
     const gpusync_group *group = &session->group;
-    gpusync_priv_fail(group->handle, status, why, 0, 0, GPUSYNC_PRIV_NULL);
+    gpusync_priv_fault_report(group->handle, status, why, 0, 0, GPUSYNC_PRIV_NULL);
     if (!gpusync_priv_group_is_wide(group) ? group->rank == 0 : gpusync_lane_id() == 0) {
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t nth = 0; nth < session->plan.others; nth++) {
             const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
             const uint64_t sent = gpusync_priv_lsa_sent(session, peer);
-            const uint32_t mark = sent & GPUSYNC_PRIV_FAILED ? 0 : (uint32_t)status;
-            gpusync_priv_lsa_send(session, peer, sent | gpusync_arch_opaque(mark));
+            const uint32_t failure = sent & GPUSYNC_PRIV_FAILED ? 0 : (uint32_t)status;
+            gpusync_priv_lsa_send(session, peer, sent | gpusync_arch_opaque(failure));
         }
     }
-    /* Untested: a session that is opened next has other lanes read the marks, and without this
-     * could miss them and arrive. A failed span cannot arrive anyway. */
+    /* In a session that is opened next, other lanes read the sent words. Without this sync they
+     * could miss the failure, and arrive. A failed span cannot arrive anyway. No check can catch
+     * its loss. */
     if (group->kind != GPUSYNC_PRIV_SPAN)
         gpusync_group_sync(group);
     gpusync_group_fail(group, status);
-    session->arrived = 0;
+    session->next = GPUSYNC_PRIV_TO_ARRIVE;
     session->status = gpusync_priv_failure(status);
     return session->status;
 }

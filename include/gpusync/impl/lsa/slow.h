@@ -1,3 +1,5 @@
+/* The leader's slow wait at an LSA barrier. It polls the team's inboxes in turn, and they also say
+ * who is missing. */
 #ifndef GPUSYNC_IMPL_LSA_SLOW_H
 #define GPUSYNC_IMPL_LSA_SLOW_H
 
@@ -47,9 +49,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_check(gpusync_priv_wait *wait,
     wait->seen = goal->seen;
     gpusync_priv_wait_check(wait, &session->group, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_TIMEOUT_DEFAULT,
                             failed ? failed : gpusync_priv_lsa_alarm(session));
-    if (!gpusync_priv_note_open(wait, 0))
+    if (!gpusync_priv_note_open(wait, GPUSYNC_PRIV_UNSHARED))
         return;
-    gpusync_priv_note_say(wait->note, kind, goal->compare, session->index);
+    gpusync_priv_note_describe(wait->note, kind, goal->compare, session->index);
     gpusync_priv_host_store_u32(&wait->note->peer, wait->item);
     gpusync_priv_host_store_u32(&wait->note->first, gpusync_priv_lsa_member(session, 0));
     gpusync_priv_host_store_u32(&wait->note->step, (uint32_t)session->team.stride);

@@ -1,3 +1,4 @@
+/* Views of signals, sessions on them, and the calls that a session refuses. */
 #ifndef GPUSYNC_IMPL_SIGNAL_SESSION_H
 #define GPUSYNC_IMPL_SIGNAL_SESSION_H
 

@@ -1,3 +1,9 @@
+/* Sending a signal and waiting for one.
+ *
+ * To send, the group syncs, and its leader releases and writes the word. To wait, the leader polls
+ * and acquires, and the group votes on the result. The two syncs extend the leaders' pair of fences
+ * to every member. No state is kept but the word, so a wait that has timed out can be tried
+ * again. */
 #ifndef GPUSYNC_IMPL_SIGNAL_SIGNAL_H
 #define GPUSYNC_IMPL_SIGNAL_SIGNAL_H
 
@@ -5,11 +11,16 @@
 
 GPUSYNC_PRIV_BEGIN
 
+enum {
+    GPUSYNC_PRIV_SIGNAL_SET,
+    GPUSYNC_PRIV_SIGNAL_ADD
+};
+
 GPUSYNC_PRIV_INLINE void gpusync_priv_signal_write(uint64_t *word, uint64_t value, int is_add,
                                                    gpusync_scope scope)
 {
-    /* Pairs with the acquires in gpusync_priv_signal_lead() and in the host's wait. Without it
-     * the signal could overtake the data that it announces. */
+    /* Pairs with the acquires in gpusync_priv_signal_lead() and in the host's wait. Without it the
+     * signal could overtake the data that it announces. */
     gpusync_arch_fence_release(scope);
     if (is_add)
         gpusync_arch_add(word, value, scope);
@@ -41,13 +52,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_send(const gpusync_signal
 GPUSYNC_DEVICE_API gpusync_status gpusync_signal_set(const gpusync_signal_session *session,
                                                      uint32_t index, uint64_t value)
 {
-    return gpusync_priv_signal_send(session, index, value, 0);
+    return gpusync_priv_signal_send(session, index, value, GPUSYNC_PRIV_SIGNAL_SET);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_signal_add(const gpusync_signal_session *session,
                                                      uint32_t index, uint64_t value)
 {
-    return gpusync_priv_signal_send(session, index, value, 1);
+    return gpusync_priv_signal_send(session, index, value, GPUSYNC_PRIV_SIGNAL_ADD);
 }
 
 /* What a wait is for. */
@@ -100,9 +111,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_signal_check(gpusync_priv_wait *wait,
         is_shared && gpusync_priv_group_is_wide(group)
             ? gpusync_arch_load_u32(gpusync_priv_block_alarm(group), GPUSYNC_SCOPE_BLOCK)
             : 0);
-    if (!gpusync_priv_note_open(wait, 0))
+    if (!gpusync_priv_note_open(wait, GPUSYNC_PRIV_UNSHARED))
         return;
-    gpusync_priv_note_say(
+    gpusync_priv_note_describe(
         wait->note,
         gpusync_arch_opaque(session->scope) == GPUSYNC_SCOPE_BLOCK ? GPUSYNC_PRIV_WAIT_SHARED_SIGNAL
                                                                    : GPUSYNC_PRIV_WAIT_SIGNAL,
@@ -116,27 +127,32 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_await(const gpusync_signa
 {
     gpusync_priv_wait own;
     gpusync_priv_wait *wait = gpusync_priv_wait_lead(&session->group, &own);
-    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_signal_poll(session, call, GPUSYNC_ARCH_SLOW_POLLS), 0,
-                       gpusync_priv_signal_check(wait, session, call));
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_signal_poll(session, call, GPUSYNC_ARCH_SLOW_POLLS),
+                       GPUSYNC_PRIV_NO_STATUS, gpusync_priv_signal_check(wait, session, call));
 }
 
-/* Gives the leader the wait's status, and the others GPUSYNC_PRIV_NAY. If it only @p glances, it
- * looks at one signal once, and may get that too. */
+enum {
+    GPUSYNC_PRIV_UNTIL_OVER,
+    GPUSYNC_PRIV_ONE_POLL
+};
+
+/* Gives the leader the wait's status, and the others GPUSYNC_PRIV_NAY. With @p one_poll, the leader
+ * too gets that unless a single signal is there already. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_lead(const gpusync_signal_session *session,
                                                             gpusync_priv_signal_call *call,
-                                                            int glances)
+                                                            int one_poll)
 {
     const uint32_t rank = session->group.rank;
     const int only_looks = call->mode == GPUSYNC_PRIV_SIGNAL_LOOK;
     const uint32_t polls =
         session->scope == GPUSYNC_SCOPE_BLOCK ? GPUSYNC_ARCH_SHARED_POLLS : GPUSYNC_ARCH_FAST_POLLS;
-    if (rank >= GPUSYNC_ARCH_POLLING_LANES(1) || (glances && call->count > 1))
+    if (rank >= GPUSYNC_ARCH_POLLING_LANES(1) || (one_poll && call->count > 1))
         return GPUSYNC_PRIV_NAY;
-    const int met = gpusync_priv_signal_poll(session, call,
-                                             only_looks || glances ? 1 : polls + call->count - 1) ||
+    const int met = gpusync_priv_signal_poll(
+                        session, call, only_looks || one_poll ? 1 : polls + call->count - 1) ||
                     only_looks;
     gpusync_status status = met && rank == 0 ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
-    if (!met && rank == 0 && !glances)
+    if (!met && rank == 0 && !one_poll)
         status = gpusync_priv_signal_await(session, call);
     const gpusync_scope scope = session->scope == GPUSYNC_SCOPE_BLOCK
                                     ? session->scope
@@ -165,16 +181,18 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
                                      count,
                                      first,
                                      gpusync_priv_goal_of(GPUSYNC_PRIV_NULL, compare, target,
-                                                          GPUSYNC_ARCH_ACCESS(session->scope), 0),
+                                                          GPUSYNC_ARCH_ACCESS(session->scope),
+                                                          GPUSYNC_PRIV_NO_STATUS),
                                      timeout_ns};
     /* A span first sees that it is whole: its own deadline must not run while its leader waits. */
     gpusync_status status = GPUSYNC_PRIV_NAY;
     if (group->kind == GPUSYNC_PRIV_SPAN)
-        status = gpusync_priv_span_vote(group, !gpusync_priv_signal_lead(session, &call, 1),
-                                        GPUSYNC_PRIV_WATCHED);
+        status = gpusync_priv_span_vote(
+            group, !gpusync_priv_signal_lead(session, &call, GPUSYNC_PRIV_ONE_POLL),
+            GPUSYNC_PRIV_WATCHED);
     gpusync_status own = GPUSYNC_PRIV_NAY;
     if (status == GPUSYNC_PRIV_NAY) {
-        own = gpusync_priv_signal_lead(session, &call, 0);
+        own = gpusync_priv_signal_lead(session, &call, GPUSYNC_PRIV_UNTIL_OVER);
         status = gpusync_priv_vote_end(group, gpusync_priv_vote_begin(group), !own,
                                        GPUSYNC_PRIV_UNWATCHED);
     }

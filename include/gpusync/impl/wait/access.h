@@ -1,3 +1,4 @@
+/* Loads and stores for slow code: relaxed, of the host's memory or of the device's. */
 #ifndef GPUSYNC_IMPL_WAIT_ACCESS_H
 #define GPUSYNC_IMPL_WAIT_ACCESS_H
 

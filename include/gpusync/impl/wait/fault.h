@@ -1,3 +1,8 @@
+/* An object's first failure, which is called its fault.
+ *
+ * Many threads can fail at once, and the host's memory has no atomics. So they race for a word in
+ * the mirror. The winner alone writes the note in the control, then the object's status, and last
+ * the context's flag. The host reads in the opposite order. */
 #ifndef GPUSYNC_IMPL_WAIT_FAULT_H
 #define GPUSYNC_IMPL_WAIT_FAULT_H
 
@@ -15,8 +20,8 @@ GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_fault_claim(gpusync_priv_mir
 }
 
 /* What every note says. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_note_say(gpusync_priv_note *note, uint32_t kind,
-                                               uint32_t detail, uint32_t index)
+GPUSYNC_PRIV_INLINE void gpusync_priv_note_describe(gpusync_priv_note *note, uint32_t kind,
+                                                    uint32_t detail, uint32_t index)
 {
     gpusync_priv_host_store_u32(&note->index, index);
     gpusync_priv_host_store_u32(&note->detail, detail);
@@ -34,20 +39,21 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_note_say(gpusync_priv_note *note, uint32_t
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_tell_host(gpusync_control *control, gpusync_status status)
 {
-    /* Untested: both releases pair with the acquire loads of the host's status calls, so that a
-     * flag implies its status and a status its note. Relaxed stores to the host may land in any
-     * order. */
+    /* Both releases pair with the acquire loads of the host's status calls, so that a flag implies
+     * its status and a status its note. Relaxed stores to the host may land in any order. No check
+     * can catch their loss. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_host_store(&control->status, status);
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_host_store(control->context_failed, 1);
 }
 
-/* Reports a failure that no wait found. @p why is one of GPUSYNC_PRIV_WHY_*. It writes no
- * version, since the status announces a fault. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_status status,
-                                           uint32_t why, uint32_t seen, uint32_t expected,
-                                           const void *grid)
+/* Reports a failure that no wait found. @p why is one of GPUSYNC_PRIV_WHY_*. It writes no version,
+ * since the status announces a fault. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_fault_report(gpusync_priv_handle handle,
+                                                   gpusync_status status, uint32_t why,
+                                                   uint32_t seen, uint32_t expected,
+                                                   const void *grid)
 {
     GPUSYNC_PRIV_FAILING();
     gpusync_priv_mirror *mirror = gpusync_priv_mirror_of(
@@ -59,7 +65,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_s
     gpusync_priv_host_store(&note->expected, expected);
     gpusync_priv_host_store(&note->seen, seen);
     gpusync_priv_host_store(&note->outcome, (uint32_t)status << 4 | GPUSYNC_PRIV_RECORD_FAILED);
-    gpusync_priv_note_say(note, GPUSYNC_PRIV_WAIT_UNRECORDED, why, 0);
+    gpusync_priv_note_describe(note, GPUSYNC_PRIV_WAIT_UNRECORDED, why, 0);
     gpusync_priv_tell_host(gpusync_priv_control_of(mirror), status);
 }
 
@@ -67,7 +73,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_fail(gpusync_priv_handle handle, gpusync_s
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_misuse(gpusync_priv_handle handle, uint32_t why,
                                                        uint32_t seen, uint32_t expected)
 {
-    gpusync_priv_fail(handle, GPUSYNC_MISUSE, why, seen, expected, GPUSYNC_PRIV_NULL);
+    gpusync_priv_fault_report(handle, GPUSYNC_MISUSE, why, seen, expected, GPUSYNC_PRIV_NULL);
     return GPUSYNC_MISUSE;
 }
 

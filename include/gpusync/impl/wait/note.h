@@ -1,10 +1,12 @@
-/* How a slow or failed wait tells the host about itself. None of it is API.
+/* How a slow wait tells the host about itself.
  *
  * A wait takes a note in the trace, fills it with raw words, and gives it back when it ends.
- * Kernels cannot claim host memory, so each note has an owner word on the device. A wait that
- * finds none free is counted instead, and keeps trying. So however many wait, traffic to the host
- * is bounded and the watchdog knows the longest. An object's first failure has a note of its own,
- * in the control. */
+ * Kernels cannot claim host memory, so each note has an owner word on the device, which holds its
+ * writer's ticket. The version is odd during a write, so that the host can tell a torn note and
+ * read again.
+ *
+ * A wait that finds no note free is unlisted: it is counted on its object, and keeps trying. So
+ * however many wait, traffic to the host is bounded and the watchdog knows the longest. */
 #ifndef GPUSYNC_IMPL_WAIT_NOTE_H
 #define GPUSYNC_IMPL_WAIT_NOTE_H
 
@@ -13,8 +15,11 @@
 GPUSYNC_PRIV_BEGIN
 
 #define GPUSYNC_PRIV_CHECK_TICKS (500000U / GPUSYNC_ARCH_NS_PER_TICK)
+/* A wait tries so many notes, so far apart, before it counts as unlisted. */
 #define GPUSYNC_PRIV_PROBES 4U
 #define GPUSYNC_PRIV_PROBE_STEP 277U
+/* As a key: the wait shares its note with no other. */
+#define GPUSYNC_PRIV_UNSHARED 0U
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_wait_status(const gpusync_priv_wait *wait)
 {
@@ -35,30 +40,32 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_takes_turn(uint32_t *taken_at, uint32_t now
            gpusync_arch_cas_u32(taken_at, last, now, GPUSYNC_SCOPE_AGENT) == last;
 }
 
-GPUSYNC_PRIV_INLINE void gpusync_priv_wait_hold(gpusync_priv_wait *wait, uint32_t place)
+GPUSYNC_PRIV_INLINE void gpusync_priv_wait_set_place(gpusync_priv_wait *wait, uint32_t place)
 {
     wait->place = place;
     gpusync_arch_hold(wait->mirror, place);
 }
 
-/* Counts the wait as one that has no note, or stops counting it. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_unlist(gpusync_priv_wait *wait, uint32_t unlisted)
+/* Moves a wait that has no note to @p place, GPUSYNC_PRIV_UNLISTED or GPUSYNC_PRIV_NOWHERE, and
+ * keeps the count of the unlisted. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_count_unlisted(gpusync_priv_wait *wait, uint32_t place)
 {
     gpusync_priv_mirror *mirror = wait->mirror;
-    const uint32_t change = gpusync_arch_opaque(unlisted - wait->place);
+    const uint32_t change = gpusync_arch_opaque(place - wait->place);
     const uint32_t own = (uint32_t)(wait->waited_ns / GPUSYNC_PRIV_NOTE_PERIOD_NS);
-    gpusync_priv_wait_hold(wait, unlisted);
+    gpusync_priv_wait_set_place(wait, place);
     uint32_t longest = gpusync_priv_device_load_u32(&mirror->longest);
     const uint32_t count =
         gpusync_arch_fetch_add_u32(&mirror->unlisted, change, GPUSYNC_SCOPE_AGENT) + change;
-    /* The longest keeps saying so, which mends a lost race, and leaves 0 for the next. */
+    /* Two stores here can race. The longest wait stores again at each note, which mends that, and
+     * leaves 0 so that the next longest takes over. */
     if (own >= longest) {
-        longest = unlisted ? own : 0;
+        longest = place ? own : 0;
         gpusync_arch_store_u32(&mirror->longest, longest, GPUSYNC_SCOPE_AGENT);
     }
-    if (unlisted ? gpusync_priv_takes_turn(&mirror->counted_at, wait->checked_at) : count == 0) {
-        /* Untested: pairs with the release below in earlier waiters, through the count, so that the
-         * 0 of the last to leave lands after what they stored. */
+    if (place ? gpusync_priv_takes_turn(&mirror->counted_at, wait->checked_at) : count == 0) {
+        /* Pairs with the release below in earlier waiters, through the count, so that the 0 of the
+         * last to leave lands after what they stored. No check can catch the loss of either. */
         gpusync_arch_fence_acquire(GPUSYNC_SCOPE_SYSTEM);
         gpusync_priv_host_store(&gpusync_priv_control_of(mirror)->unlisted[0],
                                 (uint64_t)count << 32 | longest);
@@ -73,7 +80,7 @@ GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_own_note(const gpusync_priv_
 }
 
 /* The place that the wait's ticket tries now. Idle waits keep to the even notes. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_probed(const gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_place_to_try(const gpusync_priv_wait *wait)
 {
     const uint32_t mask = gpusync_priv_device_load_u32(&wait->mirror->note_mask);
     return GPUSYNC_PRIV_FIRST_NOTE + ((wait->ticket + wait->probe * GPUSYNC_PRIV_PROBE_STEP) &
@@ -85,30 +92,31 @@ GPUSYNC_PRIV_INLINE uint32_t *gpusync_priv_owner_of(const gpusync_priv_wait *wai
     return (uint32_t *)gpusync_priv_device_load(&wait->mirror->owners) + place;
 }
 
-/* Waits with the same @p key, unless it is 0, share a note: the first speaks for all. Notes are
- * taken in turn, so finished ones stay as history. */
+/* Waits with the same @p key share a note: they have the same ticket, and the first speaks for all.
+ * Other waits draw tickets in turn, so that finished notes stay as history. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_note_claim(gpusync_priv_wait *wait, uint32_t key)
 {
     const int idle = wait->state == GPUSYNC_PRIV_RECORD_IDLE;
     wait->ticket =
         key ? (key + (uint32_t)idle) | 1U << 31
-            : gpusync_arch_fetch_add_u32(gpusync_priv_owner_of(wait, 0), 1, GPUSYNC_SCOPE_AGENT) %
+            : gpusync_arch_fetch_add_u32(gpusync_priv_owner_of(wait, GPUSYNC_PRIV_NOWHERE), 1,
+                                         GPUSYNC_SCOPE_AGENT) %
                       (1U << 30) +
                   1;
     uint32_t owner;
     wait->probe = 0;
     GPUSYNC_PRIV_NO_UNROLL
     do
-        owner = gpusync_arch_cas_u32(gpusync_priv_owner_of(wait, gpusync_priv_probed(wait)), 0,
-                                     wait->ticket, GPUSYNC_SCOPE_AGENT);
+        owner = gpusync_arch_cas_u32(gpusync_priv_owner_of(wait, gpusync_priv_place_to_try(wait)),
+                                     0, wait->ticket, GPUSYNC_SCOPE_AGENT);
     while (owner != 0 && owner != wait->ticket && ++wait->probe < GPUSYNC_PRIV_PROBES);
     const int is_taken = owner == 0;
     const int unlisted =
         wait->probe == GPUSYNC_PRIV_PROBES && wait->state != GPUSYNC_PRIV_RECORD_IDLE;
     if (unlisted || wait->place)
-        gpusync_priv_unlist(wait, (uint32_t)unlisted);
+        gpusync_priv_count_unlisted(wait, (uint32_t)unlisted);
     if (is_taken) {
-        gpusync_priv_wait_hold(wait, gpusync_priv_probed(wait));
+        gpusync_priv_wait_set_place(wait, gpusync_priv_place_to_try(wait));
         uint32_t *ticket = &gpusync_priv_own_note(wait)->ticket;
         gpusync_priv_host_store_u32(ticket, wait->ticket);
     }
@@ -124,13 +132,13 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_outcome(const gpusync_priv_wait *wait)
 GPUSYNC_PRIV_INLINE void gpusync_priv_note_leave(gpusync_priv_wait *wait)
 {
     if (wait->place == GPUSYNC_PRIV_UNLISTED) {
-        gpusync_priv_unlist(wait, 0);
+        gpusync_priv_count_unlisted(wait, GPUSYNC_PRIV_NOWHERE);
         return;
     }
     gpusync_priv_note *note = gpusync_priv_own_note(wait);
     gpusync_priv_host_store(&note->outcome, wait->is_fault ? 0 : gpusync_priv_outcome(wait));
     gpusync_arch_store_u32(gpusync_priv_owner_of(wait, wait->place), 0, GPUSYNC_SCOPE_AGENT);
-    gpusync_priv_wait_hold(wait, GPUSYNC_PRIV_NOWHERE);
+    gpusync_priv_wait_set_place(wait, GPUSYNC_PRIV_NOWHERE);
 }
 
 /* Whether the wait should write a note now. If so, the caller fills wait->note in and closes it. */
@@ -150,8 +158,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_note_open(gpusync_priv_wait *wait, uint32_t
         wait->note = gpusync_priv_own_note(wait);
     }
     gpusync_priv_host_store_u32(&wait->note->version, 1);
-    /* Untested: pairs with the acquires in the host's gpusync_trace_read(). Without it the new
-     * words could show under the old version, and a torn note pass for whole. */
+    /* Pairs with the acquires in the host's gpusync_trace_read(). Without it the new words could
+     * show under the old version, and a torn note pass for whole. No check can catch its loss. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_note *note = wait->note;
     gpusync_priv_host_store(&note->expected, wait->expected);
@@ -164,8 +172,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_note_close(const gpusync_priv_wait *wait)
 {
     const uint64_t id = gpusync_priv_device_load(&wait->mirror->id);
     gpusync_priv_host_store(&wait->note->object, id);
-    /* Untested: pairs with the acquires in gpusync_trace_read(), so that an even version implies
-     * the words. It also keeps them from landing on those of the note's next owner. */
+    /* Pairs with the acquires in gpusync_trace_read(), so that an even version implies the words.
+     * It also keeps them from landing on those of the note's next owner. No check can catch its
+     * loss. */
     gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_host_store(&wait->note->outcome, gpusync_priv_outcome(wait));
     gpusync_priv_host_store_u32(&wait->note->version, wait->checked_at << 1);
@@ -174,8 +183,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_note_close(const gpusync_priv_wait *wait)
                                gpusync_priv_wait_status(wait));
 }
 
-/* A barrier's marks are in device memory, which the host cannot read during a hang or after a
- * crash. So its waiter goes through them, and copies out the places where they change. */
+/* Only device memory says who has arrived at a barrier, and the host cannot read it during a hang
+ * or after a crash. So the note's writer takes a census: it goes through the participants, and
+ * copies out an edge wherever one is not @p where the last was. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_census_add(gpusync_priv_wait *wait, uint32_t nth,
                                                  uint32_t where)
 {

@@ -1,3 +1,4 @@
+/* A healthy wait: a load, a compare and a branch. If that is not enough, slow.h takes over. */
 #ifndef GPUSYNC_IMPL_WAIT_POLL_H
 #define GPUSYNC_IMPL_WAIT_POLL_H
 
@@ -15,6 +16,9 @@ typedef struct gpusync_priv_goal {
     uint32_t fail_mask; /* bits that hold another participant's failure */
     uint64_t seen;      /* out */
 } gpusync_priv_goal;
+
+/* As a fail_mask. */
+#define GPUSYNC_PRIV_NO_STATUS 0U
 
 GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_goal_of(const uint64_t *word,
                                                            gpusync_compare compare, uint64_t target,

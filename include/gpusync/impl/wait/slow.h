@@ -1,7 +1,9 @@
-/* Waiting for memory. It is not API.
+/* The one slow loop, GPUSYNC_PRIV_AWAIT(), which one thread of a group runs when polls have not
+ * been enough.
  *
- * A healthy wait is gpusync_priv_poll(): a load, a compare and a branch. If that is not enough,
- * one thread of the group goes on in GPUSYNC_PRIV_AWAIT().
+ * It backs off and polls. Every half millisecond it checks for an abort, another's failure and the
+ * deadline, and now and then it leaves a note for the host. A check can only fail the wait: success
+ * comes from the caller's poll alone. The loop orders no memory, so the caller acquires after it.
  *
  * All of it is inline, with no stack, and sets the register count of every kernel that can wait:
  * tests/isa/footprint.py holds the limits. */
@@ -83,13 +85,15 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_wait_rest(gpusync_priv_wait *wait)
 }
 
 /* The object's deadline and abort are the host's to change at any time. One waiter in each period
- * fetches them for all, and so does one that would time out by a copy that may be old. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_refresh(const gpusync_priv_wait *wait, int obeys)
+ * fetches them for all, and so does one that would time out by a copy that may be old. Returns the
+ * deadline. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_refresh(const gpusync_priv_wait *wait,
+                                                       int deadline_applies)
 {
     gpusync_priv_mirror *mirror = wait->mirror;
     const int has_turn = gpusync_priv_takes_turn(&mirror->visited_at, wait->checked_at);
     uint64_t timeout_ns = gpusync_priv_device_load(&mirror->timeout_ns);
-    if (has_turn || (obeys && wait->waited_ns >= timeout_ns)) {
+    if (has_turn || (deadline_applies && wait->waited_ns >= timeout_ns)) {
         const gpusync_control *control = gpusync_priv_control_of(mirror);
         if (gpusync_priv_host_load(&control->abort))
             gpusync_arch_store_u32(&mirror->alarm, gpusync_arch_opaque(GPUSYNC_ABORTED),
@@ -100,9 +104,10 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_refresh(const gpusync_priv_wait *
     return timeout_ns;
 }
 
-/* The group's own object or, for a wait within a block, else the last that was opened. */
-GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_watcher(const gpusync_group *group,
-                                                              gpusync_scope scope)
+/* The mirror of the object that watches over a wait: the group's own. A wait within a block may
+ * have none, and then borrows the object that was opened last. */
+GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_find_mirror(const gpusync_group *group,
+                                                                  gpusync_scope scope)
 {
     uint64_t control = gpusync_priv_opaque_u64((uint64_t)group->handle.control);
     uint64_t hint = gpusync_priv_opaque_u64(group->handle.mirror);
@@ -117,15 +122,16 @@ GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_watcher(const gpusync_grou
     return gpusync_priv_mirror_of(control, hint);
 }
 
-/* Fails the wait if @p alarm, another's failure, says so, or an abort or a deadline does: the
- * call's @p timeout_ns, or else the group's, or else the object's. An object that only watches
- * lends the context's deadline, and fails only with a wait that it has ended. */
+/* Fails the wait on an @p alarm, which is another's failure or 0, on an abort, or at its deadline.
+ * That is the call's @p timeout_ns, or else the group's, or else the object's. A borrowed object
+ * gives the context's deadline instead, and itself fails only if that, or its abort, ends the
+ * wait. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_wait_check(gpusync_priv_wait *wait,
                                                  const gpusync_group *group, gpusync_scope scope,
                                                  uint64_t timeout_ns, uint32_t alarm)
 {
     if (!wait->mirror)
-        wait->mirror = gpusync_priv_watcher(group, scope);
+        wait->mirror = gpusync_priv_find_mirror(group, scope);
     wait->may_be_fault = gpusync_priv_opaque_u64((uint64_t)group->handle.control) != 0;
     uint64_t limit_ns = gpusync_priv_opaque_u64(GPUSYNC_PRIV_DEVICE_TIMEOUT_NS);
     if (wait->mirror && !alarm) {

@@ -263,6 +263,31 @@ START_TEST(reductions_match_the_host_in_every_thread)
 }
 END_TEST
 
+/* Around the counts at which a reduction takes another line, another load, the whole group, and
+ * another level. The CPU's last level ends at 32. */
+START_TEST(reductions_by_full_warps_match_the_host_at_each_limit)
+{
+    const uint32_t counts[] = {1, 17, 32, 33, 288, 289, 640, 641};
+    const uint32_t threads = scaled(2, 1) * warp_width;
+    const uint32_t most = on_cpu() ? 33 : 6 * gpusync_context_device(context)->multiprocessors;
+    const struct barrier_arguments barrier = make_barrier(&grid, 641, threads, 3, PATIENT_NS);
+    struct reduce_arguments arguments = {
+        .view = barrier.view,
+        .exercise = barrier.exercise,
+        .order = GPUSYNC_ORDER_ACQ_REL,
+        .results = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 3 * 641 * threads)};
+    /* Downwards, so that each launch finds stale values beyond its own. */
+    for (size_t i = COUNT_OF(counts); i-- > 0;) {
+        if (on_cpu() && counts[i] > most)
+            continue;
+        begin_part("%u blocks", counts[i]);
+        if (!skip_part_if(counts[i] > most || !affordable(counts[i], threads), TOO_LARGE))
+            check_reductions(&arguments, SHAPE(counts[i], threads), threads);
+    }
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
 START_TEST(ordering_is_cumulative_across_spans)
 {
     const uint32_t blocks = scaled(100, 3);
@@ -334,6 +359,7 @@ Suite *make_suite(void)
     ADD_ROWS(tests, epoch_survives_signed_wraparound, size_classes);
     ADD_ROWS(tests, epoch_survives_unsigned_wraparound, size_classes);
     ADD_ROWS(tests, reductions_match_the_host_in_every_thread, size_classes);
+    tcase_add_test(tests, reductions_by_full_warps_match_the_host_at_each_limit);
     tcase_add_test(tests, ordering_is_cumulative_across_spans);
     tcase_add_test(tests, other_objects_come_and_go_while_a_kernel_waits);
     tcase_add_test(tests, other_objects_come_and_go_during_a_capture);

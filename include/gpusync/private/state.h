@@ -46,6 +46,10 @@ typedef struct gpusync_priv_grid_line {
     uint64_t spare_cold[9];
 } gpusync_priv_grid_line;
 
+/* From this line on, the second half of each is free, and holds the values of a reduction. */
+#define GPUSYNC_PRIV_GRID_FIRST_FREE 2U
+#define GPUSYNC_PRIV_GRID_HALF_LINE 16U /* words */
+
 /* One per participant, after the lines. */
 typedef struct gpusync_priv_grid_slot {
     uint64_t stamp;

@@ -1,3 +1,11 @@
+/* A reduction over the grid. sum.h has a faster one for the commonest case.
+ *
+ * Each group publishes its value, the grid syncs, and each group gathers and reduces them all. They
+ * combine the same values in the same order, so all get the same bits. Rounds alternate between two
+ * sets of words, since a fast block may publish again while a slow one is still reading.
+ *
+ * That many reads would swamp a large grid. There, group n first reduces only the nth run of
+ * values, and publishes the result for another level. */
 #ifndef GPUSYNC_IMPL_GRID_REDUCE_H
 #define GPUSYNC_IMPL_GRID_REDUCE_H
 
@@ -5,54 +13,72 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* Neighbours share a slot, which halves the sectors that every group reads. */
+#define GPUSYNC_PRIV_GATHER_RUN 128U
+/* What a lane loads at once: enough for two blocks on each of 144 multiprocessors. */
+#define GPUSYNC_PRIV_GATHER_LOADS 9U
+
+/* The lines of one set of the last level's values. */
+#define GPUSYNC_PRIV_GATHER_LINES (GPUSYNC_ARCH_GRID_MEDIUM / GPUSYNC_PRIV_GRID_HALF_LINE)
+GPUSYNC_PRIV_ASSERT(GPUSYNC_ARCH_GRID_MEDIUM % GPUSYNC_PRIV_GRID_HALF_LINE == 0 &&
+                    GPUSYNC_PRIV_GRID_FIRST_FREE + 2 * GPUSYNC_PRIV_GATHER_LINES <=
+                        GPUSYNC_PRIV_GRID_LINES);
+
+GPUSYNC_PRIV_INLINE int gpusync_priv_grid_is_last_level(uint32_t count)
+{
+    return count <= GPUSYNC_ARCH_GRID_MEDIUM;
+}
+
+/* Value @p nth of a level of @p count, in the round of @p epoch. Everyone reads the last level's,
+ * so those lie side by side, in the lines. The others are in the slots. */
 GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_partial(const gpusync_grid_session *session,
+                                                        uint32_t epoch, uint32_t count,
                                                         uint32_t nth)
 {
-    return &gpusync_priv_grid_slots(session->lines)[nth / 2].partial[nth % 2];
+    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_is_last_level(count)))
+        return &gpusync_priv_grid_slots(gpusync_priv_grid_opaque_lines(session))[nth]
+                    .partial[epoch % 2];
+    const uint32_t line = GPUSYNC_PRIV_GRID_FIRST_FREE + epoch % 2 * GPUSYNC_PRIV_GATHER_LINES +
+                          nth / GPUSYNC_PRIV_GRID_HALF_LINE;
+    const uint32_t word = GPUSYNC_PRIV_GRID_HALF_LINE + nth % GPUSYNC_PRIV_GRID_HALF_LINE;
+    return gpusync_priv_grid_word(session, line * GPUSYNC_PRIV_GRID_LINE +
+                                               word * (uint32_t)sizeof(uint64_t));
 }
 
-/* One level of a reduction by slots: each group publishes its value, and after a barrier the group
- * reduces @p count of them, from slot @p first on. Publishing alternates between two sets of words,
- * since a fast block may publish again while a slow one is still reading. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_gather(gpusync_grid_session *session,
-                                                            gpusync_priv_type type, gpusync_op op,
-                                                            uint64_t *value, uint32_t first,
-                                                            uint32_t count)
+/* Each warp reduces all of the last level by itself, which takes one trip to memory and no block
+ * barrier. The warps must be full. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_reduce_by_warps(const gpusync_grid_session *session,
+                                                               gpusync_priv_type type,
+                                                               gpusync_op op, uint32_t count)
 {
-    const gpusync_group *group = &session->group;
-    const uint32_t turn = session->epoch % 2 * session->plan.count;
-    if (group->rank == 0)
-        *gpusync_priv_grid_partial(session, turn + GPUSYNC_PRIV_PLAN(session, rank)) = *value;
-    gpusync_status status = gpusync_grid_sync(session);
-    if (status || count == 0)
-        return status;
-    /* Values that fit a warp need no block barrier: each warp reduces them all, to the same
-     * bits. */
     const uint32_t width = gpusync_warp_width();
-    const int by_warps =
-        gpusync_priv_group_is_wide(group) && count <= width && group->size % width == 0;
-    *value = gpusync_priv_identity(type, op);
-    /* Two at a time, so that both loads are under way at once. */
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = by_warps ? group->rank % width : group->rank; i < count;
-         i += 2 * group->size) {
-        const uint64_t one = *gpusync_priv_grid_partial(session, turn + first + i);
-        const uint64_t other =
-            i + group->size < count
-                ? *gpusync_priv_grid_partial(session, turn + first + i + group->size)
-                : gpusync_priv_identity(type, op);
-        *value = gpusync_priv_combine(type, op, gpusync_priv_combine(type, op, *value, one), other);
-    }
-    if (by_warps)
-        *value = gpusync_priv_lanes_reduce(group, type, op, *value);
-    else
-        status = gpusync_priv_group_reduce(group, type, op, value);
-    return status ? gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP) : GPUSYNC_OK;
+    const uint32_t lane = session->group.rank % width;
+    const uint64_t *first = gpusync_priv_grid_partial(session, session->epoch, count, lane);
+    const uint64_t none = gpusync_priv_identity(type, op);
+    uint64_t value = none;
+    /* Values fill half of each line, so they are twice as many words apart. */
+    for (uint32_t i = 0; i < GPUSYNC_PRIV_GATHER_LOADS * width; i += width)
+        value =
+            gpusync_priv_combine(type, op, value, lane + i < count ? first[(uint64_t)2 * i] : none);
+    return gpusync_priv_butterfly(gpusync_priv_low_bits(width), width, type, op, value);
 }
 
-/* In a large grid, only one block reads each run of this many values. */
-#define GPUSYNC_PRIV_GATHER_RUN 128U
+/* A member's share of the values of a level, from @p first up to @p end. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_gather(const gpusync_grid_session *session,
+                                                      gpusync_priv_type type, gpusync_op op,
+                                                      uint32_t count, uint32_t first, uint32_t end)
+{
+    const uint32_t size = session->group.size;
+    const uint64_t none = gpusync_priv_identity(type, op);
+    uint64_t value = none;
+    /* Three at a time, so that a block of 256 reads any last level in one trip. */
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t nth = first + gpusync_arch_opaque(session->group.rank); nth < end;)
+        for (uint32_t load = 0; load < 3; load++, nth += size)
+            value = gpusync_priv_combine(
+                type, op, value,
+                nth < end ? *gpusync_priv_grid_partial(session, session->epoch, count, nth) : none);
+    return value;
+}
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session *session,
                                                             gpusync_priv_type type, gpusync_op op,
@@ -66,20 +92,37 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
         GPUSYNC_PRIV_LIKELY(session->plan.count <= GPUSYNC_ARCH_GRID_SMALL))
         return gpusync_priv_grid_sum(session, order != GPUSYNC_ORDER_RELAXED, value);
 
+    const gpusync_group *group = &session->group;
+    const uint32_t width = gpusync_warp_width();
+    const uint32_t rank = session->plan.rank;
     uint64_t result = *value;
-    uint32_t count = session->plan.count;
-    for (int last = 0; !last; count = (count - 1) / GPUSYNC_PRIV_GATHER_RUN + 1) {
-        last = count <= GPUSYNC_ARCH_GRID_MEDIUM;
-        const uint32_t first =
-            last ? 0
-                 : gpusync_priv_min(GPUSYNC_PRIV_PLAN(session, rank) * GPUSYNC_PRIV_GATHER_RUN,
-                                    count);
-        const uint32_t run =
-            last ? count : gpusync_priv_min(count - first, GPUSYNC_PRIV_GATHER_RUN);
-        const gpusync_status status =
-            gpusync_priv_grid_gather(session, type, op, &result, first, run);
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t count = session->plan.count;; count = (count - 1) / GPUSYNC_PRIV_GATHER_RUN + 1) {
+        if (group->rank == 0 && rank < count)
+            *gpusync_priv_grid_partial(session, session->epoch + 1, count, rank) = result;
+        if (gpusync_grid_sync(session))
+            return session->status;
+        const int is_last = gpusync_priv_grid_is_last_level(count);
+        if (GPUSYNC_PRIV_LIKELY(is_last && count <= GPUSYNC_PRIV_GATHER_LOADS * width &&
+                                gpusync_priv_group_is_wide(group) && group->size % width == 0)) {
+            result = gpusync_priv_grid_reduce_by_warps(session, type, op, count);
+            break;
+        }
+        if (is_last) {
+            result = gpusync_priv_grid_gather(session, type, op, count, 0, count);
+        } else {
+            const uint32_t first = GPUSYNC_PRIV_PLAN(session, rank) * GPUSYNC_PRIV_GATHER_RUN;
+            if (first >= count)
+                continue;
+            result =
+                gpusync_priv_grid_gather(session, type, op, count, first,
+                                         gpusync_priv_min(count, first + GPUSYNC_PRIV_GATHER_RUN));
+        }
+        const gpusync_status status = gpusync_priv_group_reduce(group, type, op, &result);
         if (status)
-            return status;
+            return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+        if (is_last)
+            break;
     }
     *value = result;
     return GPUSYNC_OK;

@@ -107,20 +107,21 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lanes_reduce(const gpusync_group *grou
                                                        uint64_t value)
 {
     const uint64_t whole_warp = gpusync_priv_low_bits(gpusync_warp_width());
-    const uint64_t mask = group->mask;
 #if GPUSYNC_ARCH_HAS_LANES_REDUCE
     if (type == GPUSYNC_PRIV_I32 || type == GPUSYNC_PRIV_U32)
         return gpusync_arch_lanes_reduce(gpusync_priv_group_meeting(group), op,
                                          type == GPUSYNC_PRIV_I32, (uint32_t)value);
 #endif
-    if (GPUSYNC_PRIV_LIKELY(mask == whole_warp))
+    if (GPUSYNC_PRIV_LIKELY(group->mask == whole_warp))
         return gpusync_priv_butterfly(whole_warp, gpusync_warp_width(), type, op, value);
     if (group->kind == GPUSYNC_PRIV_TILE && group->size == group->id)
-        return gpusync_priv_butterfly(mask, group->id, type, op, value);
+        return gpusync_priv_butterfly(group->mask, group->id, type, op, value);
 
     /* Any other set: each lane takes in the lane at next, then doubles its reach. A lane with
-     * nobody left points at itself. The lowest ends up with everything. */
-    const uint32_t lane = gpusync_lane_id();
+     * nobody left points at itself. The lowest ends up with everything. This is rare, so it hides
+     * its operands as slow code does. */
+    const uint64_t mask = gpusync_priv_opaque_u64(group->mask) & whole_warp;
+    const uint32_t lane = gpusync_arch_opaque(gpusync_lane_id());
     const uint64_t above = mask & ~gpusync_priv_low_bits(lane + 1);
     uint32_t next = above ? gpusync_arch_lowest_bit(above) : lane;
     for (uint32_t reach = 1; reach < gpusync_arch_count_bits(mask); reach *= 2) {

@@ -8,6 +8,17 @@ source "$(dirname "$0")/common.sh"
 git -C "$SOURCE" archive -o "$work/release.tar" "$1" 2>/dev/null || skip "there is no git history with commit $1"
 tar -xf release.tar
 
+# Each header keeps its path, and declares what it did, also through those that it includes.
+declared() {
+    "$CC" -E -dD -x c "-I$1" "$1/$2" | grep -v '^# ' | grep -oiE '\bgpusync_\w+' | grep -viE '_(priv|arch)_|_H$' | sort -u
+}
+for header in include/gpusync/{,device/}*.h; do
+    header=${header#include/}
+    [[ $header != gpusync/mpi.h ]] || continue
+    lost=$(comm -23 <(declared include "$header") <(declared "$SOURCE/include" "$header"))
+    [[ -z $lost ]] || fail "$header has lost $lost"
+done
+
 case $GPUSYNC_BACKEND in
 cpu) use_compiler cc ;;
 cuda)

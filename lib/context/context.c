@@ -14,8 +14,8 @@ int gpusync_context_failed(const gpusync_context *context)
 void gpusync_context_abort(gpusync_context *context)
 {
     /* A free control is cleared when it is taken, so there is no need to tell which are live. */
-    for (uint64_t slot = 0; context && slot < context->trace.host->controls; slot++)
-        store_word(&trace_control(context->trace.host, slot)->abort, 1);
+    for (uint64_t index = 0; context && index < context->trace.host->controls; index++)
+        store_word(&trace_control(context->trace.host, index)->abort, 1);
 }
 
 void gpusync_context_add_child(gpusync_context *context, enum child kind)

@@ -72,9 +72,9 @@ void gpusync_trace_close(gpusync_context *context)
     struct trace *trace = &context->trace;
     if (trace->path) {
         bool failed = false;
-        for (uint64_t slot = 0; trace->on_device && slot < trace->host->controls; slot++)
+        for (uint64_t index = 0; trace->on_device && index < trace->host->controls; index++)
             failed |=
-                trace_control(trace->host, slot)->id && trace_control(trace->host, slot)->status;
+                trace_control(trace->host, index)->id && trace_control(trace->host, index)->status;
         if (trace->on_device)
             ON_DEVICE(context, (context->device.backend->unmap_host(trace->host), GPUSYNC_OK));
         gpusync_trace_file_close(trace, failed);

@@ -60,8 +60,8 @@ static void update_all(struct watchdog *watchdog)
         else
             update(next++, 0, 0);
     }
-    for (uint64_t slot = 0; slot < trace->controls; slot++) {
-        const struct unlisted unlisted = gpusync_trace_read_unlisted(trace_control(trace, slot));
+    for (uint64_t index = 0; index < trace->controls; index++) {
+        const struct unlisted unlisted = gpusync_trace_read_unlisted(trace_control(trace, index));
         update(next++, unlisted.count != 0, unlisted.longest_ns);
     }
 }

@@ -32,9 +32,9 @@ gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_
 
 static bool any_has_failed(const struct trace *trace)
 {
-    for (uint64_t slot = 0; slot < trace->host->controls; slot++)
-        if (trace->in_use[slot] &&
-            __atomic_load_n(&trace_control(trace->host, slot)->status, __ATOMIC_SEQ_CST))
+    for (uint64_t index = 0; index < trace->host->controls; index++)
+        if (trace->in_use[index] &&
+            __atomic_load_n(&trace_control(trace->host, index)->status, __ATOMIC_SEQ_CST))
             return true;
     return false;
 }
@@ -73,7 +73,7 @@ static gpusync_status clear_control(const struct object *object)
     gpusync_control *control = object->control;
     const uint64_t id =
         __atomic_add_fetch(&context->trace.serial, 1, __ATOMIC_RELAXED) * TRACE_MAX_CONTROLS +
-        object->slot;
+        object->index;
     TRY(write_mirror(object, id));
     pthread_mutex_lock(&context->lock);
     store_word(&control->status, GPUSYNC_OK);
@@ -88,17 +88,17 @@ static gpusync_status clear_control(const struct object *object)
 }
 
 /* In turn, so that a destroyed object's fault stays in the trace file as long as it can. */
-static gpusync_status take_slot(gpusync_context *context, uint32_t *slot)
+static gpusync_status take_control(gpusync_context *context, uint32_t *index)
 {
     struct trace *trace = &context->trace;
     const uint32_t count = (uint32_t)trace->host->controls;
     bool found = false;
     pthread_mutex_lock(&context->lock);
     for (uint32_t tries = 0; tries < count && !found; tries++) {
-        *slot = trace->next_slot++ % count;
-        found = !trace->in_use[*slot];
+        *index = trace->next_index++ % count;
+        found = !trace->in_use[*index];
     }
-    trace->in_use[*slot] = true;
+    trace->in_use[*index] = true;
     pthread_mutex_unlock(&context->lock);
     return found ? GPUSYNC_OK
                  : FAIL(GPUSYNC_NO_MEMORY,
@@ -114,11 +114,11 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     gpusync_team lsa = {0};
     if (domain)
         TRY(gpusync_domain_get_teams(domain, &world, &lsa));
-    TRY(take_slot(context, &object->slot));
+    TRY(take_control(context, &object->index));
     gpusync_context_add_child(context, CHILD_PRIMITIVE);
     object->context = context;
-    object->control = trace_control(trace->host, object->slot);
-    object->on_device = trace_control(trace->on_device, object->slot);
+    object->control = trace_control(trace->host, object->index);
+    object->on_device = trace_control(trace->on_device, object->index);
 
     const uint64_t from_environment = domain ? context->rank_timeout_ns : context->timeout_ns;
     object->default_timeout_ns =
@@ -131,8 +131,8 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     store_word(&control->timeout_ns, object->default_timeout_ns);
     control->context_failed = &trace->on_device->failed;
     control->trace = trace->on_device;
-    control->fault_claim = &trace->device_part->mirrors[object->slot].fault_claim;
-    control->mirror = (uintptr_t)&trace->device_part->mirrors[object->slot];
+    control->fault_claim = &trace->device_part->mirrors[object->index].fault_claim;
+    control->mirror = (uintptr_t)&trace->device_part->mirrors[object->index];
     control->type = type;
     control->world_rank = (uint64_t)world.rank;
     control->world_size = (uint64_t)world.size;
@@ -222,7 +222,7 @@ void gpusync_object_close(struct object *object)
     /* A trace file keeps the fault for whoever reads it later. */
     if (!context->trace.path || !load_word(&object->control->status))
         store_word(&object->control->id, 0);
-    context->trace.in_use[object->slot] = false;
+    context->trace.in_use[object->index] = false;
     update_failed_flag(&context->trace);
     pthread_mutex_unlock(&context->lock);
     gpusync_context_remove_child(context, CHILD_PRIMITIVE);

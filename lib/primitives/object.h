@@ -14,7 +14,7 @@ struct object {
     gpusync_context *context;
     gpusync_control *control;
     gpusync_control *on_device;
-    uint32_t slot;
+    uint32_t index;
     uint64_t default_timeout_ns;
     gpusync_proxy *state;
 };

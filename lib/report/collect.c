@@ -86,8 +86,8 @@ static bool is_wanted(const struct report *report, const gpusync_control *contro
 static void collect_faults(struct report *report, size_t source)
 {
     const gpusync_priv_trace *trace = report->sources[source].trace;
-    for (uint64_t slot = 0; slot < trace->controls; slot++) {
-        const gpusync_control *control = trace_control(trace, slot);
+    for (uint64_t index = 0; index < trace->controls; index++) {
+        const gpusync_control *control = trace_control(trace, index);
         const bool has_failed = load_word(&control->id) && load_word(&control->status);
         if (!has_failed || (report->only_fault_of && control != report->only_fault_of))
             continue;

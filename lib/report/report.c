@@ -144,8 +144,8 @@ static uint64_t print_unlisted(const struct report *report, struct text *text)
     uint64_t count = 0;
     for (size_t i = 0; i < report->source_count; i++) {
         const gpusync_priv_trace *trace = report->sources[i].trace;
-        for (uint64_t slot = 0; slot < trace->controls; slot++) {
-            const gpusync_control *control = trace_control(trace, slot);
+        for (uint64_t index = 0; index < trace->controls; index++) {
+            const gpusync_control *control = trace_control(trace, index);
             const struct unlisted unlisted = gpusync_trace_read_unlisted(control);
             count += unlisted.count;
             if (!unlisted.count || (report->flags & GPUSYNC_REPORT_JSON))

@@ -110,9 +110,9 @@ gpusync_status gpusync_trace_file_load(const char *path, struct source *source)
             (struct source){.trace = trace, .running = flock(file.fd, LOCK_SH | LOCK_NB) != 0};
         for (size_t i = 0; source->running && i < trace_places(trace); i++)
             reread_if_torn(&file, trace_place(trace, i));
-        for (uint64_t slot = 0; source->running && slot < trace->controls; slot++)
-            if (trace_control(trace, slot)->status)
-                reread_if_torn(&file, &trace_control(trace, slot)->fault);
+        for (uint64_t index = 0; source->running && index < trace->controls; index++)
+            if (trace_control(trace, index)->status)
+                reread_if_torn(&file, &trace_control(trace, index)->fault);
         file.bytes = NULL;
     }
     gpusync_file_close(&file);

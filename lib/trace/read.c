@@ -34,10 +34,10 @@ const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace,
         return NULL;
     gpusync_trace_read(trace_place(trace, i), snapshot);
     const uint64_t id = snapshot->record.object;
-    const uint64_t slot = id % TRACE_MAX_CONTROLS;
-    if (id == 0 || slot >= trace->controls)
+    const uint64_t index = id % TRACE_MAX_CONTROLS;
+    if (id == 0 || index >= trace->controls)
         return NULL;
-    const gpusync_control *control = trace_control(trace, slot);
+    const gpusync_control *control = trace_control(trace, index);
     return load_word(&control->id) == id ? control : NULL;
 }
 

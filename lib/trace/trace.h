@@ -2,7 +2,7 @@
  *
  *   [ header | records | controls | notes ]
  *
- *   control  an object's deadline, abort word and first fault; its slot is its index
+ *   control  an object's deadline, abort word and first fault
  *   note     the raw words of a kernel's wait
  *   record   a wait of the host's, or of a kernel of release 1.0; also what a note is decoded into
  *   place    a record or a note, as somewhere that a wait can hold
@@ -26,7 +26,7 @@
 #define TRACE_NOTES 1024U
 #define TRACE_MAX_NOTES 65536U
 /*  63      16 15     0
- * [  serial  |  slot  ]   A control's id. Each creation and each reset draws a new serial. */
+ * [  serial  |  index ]   A control's id. Each creation and each reset draws a new serial. */
 #define TRACE_MAX_CONTROLS 65536U
 
 /* A trace's part in device memory. */
@@ -44,9 +44,9 @@ struct trace {
     char *path; /* of its file, if it has one */
     int fd;
     struct trace_device_part *device_part;
-    bool *in_use;    /* by slot */
+    bool *in_use;    /* by index */
     uint64_t serial; /* the last that was drawn */
-    uint32_t next_slot;
+    uint32_t next_index;
     uint32_t host_tickets;
     bool host_busy[GPUSYNC_PRIV_HOST_RECORDS];
 };
@@ -63,9 +63,9 @@ static inline size_t trace_size(uint64_t controls, uint64_t notes)
            notes * sizeof(gpusync_priv_note);
 }
 
-static inline gpusync_control *trace_control(const gpusync_priv_trace *trace, uint64_t slot)
+static inline gpusync_control *trace_control(const gpusync_priv_trace *trace, uint64_t index)
 {
-    return (gpusync_control *)(trace + 1) + slot;
+    return (gpusync_control *)(trace + 1) + index;
 }
 
 /* Places are numbered through the records, and then through the notes. */

@@ -278,10 +278,9 @@ START_TEST(reductions_by_full_warps_match_the_host_at_each_limit)
         .results = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 3 * 641 * threads)};
     /* Downwards, so that each launch finds stale values beyond its own. */
     for (size_t i = COUNT_OF(counts); i-- > 0;) {
-        if (on_cpu() && counts[i] > most)
-            continue;
         begin_part("%u blocks", counts[i]);
-        if (!skip_part_if(counts[i] > most || !affordable(counts[i], threads), TOO_LARGE))
+        if (!skip_part_if(counts[i] > most, on_cpu() ? TOO_SLOW : "the GPU is too small") &&
+            !skip_part_if(!affordable(counts[i], threads), TOO_LARGE))
             check_reductions(&arguments, SHAPE(counts[i], threads), threads);
     }
     gpusync_grid_destroy(grid);

@@ -1,8 +1,8 @@
 /* The relay's thread. Each round has three stages:
  *
  *   GPU        it waits until the node's leading kernel sets the request signal to the round
- *   network    it votes with the other nodes' relays, which is both a barrier and their worst
- * status releasing  it sets the release signal to the round and that status
+ *   network    it votes with the other nodes' relays: a barrier that gives their worst status
+ *   releasing  it sets the release signal to the round and that status
  *
  * A kernel that has failed leaves its status in the request. The relay still votes, so that the
  * other nodes fail promptly too, and then it ends. */

@@ -4,11 +4,7 @@
  * differs from the last one's. A run lasts from one edge to the next, and those that have not
  * arrived become the record's ranges.
  *
- *  31           2 1     0
- * [ participant  | where ]   An edge. Where is ARRIVED, ABSENT or UNSTARTED.
- *
- *  63        8 7      4 3     0
- * [ ns waited | status | state ]   A note's outcome. */
+ * <gpusync/private/note.h> draws the packed words. */
 #include "trace/note.h"
 
 /* Participant n has the id first + n * step. */

@@ -164,7 +164,7 @@ struct gpusync_notifier_session {
 
 struct gpusync_world_session {
     gpusync_lsa_session lsa;
-    uint64_t *proxy;
+    uint64_t *relay; /* its signals */
     uint64_t spare[5];
 };
 

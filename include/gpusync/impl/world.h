@@ -14,7 +14,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_world_open(gpusync_world_session *sess
 {
     gpusync_team node;
     gpusync_team_lsa(&node, &view->lsa.window);
-    session->proxy = view->priv_proxy.words;
+    session->relay = view->priv_proxy.words;
     return gpusync_lsa_open(&session->lsa, &view->lsa, group, &node, 0);
 }
 
@@ -30,7 +30,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_
                                                             uint64_t round)
 {
     const uint64_t *answer =
-        session->proxy +
+        session->relay +
         (round & GPUSYNC_PRIV_FAILED ? GPUSYNC_PRIV_WORLD_REQUEST : GPUSYNC_PRIV_WORLD_RELEASE);
     /* A plain comparison would release at once when the count wraps. No check can catch that, as it
      * takes 2^61 rounds. */
@@ -48,7 +48,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_world_await(const gpusync_world_
 GPUSYNC_PRIV_INLINE void gpusync_priv_world_cross(gpusync_world_session *session)
 {
     gpusync_lsa_session *lsa = &session->lsa;
-    uint64_t *request = session->proxy + GPUSYNC_PRIV_WORLD_REQUEST;
+    uint64_t *request = session->relay + GPUSYNC_PRIV_WORLD_REQUEST;
     uint64_t round = lsa->group.rank == 0 ? gpusync_priv_host_load(request) : 0;
     if (!lsa->status) {
         gpusync_status result = GPUSYNC_OK;

@@ -1,8 +1,9 @@
 /* A reduction over the grid. sum.h has a faster one for the commonest case.
  *
- * Each group publishes its value, the grid syncs, and each group gathers and reduces them all. They
- * combine the same values in the same order, so all get the same bits. Rounds alternate between two
- * sets of words, since a fast block may publish again while a slow one is still reading.
+ * Each group publishes its value, the grid syncs, and each group gathers and reduces them all.
+ * Groups of one shape combine them in the same order, so they get the same bits. Rounds alternate
+ * between two sets of words, since a fast block may publish again while a slow one is still
+ * reading.
  *
  * That many reads would swamp a large grid. There, group n first reduces only the nth run of
  * values, and publishes the result for another level. */

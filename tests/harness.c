@@ -1,10 +1,6 @@
 #include "harness.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "graph.h"
@@ -12,83 +8,15 @@
 gpusync_context *context;
 gpusync_program *program;
 uint32_t warp_width;
-bool prints_skips = true;
 static const char *image = image_name;
-static char part[200]; /* ends in ": ", or is empty */
-
-/* Shared with the processes that Check forks. */
-static struct {
-    atomic_int tests;
-    atomic_int parts;
-} *skipped;
-
-void begin_part(const char *format, ...)
-{
-    char name[sizeof part - 2];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(name, sizeof name, format, values);
-    va_end(values);
-    snprintf(part, sizeof part, "%s: ", name);
-}
-
-static void count_skip(atomic_int *count, const char *what, const char *why)
-{
-    ++*count;
-    if (prints_skips)
-        printf("SKIP %s: %s%s\n", tcase_name(), what, why);
-    fflush(stdout);
-}
-
-void count_skipped_test(const char *why)
-{
-    count_skip(&skipped->tests, "", why);
-}
-
-bool skip_part_if(bool condition, const char *why)
-{
-    if (condition) {
-        count_skip(&skipped->parts, part, why);
-        *part = '\0';
-    }
-    return condition;
-}
-
-void run_tests(SRunner *runner, struct tally *tally)
-{
-    skipped =
-        mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (skipped == MAP_FAILED)
-        abort();
-    *part = '\0';
-    /* Silently, since Check's own summary counts a skip as a pass. */
-    srunner_run_all(runner, CK_SILENT);
-    const int failed = srunner_ntests_failed(runner);
-    if (failed || getenv("CK_VERBOSITY"))
-        srunner_print(runner, CK_ENV);
-    fflush(stdout);
-    tally->passed += srunner_ntests_run(runner) - failed - skipped->tests;
-    tally->failed += failed;
-    tally->skipped += skipped->tests;
-    tally->skipped_parts += skipped->parts;
-    munmap(skipped, sizeof *skipped);
-}
-
-void print_tally(const struct tally *tally)
-{
-    printf("%d passed, %d failed, %d skipped", tally->passed, tally->failed, tally->skipped);
-    if (tally->skipped_parts)
-        printf("; parts of tests skipped: %d", tally->skipped_parts);
-    printf("\n");
-}
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,
                    const char *file, int line)
 {
     ck_assert_msg(got == wanted && strstr(gpusync_error_message(), words),
-                  "%s:%d: %s%s gave %s, wanted %s \"%s\"; the message is: %s", file, line, part,
-                  call, gpusync_status_name(got), gpusync_status_name(wanted), words,
-                  gpusync_error_message());
+                  "%s:%d: %s%s gave %s, wanted %s \"%s\"; the message is: %s", file, line,
+                  current_part(), call, gpusync_status_name(got), gpusync_status_name(wanted),
+                  words, gpusync_error_message());
     /* Or a later call that sets no message could pass with this one. */
     if (got)
         gpusync_priv_set_error("(none)");
@@ -151,27 +79,6 @@ TCase *add_case(Suite *suite, const char *name)
     TCase *tests = add_bare_case(suite, name);
     tcase_add_checked_fixture(tests, open_default_device, close_device);
     return tests;
-}
-
-void add_row(TCase *tests, const TTest *test, int row, const char *format, ...)
-{
-    /* Check keeps the pointers. */
-    static struct {
-        TTest test;
-        char name[200];
-    } added[256];
-    static size_t count;
-    char name[100];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(name, sizeof name, format, values);
-    va_end(values);
-    if (count == COUNT_OF(added))
-        abort();
-    snprintf(added[count].name, sizeof added->name, "%s[%s]", test->name, name);
-    added[count].test = *test;
-    added[count].test.name = added[count].name;
-    tcase_add_loop_test(tests, &added[count++].test, row, row + 1);
 }
 
 bool on_cpu(void)
@@ -325,12 +232,12 @@ void expect_outcomes(const struct exercise *exercise, uint32_t threads, uint32_t
         if (one->ran && (one->status != status || one->passed != passed || one->stale))
             ck_abort_msg("line %d: %sthread %u of %u (group: %s) ended with %s after %u "
                          "successes and %u stale words; wanted %s after %u\n%s",
-                         line, part, i, threads, kind_name(exercise->group.kind),
+                         line, current_part(), i, threads, kind_name(exercise->group.kind),
                          gpusync_status_name(one->status), one->passed, one->stale,
                          gpusync_status_name(status), passed, report(PLAIN_TEXT));
     }
-    ck_assert_msg(ran == members, "line %d: %s%u threads took part, not %u (group: %s)", line, part,
-                  ran, members, kind_name(exercise->group.kind));
+    ck_assert_msg(ran == members, "line %d: %s%u threads took part, not %u (group: %s)", line,
+                  current_part(), ran, members, kind_name(exercise->group.kind));
     OK(gpusync_memory_free(context, outcomes));
 }
 
@@ -380,65 +287,4 @@ const char *await_report(const char *words)
     }
     CONTAINS(text, words);
     return text;
-}
-
-#define COMBINE(op, a, b) \
-    ((op) == GPUSYNC_OP_MIN ? ((b) < (a) ? (b) : (a)) : ((b) > (a) ? (b) : (a)))
-
-static uint64_t combine_bits(gpusync_op op, uint64_t a, uint64_t b, uint64_t ordered)
-{
-    if (op == GPUSYNC_OP_SUM)
-        return a + b;
-    if (op == GPUSYNC_OP_AND || op == GPUSYNC_OP_OR)
-        return op == GPUSYNC_OP_AND ? a & b : a | b;
-    return ordered;
-}
-
-static void combine_numbers(struct numbers *all, const struct numbers *one, uint32_t round)
-{
-    const gpusync_op op = integer_op(round);
-    const gpusync_op real_op = float_op(round);
-    all->i32 = (int32_t)combine_bits(op, (uint64_t)all->i32, (uint64_t)one->i32,
-                                     (uint64_t)COMBINE(op, all->i32, one->i32));
-    all->u32 = (uint32_t)combine_bits(op, all->u32, one->u32, COMBINE(op, all->u32, one->u32));
-    all->i64 = (int64_t)combine_bits(op, (uint64_t)all->i64, (uint64_t)one->i64,
-                                     (uint64_t)COMBINE(op, all->i64, one->i64));
-    all->u64 = combine_bits(op, all->u64, one->u64, COMBINE(op, all->u64, one->u64));
-    all->f32 =
-        real_op == GPUSYNC_OP_SUM ? all->f32 + one->f32 : COMBINE(real_op, all->f32, one->f32);
-    all->f64 =
-        real_op == GPUSYNC_OP_SUM ? all->f64 + one->f64 : COMBINE(real_op, all->f64, one->f64);
-    all->inexact += one->inexact;
-}
-
-void expect_numbers(const struct numbers *got, uint32_t round, const uint32_t *writers,
-                    uint32_t count, uint32_t each)
-{
-    struct numbers want = numbers_of(round, writers[0]);
-    int any = 0;
-    int all = 1;
-    for (uint32_t i = 0; i < count * each; i++) {
-        const struct numbers one = numbers_of(round, writers[i / each] + i % each);
-        any |= one.any != 0;
-        all &= one.all != 0;
-        if (i != 0 && i % each == 0)
-            combine_numbers(&want, &one, round);
-    }
-    const struct {
-        const char *name;
-        bool right;
-    } results[] = {{"status", got->status == GPUSYNC_OK},
-                   {"i32", got->i32 == want.i32},
-                   {"u32", got->u32 == want.u32},
-                   {"i64", got->i64 == want.i64},
-                   {"u64", got->u64 == want.u64},
-                   {"f32", got->f32 == want.f32},
-                   {"f64", got->f64 == want.f64},
-                   {"inexact", fabsf(got->inexact - want.inexact) <= 1e-4F * want.inexact},
-                   {"any", got->any == any},
-                   {"all", got->all == all}};
-    for (size_t i = 0; i < COUNT_OF(results); i++)
-        if (!results[i].right)
-            ck_abort_msg("%sround %u over %u inputs from %u on: %s is wrong", part, round, count,
-                         writers[0], results[i].name);
 }

@@ -46,6 +46,8 @@ __attribute__((format(printf, 4, 5))) void add_row(TCase *tests, const TTest *te
 
 /* Names the part of a test that follows, for its failures and its skips. */
 __attribute__((format(printf, 1, 2))) void begin_part(const char *format, ...);
+/* That name and ": ", or nothing. */
+const char *current_part(void);
 
 /* Check has no skips, so the harness prints and counts them. SKIP_IF leaves a test that has not
  * made anything yet; skip_part_if() returns whether to leave out the part that has just begun. */

@@ -14,6 +14,7 @@ test_table = {
   'executor': {'suite': 'program', 'kernels': ['coop'], 'devices': ['cpu32']},
   'lsa': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
   'lsa_processes': {'suite': 'lsa', 'kernels': ['lsa']},
+  'lsa_teams': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
   'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
   'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': true},
   'schedules': {'suite': 'schedules', 'kernels': scenario_kernels, 'devices': ['cpu32']},

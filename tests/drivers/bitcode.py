@@ -100,6 +100,15 @@ class Bitcode(unittest.TestCase):
             called |= set(re.findall(r"\bcall .*@(gpusync_\w+)\(", text))
         self.assertEqual(self.declared - called, set())
 
+    def test_headers_never_expand_the_macro_that_hipcc_7_deprecates(self):
+        source = """#undef __AMDGCN_WAVEFRONT_SIZE
+            #define __AMDGCN_WAVEFRONT_SIZE 64
+            #pragma clang deprecated(__AMDGCN_WAVEFRONT_SIZE)
+            #include <gpusync/device.h>"""
+        flags = ["-fsyntax-only", "-Werror=deprecated-pragma", f"-I{SOURCE}/include", "-xc", "-"]
+        for target in BUILT_BY:
+            subprocess.run([*clang_for(target), *flags], input=source, text=True, check=True)
+
     def test_newer_compilers_link_it(self):
         for target, oldest in BUILT_BY.items():
             for clang in CLANGS[CLANGS.index(oldest):]:

@@ -27,10 +27,17 @@
 #define GPUSYNC_ARCH_GRID_MEDIUM 256U
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) ((blocks) <= GPUSYNC_ARCH_GRID_SMALL ? 0U : 512U)
 
+/* Old compilers do not name the family. Only they may see the width's macro: hipcc 7 warns of it
+ * even behind a false &&. */
+#if __clang_major__ < 17
+#if __AMDGCN_WAVEFRONT_SIZE == 32
+#define GPUSYNC_PRIV_AMD_OLD_RDNA
+#endif
+#endif
+
 #if defined(__GFX12__)
 #define GPUSYNC_PRIV_AMD_DRAIN "s_wait_storecnt 0x0"
-#elif defined(__GFX10__) || defined(__GFX11__) || \
-    (__clang_major__ < 17 && __AMDGCN_WAVEFRONT_SIZE == 32)
+#elif defined(__GFX10__) || defined(__GFX11__) || defined(GPUSYNC_PRIV_AMD_OLD_RDNA)
 #define GPUSYNC_PRIV_AMD_DRAIN "s_waitcnt_vscnt null, 0x0"
 #else
 #define GPUSYNC_PRIV_AMD_DRAIN "s_waitcnt vmcnt(0)"

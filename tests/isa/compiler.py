@@ -32,3 +32,13 @@ def assemble(source, target, compiler, headers, work):
     output = work / "kernels.s"
     subprocess.run([*command, f"-I{headers}", HERE / source, "-o", output], check=True)
     return output.read_text()
+
+
+def assemble_linked(source, target, compiler, library, work):
+    """The assembly of AMD kernels that are linked with a bitcode library."""
+    env = {**os.environ, "CLANG": compiler, "GPUSYNC_INCLUDEDIR": HEADERS,
+           "GPUSYNC_BITCODEDIR": Path(library).parent}
+    subprocess.run([ROOT / "tools/gpusync-cc", "--bitcode", "--target", target,
+                    "-o", work / "linked", HERE / source, "-S", "-DWITH_BITCODE"],
+                   env=env, check=True)
+    return (work / "linked.hip").read_text()

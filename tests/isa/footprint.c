@@ -1,5 +1,9 @@
 /* Kernels as users write them, whose registers footprint.py counts. */
+#ifdef WITH_BITCODE
+#include <gpusync/abi.h>
+#else
 #include <gpusync/device.h>
+#endif
 
 struct arguments {
     gpusync_grid_view grid;
@@ -70,6 +74,50 @@ GPUSYNC_KERNEL(least_signal, struct arguments, arguments)
     LEAST_ROUNDS(gpusync_signal_wait(&signals, gpusync_block_rank(), GPUSYNC_GE, round,
                                      GPUSYNC_TIMEOUT_DEFAULT, NULL));
 }
+
+/* AMD's compilers move a local that stays in memory to LDS, with a copy for each of 1,024 threads.
+ * So there the other primitives are counted too. */
+#ifdef __AMDGCN__
+GRID_KERNEL(with_sum, float sum = 1;
+            LEAST_ROUNDS(gpusync_grid_reduce_f32(&grid, GPUSYNC_OP_SUM, &sum,
+                                                 GPUSYNC_ORDER_ACQ_REL) ||
+                         sum == 0))
+
+struct more_arguments {
+    gpusync_grid_view grid;
+    gpusync_lsa_view lsa;
+    gpusync_notifier_view notifier;
+    gpusync_world_view world;
+    float *data;
+    uint32_t rounds;
+};
+
+GPUSYNC_KERNEL(with_system, struct more_arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_team team;
+    gpusync_system_session system;
+    gpusync_team_lsa(&team, &arguments.lsa.window);
+    gpusync_system_open(&system, &arguments.grid, &arguments.lsa, &block, &team, 0);
+    LEAST_ROUNDS(gpusync_system_sync(&system));
+}
+
+GPUSYNC_KERNEL(with_notifier, struct more_arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_notifier_session notifier;
+    gpusync_notifier_open(&notifier, &arguments.notifier, &block, GPUSYNC_SCOPE_AGENT);
+    LEAST_ROUNDS(gpusync_notifier_sync(&notifier));
+}
+
+GPUSYNC_KERNEL(with_world, struct more_arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_world_session world;
+    gpusync_world_open(&world, &arguments.world, &block);
+    LEAST_ROUNDS(gpusync_world_sync(&world));
+}
+#endif
 
 #ifdef __NVCC__
 #include <cooperative_groups.h>

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Usage: footprint.py TARGET COMPILER
+"""Usage: footprint.py TARGET COMPILER [BITCODE]
 
 Counts what the kernels of footprint.c take from the machine. For NVIDIA, NVCC names an nvcc to
-assemble with.
+assemble with. For AMD, they are linked with BITCODE if that is given.
 """
 
 import os
@@ -12,9 +12,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compiler import HEADERS, HERE, assemble, kind_of
+from compiler import HEADERS, HERE, assemble, assemble_linked, kind_of
 
 LEAST = ["least_grid", "least_lsa", "least_signal"]
+OTHERS_ON_AMD = ["with_sum", "with_system", "with_notifier", "with_world"]
 FLOATS = [16, 40, 100]
 MOST_BEYOND_GRID_SYNC = 8
 LIMITS = {"registers": 32, "stack": 0, "spills": 0, "calls": 0, "shared bytes": 1024}
@@ -61,24 +62,32 @@ def nvidia(target, text, work):
     }
 
 
+def body_of(name, text):
+    return re.search(rf"(?ms)^{name}:.*?^\.Lfunc_end", text)[0]
+
+
 def amd(text):
     return {
-        re.search(r"\.symbol: +(\w+)\.kd", entry)[1]: {
+        name: {
             "registers": number(r"\.vgpr_count: +(\d+)", entry),
             "scalar registers": number(r"\.sgpr_count: +(\d+)", entry),
             "stack": number(r"\.private_segment_fixed_size: +(\d+)", entry),
             "spills": sum(map(int, re.findall(r"gpr_spill_count: +(\d+)", entry))),
-            "calls": text.count("s_swappc"),
+            "calls": body_of(name, text).count("s_swappc"),
             "shared bytes": number(r"\.group_segment_fixed_size: +(\d+)", entry),
         }
         for entry in re.split(r"^  - (?=\.)", text[text.index("amdhsa.kernels:"):], flags=re.M)[1:]
+        for name in re.findall(r"\.symbol: +(\w+)\.kd", entry)
     }
 
 
-def main(target, compiler):
+def main(target, compiler, bitcode=None):
     is_nvcc = kind_of(compiler) == "nvcc"
     with tempfile.TemporaryDirectory() as folder:
-        text = assemble("footprint.c", target, compiler, HEADERS, Path(folder))
+        if bitcode:
+            text = assemble_linked("footprint.c", target, compiler, bitcode, Path(folder))
+        else:
+            text = assemble("footprint.c", target, compiler, HEADERS, Path(folder))
         kernels = nvidia(target, text, Path(folder)) if target.startswith("sm_") else amd(text)
         if is_nvcc:
             check_other_builds(target, Path(folder))
@@ -86,6 +95,10 @@ def main(target, compiler):
         print(f"{target} {name}:", ", ".join(f"{count} {what}" for what, count in used.items()))
 
     limits = {name: LIMITS for name in LEAST}
+    # A linker may leave a call to a function that several others use, and then needs a stack.
+    counted = ["shared bytes"] if bitcode else ["shared bytes", "stack", "calls"]
+    for name in OTHERS_ON_AMD if target.startswith("gfx") else []:
+        limits[name] = {what: LIMITS[what] for what in counted}
     for floats in FLOATS if is_nvcc else []:
         most = kernels[f"vendors_{floats}"]["registers"] + MOST_BEYOND_GRID_SYNC
         limits[f"ours_{floats}"] = {**LIMITS, "registers": most}

@@ -27,3 +27,12 @@ foreach name, arguments : isa_cases
     test('footprint-' + name, footprint, args: arguments, kwargs: isa_settings)
   endif
 endforeach
+foreach target, library : bitcode_files
+  if target in amd_inspected
+    test(f'footprint-@target@-bitcode', footprint, args: [target, clangs[-1].full_path(), library], kwargs: isa_settings)
+  endif
+endforeach
+# The only wave of 32 that the oldest hipcc knows.
+if have_hip
+  test('footprint-gfx1030-hipcc', footprint, args: ['gfx1030', hipcc.full_path()], kwargs: isa_settings)
+endif

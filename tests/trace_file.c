@@ -9,33 +9,11 @@
 #include "grids.h"
 #include "ranks.h"
 #include "trace/trace.h"
+#include "trace_folder.h"
 
 const char image_name[] = "barrier";
 
-static char folder[] = "/dev/shm/gpusync-test-XXXXXX";
 static gpusync_grid *grid;
-
-static void trace_into_new_folder(void)
-{
-    ck_assert_ptr_nonnull(mkdtemp(folder));
-    setenv("GPUSYNC_TRACE", folder, 1);
-}
-
-/* Runs the command, with the folder in $d. */
-static const char *shell(const char *command, int wanted)
-{
-    static char output[3000];
-    char line[4096];
-    snprintf(line, sizeof line, "d='%s' trace='%s' fixtures='%s'; { %s; } 2>&1", folder,
-             TRACE_COMMAND, FIXTURE_DIR, command);
-    FILE *pipe = popen(line, "re"); /* NOLINT(cert-env33-c): a user runs it from a shell too */
-    ck_assert_ptr_nonnull(pipe);
-    output[fread(output, 1, sizeof output - 1, pipe)] = '\0';
-    const int status = pclose(pipe);
-    ck_assert_msg(WIFEXITED(status) && WEXITSTATUS(status) == wanted, "%s gave %#x:\n%s", command,
-                  (unsigned)status, output);
-    return output;
-}
 
 static void hang(void)
 {
@@ -187,165 +165,6 @@ START_TEST(bad_files_are_refused)
 }
 END_TEST
 
-/* What follows plays a newer writer, which puts waits of a kind that we lack into a live trace. */
-#define NEWER_KIND 200
-
-/* Its own mapping of the context's trace, which has one object: the grid barrier. */
-static gpusync_priv_trace *trace;
-static gpusync_control *control;
-
-struct newer_wait {
-    uint32_t state;
-    uint32_t status;
-    uint32_t block;
-};
-
-struct form {
-    void *(*place)(size_t nth);
-    void (*write)(void *place, struct newer_wait wait);
-};
-
-static void *nth_record(size_t nth)
-{
-    return &trace->records[nth];
-}
-
-static void *nth_note(size_t nth)
-{
-    return (void *)trace_place(trace, GPUSYNC_PRIV_RECORDS + nth);
-}
-
-static void write_record(void *place, struct newer_wait wait)
-{
-    *(gpusync_priv_record *)place = (gpusync_priv_record){.sequence = 2,
-                                                          .state = wait.state,
-                                                          .status = wait.status,
-                                                          .waited_ns = 1500 * MS,
-                                                          .object = control->id,
-                                                          .kind = NEWER_KIND,
-                                                          .index = 7,
-                                                          .block = wait.block,
-                                                          .grid = 8 | 1ULL << 32 | 1ULL << 48,
-                                                          .expected = 5,
-                                                          .seen = 3};
-}
-
-/* The census is what a barrier's wait left there before. */
-static void write_note(void *place, struct newer_wait wait)
-{
-    *(gpusync_priv_note *)place =
-        (gpusync_priv_note){.version = 2,
-                            .is_note = 1,
-                            .outcome = 1500 * MS | wait.status << 4 | wait.state,
-                            .object = control->id,
-                            .kind = NEWER_KIND,
-                            .index = 7,
-                            .block = {wait.block},
-                            .grid = {8, 1, 1},
-                            .expected = 5,
-                            .seen = 3,
-                            .participants = 9,
-                            .missing = 9,
-                            .edge_count = 1,
-                            .edges = {GPUSYNC_PRIV_ABSENT}};
-}
-
-static const struct form as_record = {nth_record, write_record};
-static const struct form as_note = {nth_note, write_note};
-
-#define NEWER_SENTENCE(block, outcome)                              \
-    "a wait of unknown kind 200 in block (" #block ",0,0) " outcome \
-    " 1.5 s (index 7, expected 5, seen 3); a newer libgpusync can say more"
-#define NEWER_LINE(block, outcome) "grid barrier \"halo\": " NEWER_SENTENCE(block, outcome) "\n"
-
-static void open_shared_trace(void)
-{
-    struct stat file;
-    trace_into_new_folder();
-    open_device((gpusync_context_options){0});
-    OK(gpusync_grid_create(context, 8, OPTIONS(.name = "halo"), &grid));
-    const int fd = open(gpusync_report_trace_path(context), O_RDWR | O_CLOEXEC);
-    ck_assert(fd >= 0 && fstat(fd, &file) == 0);
-    trace = mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    ck_assert_ptr_ne(trace, MAP_FAILED);
-    close(fd);
-    control = trace_control(trace, 0);
-}
-
-static void close_shared_trace(void)
-{
-    munmap(trace, trace_size(trace->controls, trace->notes));
-    gpusync_grid_destroy(grid);
-    close_device();
-    shell("rm -r $d", 0);
-}
-
-/* Checks the live report, and the file's after the line that names the process. */
-static void expect_lines(const char *lines)
-{
-    ck_assert_str_eq(report(GPUSYNC_REPORT_HISTORY), lines);
-    ck_assert_str_eq(shell("\"$trace\" --history $d/* | tail -n +2", 0), lines);
-}
-
-static void expect_plain_sentence(struct form form)
-{
-    open_shared_trace();
-    form.write(form.place(0), (struct newer_wait){GPUSYNC_PRIV_RECORD_WAITING, .block = 2});
-    expect_lines(NEWER_LINE(2, "waiting for"));
-
-    const char *json = shell("\"$trace\" --json $d/*", 0);
-    ck_assert_str_eq(report(GPUSYNC_REPORT_JSON), json);
-    CONTAINS(json, "\"kind\": \"unknown\", \"state\": \"waiting\"");
-    CONTAINS(json, "\"participants\": 0, \"missing\": 0");
-    CONTAINS(json, "\"missing_ranges\": [], \"text\": \"grid barrier \\\"halo\\\": " NEWER_SENTENCE(
-                       2, "waiting for") "\"}");
-    close_shared_trace();
-}
-
-START_TEST(record_of_unknown_kind_gets_a_plain_sentence)
-{
-    expect_plain_sentence(as_record);
-}
-END_TEST
-
-START_TEST(note_of_unknown_kind_gets_a_plain_sentence)
-{
-    expect_plain_sentence(as_note);
-}
-END_TEST
-
-static void expect_each_shown(struct form form)
-{
-    const struct newer_wait waiting = {GPUSYNC_PRIV_RECORD_WAITING, .block = 2};
-    const struct newer_wait timed_out = {GPUSYNC_PRIV_RECORD_FAILED, GPUSYNC_TIMEOUT, .block = 4};
-    open_shared_trace();
-    form.write(form.place(0), waiting);
-    form.write(form.place(1), waiting);
-    form.write(form.place(2), timed_out);
-#define ALL_THREE \
-    NEWER_LINE(2, "waiting for") NEWER_LINE(2, "waiting for") NEWER_LINE(4, "timed out after")
-    expect_lines(ALL_THREE);
-
-    /* A first fault hides the failed waits of a grid barrier, but not these. */
-    form.write(&control->fault, timed_out);
-    control->status = GPUSYNC_TIMEOUT;
-    expect_lines(NEWER_LINE(4, "timed out after") ALL_THREE);
-    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, NEWER_SENTENCE(4, "timed out after"));
-    close_shared_trace();
-}
-
-START_TEST(records_of_unknown_kind_are_neither_merged_nor_hidden)
-{
-    expect_each_shown(as_record);
-}
-END_TEST
-
-START_TEST(notes_of_unknown_kind_are_neither_merged_nor_hidden)
-{
-    expect_each_shown(as_note);
-}
-END_TEST
-
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("trace file");
@@ -356,9 +175,5 @@ Suite *make_suite(void)
     tcase_add_test(bare, file_avoids_a_planted_link_and_goes_after_a_clean_run);
     tcase_add_test(bare, each_format_reads_whole);
     tcase_add_test(bare, bad_files_are_refused);
-    tcase_add_test(bare, record_of_unknown_kind_gets_a_plain_sentence);
-    tcase_add_test(bare, note_of_unknown_kind_gets_a_plain_sentence);
-    tcase_add_test(bare, records_of_unknown_kind_are_neither_merged_nor_hidden);
-    tcase_add_test(bare, notes_of_unknown_kind_are_neither_merged_nor_hidden);
     return suite;
 }

@@ -13,8 +13,11 @@ static bool print_context(const gpusync_context *context, uint32_t flags, struct
                             .flags = flags,
                             .entries = entries,
                             .capacity = COUNT_OF(entries)};
+    const int saved = errno;
     gpusync_report_print(&report, text);
-    return gpusync_text_finish(text);
+    const bool written = gpusync_text_finish(text);
+    errno = saved;
+    return written;
 }
 
 size_t gpusync_report_format(const gpusync_context *context, uint32_t flags, char *buffer,
@@ -29,11 +32,8 @@ gpusync_status gpusync_report_write(const gpusync_context *context, uint32_t fla
 {
     if (!context || fd < 0 || !knows_flags(flags))
         return GPUSYNC_MISUSE;
-    const int saved = errno;
     struct text text = {.fd = fd};
-    const bool written = print_context(context, flags, &text);
-    errno = saved;
-    return written ? GPUSYNC_OK : GPUSYNC_SYSTEM_ERROR;
+    return print_context(context, flags, &text) ? GPUSYNC_OK : GPUSYNC_SYSTEM_ERROR;
 }
 
 const char *gpusync_report_trace_path(const gpusync_context *context)

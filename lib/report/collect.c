@@ -44,8 +44,9 @@ static void keep(struct report *report, struct entry entry)
 }
 
 static void add(struct report *report, size_t source, const gpusync_control *control,
-                const void *place, const struct merge_rule *rule, const gpusync_priv_record *record)
+                const void *place, const struct merge_rule *rule, const struct snapshot *wait)
 {
+    const gpusync_priv_record *record = &wait->record;
     const enum urgency urgency = urgency_of(record);
     const bool still_waits = urgency == URGENCY_IDLE || urgency == URGENCY_WAITING;
     struct entry entry = {.control = control,
@@ -56,12 +57,13 @@ static void add(struct report *report, size_t source, const gpusync_control *con
                           .rank = (uint32_t)control->world_rank,
                           .waited_ms = (uint32_t)(record->waited_ns / GPUSYNC_PRIV_MS),
                           .waiters = rule->counts_waiters && still_waits,
-                          .urgency = urgency};
+                          .urgency = urgency,
+                          .is_torn = wait->is_torn};
     for (size_t i = 0; i < report->count && !rule->across_ranks; i++) {
         struct entry *same = &report->entries[i];
         if (same->key == entry.key) {
             entry.waiters = same->waiters += entry.waiters;
-            if (matters_more(&entry, same))
+            if (says_more(&entry, same))
                 *same = entry;
             return;
         }
@@ -96,7 +98,7 @@ static void collect_faults(struct report *report, size_t source)
         const struct kind *kind = gpusync_kind_decode(&fault);
         /* A kernel of another layout can say that much, but can write no fault. */
         if (fault.record.state != GPUSYNC_PRIV_RECORD_EMPTY || load_word(&control->foreign_layout))
-            add(report, source, control, &control->fault, kind->merge, &fault.record);
+            add(report, source, control, &control->fault, kind->merge, &fault);
     }
 }
 
@@ -110,7 +112,7 @@ static void collect_places(struct report *report, size_t source)
             continue;
         const struct kind *kind = gpusync_kind_decode(&wait);
         if (is_wanted(report, control, kind, &wait.record))
-            add(report, source, control, trace_place(trace, i), kind->merge, &wait.record);
+            add(report, source, control, trace_place(trace, i), kind->merge, &wait);
     }
 }
 

@@ -32,8 +32,15 @@ struct entry {
     uint32_t rank;
     uint32_t waited_ms;
     uint32_t waiters; /* that are still waiting, if its kind counts them */
-    enum urgency urgency;
+    enum urgency urgency : 8;
+    bool is_torn;
 };
+
+/* Which of two entries with one key stands for both. */
+static inline bool says_more(const struct entry *a, const struct entry *b)
+{
+    return a->is_torn != b->is_torn ? b->is_torn : a->waited_ms > b->waited_ms;
+}
 
 struct report {
     const struct source *sources;

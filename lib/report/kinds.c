@@ -221,10 +221,17 @@ static void put_host_signal(const struct finding *finding, struct text *text)
     put_need(finding, text, "signal");
 }
 
+enum answer {
+    NO,
+    YES,
+    CANNOT_TELL
+};
+
 /* Whether another node's proxy for this barrier is at @p stage of the same round. One that waits
  * for its GPU counts only while its process lives: otherwise that node is dead, and not behind. */
-static bool other_proxy_is_at(const struct finding *finding, uint64_t stage)
+static enum answer other_proxy_is_at(const struct finding *finding, uint64_t stage)
 {
+    enum answer answer = NO;
     for (size_t i = 0; i < finding->report->count; i++) {
         const struct entry *entry = &finding->report->entries[i];
         struct snapshot snapshot;
@@ -232,15 +239,17 @@ static bool other_proxy_is_at(const struct finding *finding, uint64_t stage)
         const gpusync_priv_record *other = &snapshot.record;
         const bool must_be_alive =
             stage == GPUSYNC_PRIV_STAGE_GPU && other->state != GPUSYNC_PRIV_RECORD_FAILED;
-        if (must_be_alive && !finding->report->sources[entry->source].running)
+        if (snapshot.is_torn)
+            answer = CANNOT_TELL;
+        if (snapshot.is_torn || (must_be_alive && !finding->report->sources[entry->source].running))
             continue;
         const bool is_other_proxy =
             entry->control != finding->control && other->kind == finding->record->kind &&
             strncmp(entry->control->name, finding->control->name, sizeof entry->control->name) == 0;
         if (is_other_proxy && other->index == finding->record->index && other->detail == stage)
-            return true;
+            return YES;
     }
-    return false;
+    return answer;
 }
 
 static void put_proxy(const struct finding *finding, struct text *text)
@@ -258,11 +267,11 @@ static void put_proxy(const struct finding *finding, struct text *text)
     put(text, " is %s, ", NAME(stages, record->detail));
     gpusync_put_outcome(text, record);
     if (record->detail == GPUSYNC_PRIV_STAGE_GPU &&
-        other_proxy_is_at(finding, GPUSYNC_PRIV_STAGE_NETWORK))
+        other_proxy_is_at(finding, GPUSYNC_PRIV_STAGE_NETWORK) == YES)
         put(text, first == last ? "; rank %u has not arrived" : "; this node has not arrived",
             first);
     else if (record->detail == GPUSYNC_PRIV_STAGE_NETWORK && finding->report->source_count > 1 &&
-             !other_proxy_is_at(finding, GPUSYNC_PRIV_STAGE_GPU))
+             other_proxy_is_at(finding, GPUSYNC_PRIV_STAGE_GPU) == NO)
         put(text, "; no live GPU in these traces is behind, so suspect a node or the network");
 }
 
@@ -297,6 +306,13 @@ static void put_unknown(const struct finding *finding, struct text *text)
     put_waiting_block(finding, text);
     put(text, " (index %u, expected %u, seen %u); a newer libgpusync can say more", record->index,
         record->expected, record->seen);
+}
+
+static void put_torn(const struct finding *finding, struct text *text)
+{
+    put(text, ": ");
+    gpusync_put_outcome(text, finding->record);
+    put(text, "; the rest of its record was being written, and cannot be read");
 }
 
 // clang-format off
@@ -348,6 +364,16 @@ const struct kind *gpusync_kind_decode(struct snapshot *snapshot)
     if (snapshot->note.is_note && kind->add_from_note)
         kind->add_from_note(&snapshot->note, &snapshot->record);
     return kind;
+}
+
+const struct kind *gpusync_kind_of_torn(struct snapshot *snapshot)
+{
+    static const struct kind torn = {"unknown", put_torn, &gpusync_merge_never,
+                                     .failures = EACH_FAILURE};
+    gpusync_priv_record *record = &snapshot->record;
+    *record = (gpusync_priv_record){
+        .state = record->state, .status = record->status, .waited_ns = record->waited_ns};
+    return &torn;
 }
 
 const char *gpusync_type_name(const gpusync_control *control)

@@ -26,6 +26,9 @@ struct kind {
  * gets the kind that is called "unknown". */
 const struct kind *gpusync_kind_decode(struct snapshot *snapshot);
 
+/* The kind of a torn snapshot, whose record it empties of all but the outcome. */
+const struct kind *gpusync_kind_of_torn(struct snapshot *snapshot);
+
 const char *gpusync_type_name(const gpusync_control *control);
 
 #endif

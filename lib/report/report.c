@@ -1,6 +1,7 @@
 /* Printing a report, as text or as JSON. */
 #include "report/report.h"
 
+#include "base/clock.h"
 #include "report/collect.h"
 #include "report/kinds.h"
 #include "report/phrases.h"
@@ -24,7 +25,7 @@ static void put_sentence(const struct finding *finding, const struct kind *kind,
     if (is_in_array)
         put(text, "[%u]", (record->address - load_word(&control->address)) / stride);
 
-    if (record->state == GPUSYNC_PRIV_RECORD_EMPTY)
+    if (record->state == GPUSYNC_PRIV_RECORD_EMPTY && load_word(&control->foreign_layout))
         put(text,
             ": a kernel was built for layout %u, but its view is from another; this library has "
             "layout %u",
@@ -85,7 +86,7 @@ static const struct entry *longest_of_finding(const struct report *report, size_
         const struct entry *entry = &report->entries[i];
         if (entry->key == longest->key && i < at)
             return NULL;
-        if (entry->key == longest->key && entry->waited_ms > longest->waited_ms)
+        if (entry->key == longest->key && says_more(entry, longest))
             longest = entry;
     }
     return longest;
@@ -105,15 +106,27 @@ static void print_sources(const struct report *report, struct text *text)
     }
 }
 
+/* A file's copy cannot change, but a live place can become whole. The findings share the pauses. */
+static const struct kind *read_patiently(const struct report *report, const struct entry *entry,
+                                         int *pauses, struct snapshot *wait)
+{
+    gpusync_trace_read(entry->place, wait);
+    for (; wait->is_torn && !report->from_files && *pauses < MOST_WRITER_PAUSES; ++*pauses) {
+        sleep_ns(WRITER_PAUSE_NS);
+        gpusync_trace_read(entry->place, wait);
+    }
+    return wait->is_torn ? gpusync_kind_of_torn(wait) : gpusync_kind_decode(wait);
+}
+
 static void print_findings(const struct report *report, struct text *text)
 {
+    int pauses = 0;
     for (size_t i = 0; i < report->count; i++) {
         const struct entry *entry = longest_of_finding(report, i);
         if (!entry)
             continue;
         struct snapshot wait;
-        gpusync_trace_read(entry->place, &wait);
-        const struct kind *kind = gpusync_kind_decode(&wait);
+        const struct kind *kind = read_patiently(report, entry, &pauses, &wait);
         const struct finding finding = {
             .report = report,
             .kind_name = kind->name,

@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "trace/read.h"
 
 /* O_EXCL refuses whatever is there, a planted link included, so the next name is tried. */
 static gpusync_status create_new(struct trace *trace, const char *folder)
@@ -84,19 +85,21 @@ gpusync_status gpusync_trace_check(const void *bytes, size_t size)
 
 /* A running process may have changed a place while it was read. The file is not mapped, since
  * truncating it would then kill the reader. */
-static void reread_if_torn(const struct file *file, const void *place)
+static void reread_if_torn(const struct file *file, const void *place, int *pauses)
 {
     const off_t offset = (const char *)place - file->bytes;
-    for (int tries = 0; tries < 20; tries++) {
+    uint64_t *copy = (uint64_t *)(void *)(file->bytes + offset);
+    for (int tries = 0; tries < MOST_TRIES || *pauses < MOST_WRITER_PAUSES; tries++) {
         uint64_t version = 0;
         if (pread(file->fd, &version, sizeof version, offset) != sizeof version ||
-            (version == *(const uint64_t *)place && version % 2 == 0))
+            (version == *copy && version % 2 == 0))
             return;
-        if (version % 2)
-            sleep_ns(200 * NS_PER_US);
-        if (pread(file->fd, file->bytes + offset, sizeof(gpusync_priv_record), offset) < 0)
-            return;
+        if (tries > 0 && (*pauses)++ < MOST_WRITER_PAUSES)
+            sleep_ns(WRITER_PAUSE_NS);
+        if (pread(file->fd, copy, sizeof(gpusync_priv_record), offset) < 0)
+            break;
     }
+    *copy |= 1; /* so that it reads as torn */
 }
 
 gpusync_status gpusync_trace_file_load(const char *path, struct source *source)
@@ -106,13 +109,14 @@ gpusync_status gpusync_trace_file_load(const char *path, struct source *source)
     const gpusync_status status = gpusync_trace_check(file.bytes, file.size);
     if (!status) {
         gpusync_priv_trace *trace = (gpusync_priv_trace *)(void *)file.bytes;
+        int pauses = 0; /* which the places share */
         *source =
             (struct source){.trace = trace, .running = flock(file.fd, LOCK_SH | LOCK_NB) != 0};
         for (size_t i = 0; source->running && i < trace_places(trace); i++)
-            reread_if_torn(&file, trace_place(trace, i));
+            reread_if_torn(&file, trace_place(trace, i), &pauses);
         for (uint64_t index = 0; source->running && index < trace->controls; index++)
             if (trace_control(trace, index)->status)
-                reread_if_torn(&file, &trace_control(trace, index)->fault);
+                reread_if_torn(&file, &trace_control(trace, index)->fault, &pauses);
         file.bytes = NULL;
     }
     gpusync_file_close(&file);

@@ -3,22 +3,20 @@
  * A place has one writer, which makes the first word odd, writes the rest, and makes the first word
  * even and new. So a copy is whole if that word was even, and the same before and after it.
  *
- * A writer that was killed leaves the word odd for ever. The last copy is then taken as it is:
- * each of its words is whole, and reports trust none of them. */
+ * A writer may be slow, stopped or killed, so the reader gives up and calls its copy torn. Each of
+ * its words is whole, but they may be of different moments. */
 #include "trace/read.h"
 
 #include "trace/note.h"
 
-#define MOST_TRIES 1000
-
 void gpusync_trace_read(const void *place, struct snapshot *snapshot)
 {
     const uint64_t *from = place;
-    bool is_whole = false;
-    for (int tries = 0; tries < MOST_TRIES && !is_whole; tries++) {
+    snapshot->is_torn = true;
+    for (int tries = 0; tries < MOST_TRIES && snapshot->is_torn; tries++) {
         for (size_t i = 0; i < PLACE_WORDS; i++)
             snapshot->words[i] = load_word(from + i);
-        is_whole = snapshot->words[0] % 2 == 0 && snapshot->words[0] == load_word(from);
+        snapshot->is_torn = snapshot->words[0] % 2 != 0 || snapshot->words[0] != load_word(from);
     }
     if (snapshot->note.is_note)
         gpusync_note_decode(&snapshot->note, &snapshot->record);

@@ -11,7 +11,14 @@ struct snapshot {
         gpusync_priv_note note; /* if its is_note says so */
     };
     gpusync_priv_record record; /* of a note, only what every kind of wait writes */
+    bool is_torn;
 };
+
+/* How often a reader tries a place at once, and how long it then waits for running writers: a large
+ * grid's census is slow. */
+#define MOST_TRIES 8
+#define WRITER_PAUSE_NS 250000
+#define MOST_WRITER_PAUSES 400
 
 /* Waits that have no place. */
 struct unlisted {

@@ -22,6 +22,7 @@ test_table = {
   'soak': {'suite': 'soak', 'kernels': scenario_kernels},
   'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': true},
   'trace_file': {'suite': 'trace', 'kernels': ['barrier', 'lsa']},
+  'trace_writers': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'wait': {'suite': 'trace', 'kernels': ['wait']},
 }
 

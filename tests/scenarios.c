@@ -17,6 +17,7 @@ static const struct {
 static gpusync_program *programs[PRIMITIVES];
 static struct exercise exercises[MOST_GRIDS];
 static void *streams[MOST_GRIDS];
+static uint32_t stream_count;
 static gpusync_grid *grids;
 static gpusync_notifier *notifier;
 static gpusync_signal *signals;
@@ -44,10 +45,12 @@ void open_scenarios(uint32_t blocks)
         programs[i] = program;
         program = NULL;
     }
-    for (int i = 0; i < MOST_GRIDS; i++) {
+    for (int i = 0; i < MOST_GRIDS; i++)
         exercises[i] = make_exercise(blocks * GROUP_BLOCK, 0);
+    /* HIP has four hardware queues. The null stream takes one, and the soak's hammer needs one. */
+    stream_count = gpusync_context_device(context)->backend == GPUSYNC_BACKEND_HIP ? 2 : MOST_GRIDS;
+    for (uint32_t i = 0; i < stream_count; i++)
         OK(gpusync_stream_create(context, &streams[i]));
-    }
     OK(gpusync_grid_create(context, blocks, OPTIONS(.timeout_ns = PATIENT_NS, .count = MOST_GRIDS),
                            &grids));
     OK(gpusync_notifier_create(context, blocks, patient, &notifier));
@@ -66,7 +69,7 @@ void close_scenarios(void)
     gpusync_signal_destroy(signals);
     gpusync_notifier_destroy(notifier);
     gpusync_grid_destroy(grids);
-    for (int i = 0; i < MOST_GRIDS; i++)
+    for (uint32_t i = 0; i < stream_count; i++)
         gpusync_stream_destroy(context, streams[i]);
     for (int i = 0; i < PRIMITIVES; i++)
         gpusync_program_destroy(programs[i]);
@@ -87,7 +90,7 @@ static struct drawn draw_launch(uint32_t grid, uint32_t blocks, struct limits li
     drawn.exercise.group = group_of_kind(kind == KIND_ACTIVE ? KIND_BLOCK : kind, &drawn.members);
     if (drawn.exercise.group.kind == KIND_BLOCK)
         drawn.shape.block[0] = drawn.members = 1 + draw(GROUP_BLOCK);
-    drawn.shape.stream = streams[grid];
+    drawn.shape.stream = streams[grid % stream_count];
     drawn.exercise.rounds = limits.rounds - draw(limits.rounds / 2);
     drawn.exercise.seed = 1 + draw(UINT32_MAX);
     drawn.exercise.late_every = limits.rounds / (1 + draw(10));

@@ -7,7 +7,8 @@
 
 struct arguments {
     gpusync_lsa_view barriers; /* an index for each block */
-    gpusync_window_view inputs;
+    gpusync_window_view shared;
+    const int64_t *inputs;
     int64_t *sums;
 };
 

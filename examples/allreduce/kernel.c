@@ -10,20 +10,24 @@ GPUSYNC_KERNEL(allreduce, struct arguments, arguments)
     gpusync_team team;
     gpusync_lsa_session barrier;
     gpusync_group_block(&block, scratch);
-    gpusync_team_lsa(&team, &arguments.inputs);
+    gpusync_team_lsa(&team, &arguments.shared);
     gpusync_lsa_open(&barrier, &arguments.barriers, &block, &team, gpusync_block_rank());
 
-    /* Every rank's input is ready. */
+    const uint32_t first = gpusync_block_rank() * gpusync_thread_count() + gpusync_thread_rank();
+    const uint32_t stride = gpusync_block_count() * gpusync_thread_count();
+    int64_t *own = (int64_t *)gpusync_window_peer(&arguments.shared, 0, &team, team.rank);
+    for (uint32_t i = first; i < ELEMENTS; i += stride)
+        own[i] = arguments.inputs[i];
+    /* Every rank's input is in its window. */
     if (gpusync_lsa_sync(&barrier, GPUSYNC_ORDER_ACQ_REL) != GPUSYNC_OK)
         return;
-    for (uint32_t i = gpusync_block_rank() * gpusync_thread_count() + gpusync_thread_rank();
-         i < ELEMENTS; i += gpusync_block_count() * gpusync_thread_count()) {
+    for (uint32_t i = first; i < ELEMENTS; i += stride) {
         int64_t sum = 0;
         for (int32_t peer = 0; peer < team.size; peer++)
-            sum += *(const int64_t *)gpusync_window_peer(&arguments.inputs, i * sizeof sum, &team,
+            sum += *(const int64_t *)gpusync_window_peer(&arguments.shared, i * sizeof sum, &team,
                                                          peer);
         arguments.sums[i] = sum;
     }
-    /* Everyone has finished reading, so the inputs may change once this kernel has ended. */
+    /* Everyone has finished reading, so the next kernel may write to the window. */
     gpusync_lsa_sync(&barrier, GPUSYNC_ORDER_ACQ_REL);
 }

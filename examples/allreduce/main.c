@@ -1,5 +1,6 @@
-/* A one-shot all-reduce: each rank reads its peers' inputs in place, between two LSA barriers. The
- * ranks are threads here, spread over the devices. Processes would call gpusync_domain_create(). */
+/* A one-shot all-reduce: each rank puts its input in a window and reads its peers', between two LSA
+ * barriers. The ranks are threads here, spread over the devices. Processes would call
+ * gpusync_domain_create(). */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,30 +41,38 @@ static void *run_rank(void *argument)
     struct rank *rank = argument;
     gpusync_context *context = rank->context;
     gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {BLOCKS}, .block = {128});
-    int64_t values[ELEMENTS];
+    int64_t values[ROUNDS][ELEMENTS];
+    int64_t(*inputs)[ELEMENTS] = NULL;
+    int64_t(*sums)[ELEMENTS] = NULL;
     struct arguments arguments;
     gpusync_lsa *barriers = NULL;
-    gpusync_window *inputs = NULL;
+    gpusync_window *shared = NULL;
+    for (int round = 0; round < ROUNDS; round++)
+        for (uint32_t i = 0; i < ELEMENTS; i++)
+            values[round][i] = input(rank->id, round, i);
+    /* Streams share hardware queues, so a copy could get stuck behind a rank that waits for this
+     * one. So there is none between the launches. */
+    must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, sizeof values, (void **)&inputs));
+    must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, sizeof values, (void **)&sums));
+    must(gpusync_memory_copy(context, inputs, values, sizeof values));
     must(gpusync_stream_create(context, &launch.stream));
-    must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, sizeof values,
-                              (void **)&arguments.sums));
     must(gpusync_lsa_create(rank->domain, BLOCKS, NULL, &barriers));
     must(gpusync_lsa_get_view(barriers, &arguments.barriers));
-    must(gpusync_window_create(rank->domain, sizeof values, &inputs));
-    must(gpusync_window_get_view(inputs, &arguments.inputs));
+    must(gpusync_window_create(rank->domain, sizeof *values, &shared));
+    must(gpusync_window_get_view(shared, &arguments.shared));
 
     for (int round = 0; round < ROUNDS; round++) {
-        for (uint32_t i = 0; i < ELEMENTS; i++)
-            values[i] = input(rank->id, round, i);
-        must(gpusync_memory_copy(context, gpusync_window_local(inputs), values, sizeof values));
+        arguments.inputs = inputs[round];
+        arguments.sums = sums[round];
         must(gpusync_launch(rank->kernel, &launch, &arguments, sizeof arguments));
-        must(gpusync_stream_wait(context, launch.stream));
-        must(gpusync_lsa_status(barriers));
-        must(gpusync_memory_copy(context, values, arguments.sums, sizeof values));
-        for (uint32_t i = 0; i < ELEMENTS; i++)
-            rank->wrong += values[i] != input(0, round, i) * RANKS * (RANKS + 1) / 2;
     }
-    gpusync_window_destroy(inputs);
+    must(gpusync_stream_wait(context, launch.stream));
+    must(gpusync_lsa_status(barriers));
+    must(gpusync_memory_copy(context, values, sums, sizeof values));
+    for (int round = 0; round < ROUNDS; round++)
+        for (uint32_t i = 0; i < ELEMENTS; i++)
+            rank->wrong += values[round][i] != input(0, round, i) * RANKS * (RANKS + 1) / 2;
+    gpusync_window_destroy(shared);
     gpusync_lsa_destroy(barriers);
     gpusync_stream_destroy(context, launch.stream);
     return NULL;

@@ -26,6 +26,7 @@ lib_sources = files(
   'report/report.c',
   'context/context.c',
   'context/create.c',
+  'context/import.c',
   'context/launch.c',
   'context/memory.c',
   'context/program.c',
@@ -51,7 +52,7 @@ if have_cuda
   lib_args += ['-DGPUSYNC_HAVE_CUDA', cuda_include]
 endif
 if have_hip
-  lib_sources += files('backend/hip.c', 'backend/hip_runtime.c')
+  lib_sources += files('backend/hip.c', 'backend/hip_memory.c', 'backend/hip_runtime.c')
   lib_args += ['-DGPUSYNC_HAVE_HIP', hip_include]
 endif
 

@@ -121,6 +121,74 @@ START_TEST(slices_are_bound_after_capture_in_one_exchange)
 }
 END_TEST
 
+#define BUFFER_BYTES (4 << 20) /* so large that no driver puts two in one block */
+
+static gpusync_status bind_buffer(void *buffer, gpusync_window **window)
+{
+    OK(gpusync_window_register(own.domains[0], buffer, BUFFER_BYTES, window));
+    OK(gpusync_window_get_view(*window, &own.views[0].window));
+    return gpusync_window_bind(own.domains[0], window, 1);
+}
+
+/* Rank 1 frees its buffer and makes another, most likely at the same address. The others keep their
+ * mappings of the old one, and if @p holds_on, also their windows. */
+static void replace_buffer(struct peer *peer, bool holds_on)
+{
+    open_device((gpusync_context_options){0});
+    join(peer);
+    void *buffer = zeros(GPUSYNC_MEMORY_FINE_GRAINED, BUFFER_BYTES);
+    gpusync_window *window = NULL;
+    OK(bind_buffer(buffer, &window));
+    for (int pass = 0; pass < 3; pass++) {
+        gpusync_window *held = holds_on && peer->rank != 1 ? window : NULL;
+        exchange(5);
+        meet_peers(peer);
+        gpusync_window_destroy(held ? NULL : window);
+        if (peer->rank == 1) {
+            OK(gpusync_memory_free(context, buffer));
+            OK(gpusync_context_trim(context));
+            buffer = zeros(GPUSYNC_MEMORY_FINE_GRAINED, BUFFER_BYTES);
+        }
+        const gpusync_status status = bind_buffer(buffer, &window);
+        gpusync_window_destroy(held);
+        /* A runtime may be unable to map both at once. */
+        if (holds_on && status) {
+            FAILS(status, held ? GPUSYNC_MISUSE : GPUSYNC_PEER_FAILED,
+                  held ? "destroy that window first" : "failed while opening");
+            OK(gpusync_window_bind(own.domains[0], &window, 1));
+        } else {
+            OK(status);
+        }
+    }
+    exchange(5);
+    meet_peers(peer);
+    gpusync_window_destroy(window);
+    close_ranks(&own);
+    close_device();
+}
+
+static void replace_released_buffer(struct peer *peer)
+{
+    replace_buffer(peer, false);
+}
+
+static void replace_held_buffer(struct peer *peer)
+{
+    replace_buffer(peer, true);
+}
+
+START_TEST(new_buffer_at_an_old_address_is_the_one_that_peers_use)
+{
+    on_processes(2, replace_released_buffer, NO_VICTIM);
+}
+END_TEST
+
+START_TEST(buffer_that_replaces_an_open_one_is_used_or_refused)
+{
+    on_processes(2, replace_held_buffer, NO_VICTIM);
+}
+END_TEST
+
 /* Rank 1 makes each mistake. Every rank must fail, and the domain must stay usable. */
 static void make_mistakes(struct peer *peer)
 {
@@ -203,6 +271,13 @@ static int echo_changed(void *user, const void *send, void *receive, size_t size
     return 0;
 }
 
+static int echo_as_release_1_0(void *user, const void *send, void *receive, size_t size)
+{
+    echo_changed(user, send, receive, size);
+    memcpy((char *)receive + size + MAGIC_BYTE, "VSPG", sizeof(uint32_t));
+    return 0;
+}
+
 START_TEST(ranks_of_another_version_or_count_are_refused)
 {
     size_t changed = LAYOUT_BYTE;
@@ -216,6 +291,9 @@ START_TEST(ranks_of_another_version_or_count_are_refused)
           "calls itself rank 1 of 514");
     changed = MAGIC_BYTE;
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_BAD_FORMAT, "foreign");
+    options.allgather = echo_as_release_1_0;
+    FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_MISMATCH,
+          "rank 1 runs libgpusync 1.0");
     options.rank = 2;
     FAILS(gpusync_domain_create(context, &options, &domain), GPUSYNC_MISUSE,
           "rank 2 is out of range");
@@ -265,6 +343,8 @@ Suite *make_suite(void)
     tcase_add_test(bare, local_rank_that_has_left_is_named);
     tcase_add_test(bare, ranks_join_slowly_lose_one_and_rebuild);
     tcase_add_test(bare, slices_are_bound_after_capture_in_one_exchange);
+    tcase_add_test(bare, new_buffer_at_an_old_address_is_the_one_that_peers_use);
+    tcase_add_test(bare, buffer_that_replaces_an_open_one_is_used_or_refused);
     tcase_add_test(bare, one_ranks_mistake_fails_every_rank);
     return suite;
 }

@@ -14,11 +14,13 @@ typedef struct gpusync_lsa gpusync_lsa;
  * is out of range. */
 GPUSYNC_API size_t gpusync_lsa_state_size(int32_t ranks, uint32_t indices);
 
-/** Makes a set of @p indices independent barriers. Collective. */
+/** Makes a set of @p indices independent barriers. Collective. Blocks as gpusync_window_bind()
+ * does. */
 GPUSYNC_API gpusync_status gpusync_lsa_create(gpusync_domain *domain, uint32_t indices,
                                               const gpusync_options *options, gpusync_lsa **lsa);
 
-/** Makes the set at the start of a bound @p window of fine-grained memory.
+/** Makes the set at the start of a bound @p window of fine-grained memory. Among several ranks,
+ * memory that is known to be coarse-grained is GPUSYNC_MISUSE.
  * Neither this nor its reset is collective: each clears this rank's copy, and the caller makes sure
  * that every rank has done so before any launches. */
 GPUSYNC_API gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,

@@ -16,7 +16,8 @@ GPUSYNC_API gpusync_status gpusync_notifier_create(gpusync_context *context, uin
                                                    const gpusync_options *options,
                                                    gpusync_notifier **notifier);
 
-/** Makes one of up to system scope among the ranks of @p domain. Collective. */
+/** Makes one of up to system scope among the ranks of @p domain. Collective. Blocks as
+ * gpusync_window_bind() does. */
 GPUSYNC_API gpusync_status gpusync_notifier_create_system(gpusync_domain *domain,
                                                           uint32_t max_blocks,
                                                           const gpusync_options *options,

@@ -9,7 +9,8 @@ GPUSYNC_PRIV_BEGIN
 
 typedef struct gpusync_window gpusync_window;
 
-/** Allocates, zeroes and binds @p size bytes of fine-grained memory. Collective. */
+/** Allocates, zeroes and binds @p size bytes of fine-grained memory. Collective. Blocks as
+ * gpusync_window_bind() does. */
 GPUSYNC_API gpusync_status gpusync_window_create(gpusync_domain *domain, size_t size,
                                                  gpusync_window **window);
 
@@ -18,7 +19,8 @@ GPUSYNC_API gpusync_status gpusync_window_create(gpusync_domain *domain, size_t 
 GPUSYNC_API gpusync_status gpusync_window_register(gpusync_domain *domain, void *memory,
                                                    size_t size, gpusync_window **window);
 
-/** Binds @p count registered windows in one exchange, opening each allocation once. Collective. */
+/** Binds @p count registered windows in one exchange, opening each allocation once. Collective.
+ * Blocks only if it must first close the mapping of an allocation that a peer has freed. */
 GPUSYNC_API gpusync_status gpusync_window_bind(gpusync_domain *domain,
                                                gpusync_window *const *windows, size_t count);
 

@@ -32,6 +32,23 @@ struct ipc_handle {
     unsigned char bytes[IPC_HANDLE_SIZE];
 };
 
+/* An allocation, as it is offered to other processes. */
+struct exported {
+    uint64_t base; /* in the exporter's process */
+    uint64_t size;
+    uint64_t id; /* no other allocation of that process has had it; 0 if the vendor gives none */
+    struct ipc_handle handle;
+};
+
+#define UNKNOWN_KIND ((gpusync_memory_kind)MEMORY_KINDS)
+#define MEMORY_KINDS (GPUSYNC_MEMORY_HOST + 1)
+
+/* What is known to be wrong with memory that the device can reach. */
+struct shortcomings {
+    bool is_coarse;     /* no other agent sees its stores until the kernel has ended */
+    bool lacks_atomics; /* on the way to it */
+};
+
 struct backend {
     /* Loads the vendor's library. Having no device is an error. */
     gpusync_status (*count)(int32_t *count);
@@ -72,9 +89,19 @@ struct backend {
     gpusync_status (*link)(const struct device *device, const char *bus_id, bool in_process,
                            bool *atomics);
     /* Exports the allocation that holds @p memory. */
-    gpusync_status (*share)(void *memory, void **base, size_t *size, struct ipc_handle *handle);
+    gpusync_status (*share)(void *memory, struct exported *exported);
     gpusync_status (*open_shared)(const struct ipc_handle *handle, size_t size, void **base);
     void (*close_shared)(void *base, size_t size);
+
+    /* A back end that has none of these troubles leaves them NULL. */
+    struct shortcomings (*inspect)(const struct device *device, const void *memory,
+                                   gpusync_memory_kind kind);
+    /* A stream that does not share a hardware queue with the caller's. */
+    gpusync_status (*own_stream_create)(void **stream);
+    /* How many of the blocks that the occupancy query has promised really fit. The kernel's
+     * @p scalar_registers are 0 if unknown. */
+    uint32_t (*correct_capacity)(const struct device *device, uint32_t promised, uint32_t threads,
+                                 uint32_t scalar_registers);
 };
 
 extern const struct backend gpusync_cpu_backend;

@@ -93,7 +93,7 @@ void gpusync_cpu_free(gpusync_memory_kind kind, void *memory, size_t size)
     pthread_mutex_unlock(&segments_lock);
 }
 
-gpusync_status gpusync_cpu_share(void *memory, void **base, size_t *size, struct ipc_handle *handle)
+gpusync_status gpusync_cpu_share(void *memory, struct exported *exported)
 {
     struct stat status;
     pthread_mutex_lock(&segments_lock);
@@ -102,9 +102,9 @@ gpusync_status gpusync_cpu_share(void *memory, void **base, size_t *size, struct
     if (found) {
         const struct shared_file file = {
             .pid = getpid(), .fd = segment->fd, .inode = status.st_ino};
-        memcpy(handle, &file, sizeof file);
-        *base = segment->base;
-        *size = segment->size;
+        *exported = (struct exported){
+            .base = (uintptr_t)segment->base, .size = segment->size, .id = status.st_ino};
+        memcpy(&exported->handle, &file, sizeof file);
     }
     pthread_mutex_unlock(&segments_lock);
     return found ? GPUSYNC_OK

@@ -207,14 +207,17 @@ static gpusync_status cuda_link(const struct device *device, const char *bus_id,
                : gpusync_cuda_check(result, "cuCtxEnablePeerAccess");
 }
 
-static gpusync_status cuda_share(void *memory, void **base, size_t *size, struct ipc_handle *handle)
+static gpusync_status cuda_share(void *memory, struct exported *exported)
 {
-    CUdeviceptr address = 0;
-    CUipcMemHandle exported = {{0}};
-    TRY(CU(cuMemGetAddressRange, &address, size, (CUdeviceptr)memory));
-    TRY(CU(cuIpcGetMemHandle, &exported, address));
-    memcpy(handle, &exported, sizeof exported);
-    *base = (void *)address;
+    CUdeviceptr base = 0;
+    size_t size = 0;
+    unsigned long long id = 0;
+    CUipcMemHandle handle = {{0}};
+    TRY(CU(cuMemGetAddressRange, &base, &size, (CUdeviceptr)memory));
+    TRY(CU(cuIpcGetMemHandle, &handle, base));
+    TRY(CU(cuPointerGetAttribute, &id, CU_POINTER_ATTRIBUTE_BUFFER_ID, base));
+    *exported = (struct exported){.base = base, .size = size, .id = id};
+    memcpy(&exported->handle, &handle, sizeof handle);
     return GPUSYNC_OK;
 }
 

@@ -1,13 +1,8 @@
 /* The HIP back end. */
+#include "backend/hip_memory.h"
 #include "backend/hip_runtime.h"
 
-#include <string.h>
-
-_Static_assert(sizeof(hipIpcMemHandle_t) == sizeof(struct ipc_handle), "IPC handle size");
-
-/* Later than the oldest headers, so given by value. */
-#define WALL_CLOCK_RATE ((hipDeviceAttribute_t)(hipDeviceAttributeFineGrainSupport + 1))
-#define MALLOC_UNCACHED 3U
+#define GFX9_WIDTH 64U
 
 static gpusync_status hip_describe(int32_t ordinal, gpusync_device_info *info)
 {
@@ -18,20 +13,12 @@ static gpusync_status hip_describe(int32_t ordinal, gpusync_device_info *info)
                hipDeviceAttributeMultiprocessorCount, ordinal);
 }
 
-/* An attribute that older runtimes lack, in which case it is 0. */
-static int optional(const struct device *device, hipDeviceAttribute_t which)
-{
-    int value = 0;
-    return HIP_FAILS(hipDeviceGetAttribute, &value, which, device->info.device) || value < 0
-               ? 0
-               : value;
-}
-
 static gpusync_status hip_open(struct device *device)
 {
     device->vendor_library = gpusync_hip.library;
-    device->clock_khz = (uint64_t)optional(device, WALL_CLOCK_RATE);
-    device->host_atomics = optional(device, hipDeviceAttributeHostNativeAtomicSupported);
+    device->clock_khz = (uint64_t)gpusync_hip_attribute(device, WALL_CLOCK_RATE, 0);
+    device->host_atomics =
+        gpusync_hip_attribute(device, hipDeviceAttributeHostNativeAtomicSupported, 0);
     return GPUSYNC_OK;
 }
 
@@ -57,74 +44,6 @@ static void hip_leave(const struct entered *saved)
     HIP_FAILS(hipSetDevice, saved->device);
 }
 
-static gpusync_status alloc_kind(const struct device *device, gpusync_memory_kind kind, size_t size,
-                                 void **memory)
-{
-    switch (kind) {
-    case GPUSYNC_MEMORY_FINE_GRAINED:
-        return HIP(hipExtMallocWithFlags, memory, size, hipDeviceMallocFinegrained);
-    case GPUSYNC_MEMORY_UNCACHED:
-        if (gpusync_hip.version < VERSION(6, 0))
-            return FAIL(GPUSYNC_UNSUPPORTED, "uncached memory needs ROCm 6");
-        return HIP(hipExtMallocWithFlags, memory, size, MALLOC_UNCACHED);
-    case GPUSYNC_MEMORY_MANAGED:
-        /* Without support the runtime would quietly give pinned host memory. */
-        if (!optional(device, hipDeviceAttributeManagedMemory))
-            return FAIL(GPUSYNC_UNSUPPORTED, "the %s has no managed memory", device->info.name);
-        return HIP(hipMallocManaged, memory, size, hipMemAttachGlobal);
-    case GPUSYNC_MEMORY_PINNED:
-        return HIP(hipHostMalloc, memory, size,
-                   hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
-    default:
-        return HIP(hipMalloc, memory, size);
-    }
-}
-
-static gpusync_status hip_alloc(const struct device *device, gpusync_memory_kind kind, size_t size,
-                                void **memory)
-{
-    *memory = NULL;
-    gpusync_status status = alloc_kind(device, kind, size, memory);
-    if (!status && !*memory) /* some versions report a missing kind in this way */
-        status = FAIL(GPUSYNC_UNSUPPORTED, "the runtime gave no memory");
-    if (status && kind == GPUSYNC_MEMORY_FINE_GRAINED)
-        return FAIL(status, "%s; fine-grained memory needs XGMI or HSA_FORCE_FINE_GRAIN_PCIE=1",
-                    gpusync_error_message());
-    return status;
-}
-
-static void hip_free(gpusync_memory_kind kind, void *memory, size_t size)
-{
-    (void)size;
-    if (kind == GPUSYNC_MEMORY_PINNED)
-        HIP_FAILS(hipHostFree, memory);
-    else
-        HIP_FAILS(hipFree, memory);
-}
-
-static void hip_unmap_host(void *memory)
-{
-    HIP_FAILS(hipHostUnregister, memory);
-}
-
-static gpusync_status hip_map_host(void *memory, size_t size, void **on_device)
-{
-    TRY(HIP(hipHostRegister, memory, size, hipHostRegisterPortable | hipHostRegisterMapped));
-    const gpusync_status status = HIP(hipHostGetDevicePointer, on_device, memory, 0);
-    if (status)
-        hip_unmap_host(memory);
-    return status;
-}
-
-/* Registered host memory may have another address on the device. */
-static bool hip_can_reach(const void *memory)
-{
-    void *address = NULL;
-    return !HIP_FAILS(hipPointerGetAttribute, (void *)&address,
-                      HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, (void *)memory) &&
-           address == memory;
-}
-
 static gpusync_status hip_copy(void *to, const void *from, size_t size, void *stream)
 {
     return HIP(hipMemcpyAsync, to, from, size, hipMemcpyDefault, stream);
@@ -133,6 +52,16 @@ static gpusync_status hip_copy(void *to, const void *from, size_t size, void *st
 static gpusync_status hip_stream_create(void **stream)
 {
     return HIP(hipStreamCreateWithFlags, (hipStream_t *)stream, hipStreamNonBlocking);
+}
+
+/* The streams of one priority share four hardware queues, in which a copy would wait behind a
+ * caller's kernel. Each priority has four of its own. */
+static gpusync_status hip_own_stream_create(void **stream)
+{
+    if (!gpusync_hip.hipStreamCreateWithPriority)
+        return hip_stream_create(stream);
+    return HIP(hipStreamCreateWithPriority, (hipStream_t *)stream, hipStreamNonBlocking,
+               HIGH_PRIORITY);
 }
 
 static gpusync_status hip_stream_wait(const struct device *device, void *stream)
@@ -184,6 +113,23 @@ static gpusync_status hip_capacity(const struct device *device, void *function, 
     return GPUSYNC_OK;
 }
 
+/* On gfx9 the waves of a SIMD share 800 scalar registers. The occupancy query forgets the 16 that
+ * each wave has for the trap handler, and so can promise a wave too many. */
+static uint32_t hip_correct_capacity(const struct device *device, uint32_t promised,
+                                     uint32_t threads, uint32_t scalar_registers)
+{
+    const uint32_t simds = 4;
+    const uint32_t units = device->info.multiprocessors;
+    const uint32_t waves_per_block = (threads + GFX9_WIDTH - 1) / GFX9_WIDTH;
+    if (device->info.warp_width != GFX9_WIDTH)
+        return promised;
+    /* Assume the most that the promise allows: the query gives an eighth wave only up to 96. */
+    if (scalar_registers == 0)
+        scalar_registers = promised * waves_per_block > 7 * simds * units ? 96 : 112;
+    const uint32_t most = simds * (800 / (scalar_registers + 16)) / waves_per_block * units;
+    return promised < most ? promised : most;
+}
+
 static gpusync_status hip_launch(const struct device *device, void *function,
                                  const gpusync_launch_options *launch, const void *argument,
                                  size_t size)
@@ -230,29 +176,6 @@ static gpusync_status hip_link(const struct device *device, const char *bus_id, 
     return gpusync_hip_check(error, "hipDeviceEnablePeerAccess");
 }
 
-static gpusync_status hip_share(void *memory, void **base, size_t *size, struct ipc_handle *handle)
-{
-    hipIpcMemHandle_t exported = {{0}};
-    TRY(HIP(hipMemGetAddressRange, base, size, memory));
-    TRY(HIP(hipIpcGetMemHandle, &exported, *base));
-    memcpy(handle, &exported, sizeof exported);
-    return GPUSYNC_OK;
-}
-
-static gpusync_status hip_open_shared(const struct ipc_handle *handle, size_t size, void **base)
-{
-    (void)size;
-    hipIpcMemHandle_t exported;
-    memcpy(&exported, handle, sizeof exported);
-    return HIP(hipIpcOpenMemHandle, base, exported, hipIpcMemLazyEnablePeerAccess);
-}
-
-static void hip_close_shared(void *base, size_t size)
-{
-    (void)size;
-    HIP_FAILS(hipIpcCloseMemHandle, base);
-}
-
 const struct backend gpusync_hip_backend = {
     .count = gpusync_hip_count,
     .describe = hip_describe,
@@ -260,11 +183,11 @@ const struct backend gpusync_hip_backend = {
     .close = hip_close,
     .enter = hip_enter,
     .leave = hip_leave,
-    .alloc = hip_alloc,
-    .free = hip_free,
-    .map_host = hip_map_host,
-    .unmap_host = hip_unmap_host,
-    .can_reach = hip_can_reach,
+    .alloc = gpusync_hip_alloc,
+    .free = gpusync_hip_free,
+    .map_host = gpusync_hip_map_host,
+    .unmap_host = gpusync_hip_unmap_host,
+    .can_reach = gpusync_hip_can_reach,
     .copy = hip_copy,
     .stream_create = hip_stream_create,
     .stream_wait = hip_stream_wait,
@@ -276,7 +199,10 @@ const struct backend gpusync_hip_backend = {
     .capacity = hip_capacity,
     .launch = hip_launch,
     .link = hip_link,
-    .share = hip_share,
-    .open_shared = hip_open_shared,
-    .close_shared = hip_close_shared,
+    .share = gpusync_hip_share,
+    .open_shared = gpusync_hip_open_shared,
+    .close_shared = gpusync_hip_close_shared,
+    .inspect = gpusync_hip_inspect,
+    .own_stream_create = hip_own_stream_create,
+    .correct_capacity = hip_correct_capacity,
 };

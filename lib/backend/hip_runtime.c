@@ -49,6 +49,8 @@ static void load_runtime(void)
 {
 #define ENTRY(name) {SYMBOL_NAME(name), (void *)&gpusync_hip.name},
     const struct symbol symbols[] = {HIP_FUNCTIONS(ENTRY)};
+    const struct symbol optional[] = {ENTRY(hipMemRangeGetAttribute) ENTRY(
+        hipStreamCreateWithPriority) ENTRY(hipModuleLaunchCooperativeKernel)};
     void *library = open_runtime();
     const char *missing =
         library ? gpusync_resolve_symbols(library, symbols, COUNT_OF(symbols)) : NULL;
@@ -68,8 +70,8 @@ static void load_runtime(void)
     } else {
         load_status = GPUSYNC_OK;
         gpusync_hip.library = library;
-        *(void **)&gpusync_hip.hipModuleLaunchCooperativeKernel =
-            dlsym(library, "hipModuleLaunchCooperativeKernel");
+        for (size_t i = 0; i < COUNT_OF(optional); i++)
+            gpusync_resolve_symbols(library, &optional[i], 1);
     }
 }
 
@@ -109,4 +111,11 @@ gpusync_status gpusync_hip_count(int32_t *count)
         return FAIL(GPUSYNC_NOT_FOUND, "no HIP device: hipGetDeviceCount gave %s",
                     gpusync_hip.hipGetErrorName(error));
     return GPUSYNC_OK;
+}
+
+int gpusync_hip_attribute(const struct device *device, hipDeviceAttribute_t which, int otherwise)
+{
+    int value = 0;
+    const bool failed = HIP_FAILS(hipDeviceGetAttribute, &value, which, device->info.device);
+    return failed || value < 0 ? otherwise : value;
 }

@@ -25,9 +25,20 @@
 
 #define VERSION(major, minor) ((major) * 10000000 + (minor) * 100000)
 
+/* The runtime that is loaded need not be the one whose headers built the library. So what the
+ * oldest headers lack, or what has changed since, is given by value. tests/hip/constants.c compares
+ * these with the headers. */
+#define WALL_CLOCK_RATE ((hipDeviceAttribute_t)(hipDeviceAttributeFineGrainSupport + 1))
+#define MALLOC_UNCACHED 3U
+#define HIGH_PRIORITY (-1)
+#define LAZY_PEER_ACCESS(version) ((version) >= VERSION(6, 0) ? 1U : 0U)
+#define HOST_MEMORY_TYPE(version) ((version) >= VERSION(6, 0) ? 1U : 0U)
+
 extern struct hip_runtime {
     HIP_FUNCTIONS(SYMBOL_MEMBER)
-    /* NULL in the oldest runtimes. */
+    /* We can do without these, and they may be NULL. */
+    SYMBOL_MEMBER(hipMemRangeGetAttribute)
+    SYMBOL_MEMBER(hipStreamCreateWithPriority)
     hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned, unsigned, unsigned,
                                                    unsigned, unsigned, unsigned, unsigned,
                                                    hipStream_t, void **);
@@ -37,6 +48,8 @@ extern struct hip_runtime {
 
 /* Loads the runtime and counts its devices. */
 gpusync_status gpusync_hip_count(int32_t *count);
+/* Older runtimes lack some attributes, which then are @p otherwise. */
+int gpusync_hip_attribute(const struct device *device, hipDeviceAttribute_t which, int otherwise);
 /* Every result goes through one of these two. */
 bool gpusync_hip_failed(hipError_t error);
 gpusync_status gpusync_hip_check(hipError_t error, const char *call);

@@ -1,4 +1,4 @@
-/* Checking the bounds of each format of image, and finding its constructors. */
+/* Checking the bounds of each format of image, and finding what drivers do not tell of it. */
 #include "backend/image.h"
 
 #include <ctype.h>
@@ -68,22 +68,42 @@ static gpusync_status check_elf(struct bytes image, gpusync_backend *target)
     return GPUSYNC_OK;
 }
 
+/* A walk through a bundle's code objects. */
+struct bundle {
+    uint64_t left;
+    uint64_t offset; /* of the next entry in its table */
+};
+
+static gpusync_status open_bundle(struct bytes image, struct bundle *bundle)
+{
+    bundle->offset = strlen(BUNDLE_MAGIC) + sizeof bundle->left;
+    return read_at(image, strlen(BUNDLE_MAGIC), &bundle->left, sizeof bundle->left,
+                   "the bundle header");
+}
+
+static gpusync_status next_in_bundle(struct bytes image, struct bundle *bundle, struct bytes *code)
+{
+    struct {
+        uint64_t offset;
+        uint64_t size;
+        uint64_t name_size;
+    } entry;
+    TRY(read_at(image, bundle->offset, &entry, sizeof entry, "the bundle's table"));
+    TRY(inside(image, bundle->offset + sizeof entry, entry.name_size, "a target's name"));
+    TRY(inside(image, entry.offset, entry.size, "a code object"));
+    bundle->offset += sizeof entry + entry.name_size;
+    bundle->left--;
+    *code = (struct bytes){image.start + entry.offset, entry.size};
+    return GPUSYNC_OK;
+}
+
 static gpusync_status check_bundle(struct bytes image)
 {
-    uint64_t offset = strlen(BUNDLE_MAGIC);
-    uint64_t count = 0;
-    TRY(read_at(image, offset, &count, sizeof count, "the bundle header"));
-    for (offset += sizeof count; count > 0; count--) {
-        struct {
-            uint64_t offset;
-            uint64_t size;
-            uint64_t name_size;
-        } entry;
-        TRY(read_at(image, offset, &entry, sizeof entry, "the bundle's table"));
-        TRY(inside(image, offset + sizeof entry, entry.name_size, "a target's name"));
-        TRY(inside(image, entry.offset, entry.size, "a code object"));
-        offset += sizeof entry + entry.name_size;
-    }
+    struct bundle bundle;
+    struct bytes code;
+    TRY(open_bundle(image, &bundle));
+    while (bundle.left > 0)
+        TRY(next_in_bundle(image, &bundle, &code));
     return GPUSYNC_OK;
 }
 
@@ -136,6 +156,80 @@ gpusync_status gpusync_image_check(gpusync_backend backend, const void *image, s
         return FAIL(GPUSYNC_BAD_FORMAT, "the image is for another target: %s, not %s",
                     gpusync_backend_name(target), gpusync_backend_name(backend));
     return GPUSYNC_OK;
+}
+
+static gpusync_status read_section(struct bytes file, const Elf64_Ehdr *header, uint64_t index,
+                                   Elf64_Shdr *section)
+{
+    return read_at(file, header->e_shoff + index * sizeof *section, section, sizeof *section,
+                   "the section table");
+}
+
+static bool names_descriptor(struct bytes file, uint64_t offset, const char *kernel)
+{
+    return inside(file, offset, strlen(kernel) + sizeof ".kd", "a name") == GPUSYNC_OK &&
+           memcmp(file.start + offset, kernel, strlen(kernel)) == 0 &&
+           memcmp(file.start + offset + strlen(kernel), ".kd", sizeof ".kd") == 0;
+}
+
+/* What matters here of an AMD kernel's descriptor, which is its symbol NAME.kd. */
+struct descriptor {
+    uint8_t unread[48];
+    uint32_t resources;
+    uint32_t more_resources;
+    uint16_t properties;
+};
+
+static gpusync_status read_descriptor(struct bytes file, const char *kernel,
+                                      struct descriptor *descriptor)
+{
+    Elf64_Ehdr header;
+    Elf64_Shdr symbols = {0};
+    Elf64_Shdr names;
+    if (!starts_with(file, ELFMAG))
+        return GPUSYNC_NOT_FOUND;
+    TRY(read_at(file, 0, &header, sizeof header, "the ELF header"));
+    for (size_t i = 0; i < header.e_shnum && symbols.sh_type != SHT_DYNSYM; i++)
+        TRY(read_section(file, &header, i, &symbols));
+    if (header.e_machine != EM_AMDGPU || symbols.sh_type != SHT_DYNSYM)
+        return GPUSYNC_NOT_FOUND;
+    TRY(read_section(file, &header, symbols.sh_link, &names));
+    for (uint64_t at = 0; at < symbols.sh_size; at += sizeof(Elf64_Sym)) {
+        Elf64_Sym symbol;
+        Elf64_Shdr home;
+        TRY(read_at(file, symbols.sh_offset + at, &symbol, sizeof symbol, "a symbol"));
+        if (!names_descriptor(file, names.sh_offset + symbol.st_name, kernel))
+            continue;
+        TRY(read_section(file, &header, symbol.st_shndx, &home));
+        return read_at(file, home.sh_offset + symbol.st_value - home.sh_addr, descriptor,
+                       sizeof *descriptor, "a kernel's descriptor");
+    }
+    return GPUSYNC_NOT_FOUND;
+}
+
+/* The descriptor counts them in eights, and the hardware gives them out in sixteens. */
+static uint32_t scalar_registers_in(struct bytes file, const char *kernel)
+{
+    const uint16_t has_waves_of_32 = 1U << 10;
+    struct descriptor descriptor;
+    if (read_descriptor(file, kernel, &descriptor) || (descriptor.properties & has_waves_of_32))
+        return 0;
+    return ((descriptor.resources >> 6 & 0xF) / 2 + 1) * 16;
+}
+
+uint32_t gpusync_image_scalar_registers(const void *image, size_t size, const char *kernel)
+{
+    const struct bytes bytes = {image, size};
+    struct bundle bundle;
+    struct bytes code;
+    if (!starts_with(bytes, BUNDLE_MAGIC) || open_bundle(bytes, &bundle))
+        return scalar_registers_in(bytes, kernel);
+    uint32_t most = 0;
+    while (bundle.left > 0 && next_in_bundle(bytes, &bundle, &code) == GPUSYNC_OK) {
+        const uint32_t count = scalar_registers_in(code, kernel);
+        most = count > most ? count : most;
+    }
+    return most;
 }
 
 static struct image_hook read_hook(const char *name, const char *end)

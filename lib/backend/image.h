@@ -8,6 +8,10 @@
  * not told the size, and would read past the end. */
 gpusync_status gpusync_image_check(gpusync_backend backend, const void *image, size_t size);
 
+/* How many scalar registers a wave of @p kernel is given on gfx9: the most of any such target in
+ * the image. 0 if it has none, or is compressed. */
+uint32_t gpusync_image_scalar_registers(const void *image, size_t size, const char *kernel);
+
 #define IMAGE_HOOK_NAME_SIZE 1024
 
 /* A symbol that stands for a constructor or destructor. Its name points into the image. */

@@ -8,8 +8,6 @@
 #include "backend/backend.h"
 #include "trace/trace.h"
 
-#define MEMORY_KINDS (GPUSYNC_MEMORY_HOST + 1)
-
 /* The user pointer of a built-in allocator. */
 struct builtin {
     gpusync_context *context;

@@ -3,6 +3,7 @@
 
 #include "backend/registry.h"
 #include "base/options.h"
+#include "context/import.h"
 #include "context/memory.h"
 #include "context/settings.h"
 #include "context/tracing.h"
@@ -18,7 +19,9 @@ static gpusync_status start(gpusync_context *context, const gpusync_context_opti
     TRY(device->backend->open(device));
     context->opened = true;
     void *stream = NULL;
-    TRY(ON_DEVICE(context, device->backend->stream_create(&stream)));
+    const struct backend *backend = device->backend;
+    TRY(ON_DEVICE(context, backend->own_stream_create ? backend->own_stream_create(&stream)
+                                                      : backend->stream_create(&stream)));
     context->copy_stream = stream;
     TRY(gpusync_trace_open(context));
     return gpusync_watchdog_start(context);
@@ -31,6 +34,7 @@ static void stop(gpusync_context *context)
     gpusync_trace_close(context);
     if (context->opened) {
         gpusync_memory_release(context, ALL_MEMORY);
+        gpusync_import_forget_all(context);
         if (context->copy_stream)
             ON_DEVICE(context, (backend->stream_destroy(context->copy_stream), GPUSYNC_OK));
         backend->close(&context->device);

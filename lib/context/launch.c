@@ -41,6 +41,14 @@ static gpusync_status check_block(uint64_t threads, size_t shared_bytes)
     return GPUSYNC_OK;
 }
 
+static uint32_t correct_capacity(const struct device *device, uint32_t promised, uint32_t threads,
+                                 uint32_t scalar_registers)
+{
+    return device->backend->correct_capacity
+               ? device->backend->correct_capacity(device, promised, threads, scalar_registers)
+               : promised;
+}
+
 gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel, uint32_t threads,
                                        size_t shared_bytes, uint32_t *blocks)
 {
@@ -48,8 +56,11 @@ gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel, uint32_t th
     REQUIRE(blocks);
     TRY(check_block(threads, shared_bytes));
     const struct device *device = &kernel->context->device;
-    return ON_DEVICE(kernel->context, device->backend->capacity(device, kernel->function, threads,
-                                                                shared_bytes, blocks));
+    uint32_t promised = 0;
+    TRY(ON_DEVICE(kernel->context, device->backend->capacity(device, kernel->function, threads,
+                                                             shared_bytes, &promised)));
+    *blocks = correct_capacity(device, promised, threads, kernel->scalar_registers);
+    return GPUSYNC_OK;
 }
 
 gpusync_status gpusync_runtime_capacity(gpusync_context *context, gpusync_occupancy_fn query,
@@ -70,7 +81,10 @@ gpusync_status gpusync_runtime_capacity(gpusync_context *context, gpusync_occupa
                   (error = query(&each, function, (int)threads, shared_bytes), GPUSYNC_OK)));
     if (error)
         return FAIL(GPUSYNC_SYSTEM_ERROR, "the runtime's occupancy query gave error %d", error);
-    *blocks = (uint32_t)each * context->device.info.multiprocessors;
+    const struct device *device = &context->device;
+    const uint32_t unknown_registers = 0;
+    *blocks = correct_capacity(device, (uint32_t)each * device->info.multiprocessors, threads,
+                               unknown_registers);
     return GPUSYNC_OK;
 }
 

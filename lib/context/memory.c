@@ -3,16 +3,15 @@
 #include "context/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "context/import.h"
 
 struct allocation {
     struct allocation *next;
     void *memory;
     size_t size;
-    size_t users; /* 0 once freed */
     gpusync_memory_kind kind;
-    bool imported;
-    struct ipc_handle handle;
+    bool is_freed;
 };
 
 static gpusync_status check_kind(gpusync_memory_kind kind)
@@ -35,7 +34,7 @@ gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kin
     struct allocation *allocation = malloc(sizeof *allocation);
     if (!allocation)
         return OUT_OF_MEMORY();
-    *allocation = (struct allocation){.size = size, .users = 1, .kind = kind};
+    *allocation = (struct allocation){.size = size, .kind = kind};
 
     const struct device *device = &context->device;
     const gpusync_status status =
@@ -55,41 +54,6 @@ gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kin
     return GPUSYNC_OK;
 }
 
-static gpusync_status import_locked(gpusync_context *context, const struct ipc_handle *handle,
-                                    size_t size, void **base)
-{
-    struct allocation *allocation = context->allocations;
-    while (allocation &&
-           !(allocation->imported && memcmp(&allocation->handle, handle, sizeof *handle) == 0))
-        allocation = allocation->next;
-    if (!allocation) {
-        allocation = malloc(sizeof *allocation);
-        if (!allocation)
-            return OUT_OF_MEMORY();
-        *allocation = (struct allocation){
-            .next = context->allocations, .size = size, .imported = true, .handle = *handle};
-        const gpusync_status status = ON_DEVICE(
-            context, context->device.backend->open_shared(handle, size, &allocation->memory));
-        if (status) {
-            free(allocation);
-            return status;
-        }
-        context->allocations = allocation;
-    }
-    allocation->users++;
-    *base = allocation->memory;
-    return GPUSYNC_OK;
-}
-
-gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
-                                     size_t size, void **base)
-{
-    pthread_mutex_lock(&context->lock);
-    const gpusync_status status = import_locked(context, handle, size, base);
-    pthread_mutex_unlock(&context->lock);
-    return status;
-}
-
 gpusync_status gpusync_memory_free(gpusync_context *context, void *memory)
 {
     REQUIRE(context);
@@ -97,10 +61,10 @@ gpusync_status gpusync_memory_free(gpusync_context *context, void *memory)
         return GPUSYNC_OK;
     pthread_mutex_lock(&context->lock);
     struct allocation *allocation = context->allocations;
-    while (allocation && !(allocation->memory == memory && allocation->users))
+    while (allocation && (allocation->memory != memory || allocation->is_freed))
         allocation = allocation->next;
     if (allocation)
-        allocation->users--;
+        allocation->is_freed = true;
     pthread_mutex_unlock(&context->lock);
     return allocation ? GPUSYNC_OK
                       : FAIL(GPUSYNC_MISUSE, "%p is not a live allocation of this context", memory);
@@ -109,11 +73,8 @@ gpusync_status gpusync_memory_free(gpusync_context *context, void *memory)
 static gpusync_status release_one(const struct backend *backend,
                                   const struct allocation *allocation)
 {
-    if (allocation->imported)
-        backend->close_shared(allocation->memory, allocation->size);
-    else
-        (allocation->kind == GPUSYNC_MEMORY_HOST ? &gpusync_cpu_backend : backend)
-            ->free(allocation->kind, allocation->memory, allocation->size);
+    (allocation->kind == GPUSYNC_MEMORY_HOST ? &gpusync_cpu_backend : backend)
+        ->free(allocation->kind, allocation->memory, allocation->size);
     return GPUSYNC_OK;
 }
 
@@ -124,7 +85,7 @@ gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memor
     pthread_mutex_lock(&context->lock);
     for (struct allocation **link = &context->allocations; *link;) {
         struct allocation *allocation = *link;
-        if (allocation->users && which != ALL_MEMORY) {
+        if (!allocation->is_freed && which != ALL_MEMORY) {
             link = &allocation->next;
         } else {
             *link = allocation->next;
@@ -134,7 +95,7 @@ gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memor
     }
     pthread_mutex_unlock(&context->lock);
 
-    gpusync_status status = GPUSYNC_OK;
+    gpusync_status status = gpusync_import_close_unused(context);
     while (freed) {
         struct allocation *next = freed->next;
         const gpusync_status entered =
@@ -151,6 +112,29 @@ bool gpusync_memory_reachable(gpusync_context *context, const void *memory)
     return ON_DEVICE(context,
                      context->device.backend->can_reach(memory) ? GPUSYNC_OK : GPUSYNC_MISUSE) ==
            GPUSYNC_OK;
+}
+
+static gpusync_memory_kind kind_of(gpusync_context *context, const void *memory)
+{
+    pthread_mutex_lock(&context->lock);
+    const struct allocation *allocation = context->allocations;
+    while (allocation && (uintptr_t)memory - (uintptr_t)allocation->memory >= allocation->size)
+        allocation = allocation->next;
+    const gpusync_memory_kind kind = allocation ? allocation->kind : UNKNOWN_KIND;
+    pthread_mutex_unlock(&context->lock);
+    return kind;
+}
+
+gpusync_status gpusync_memory_inspect(gpusync_context *context, const void *memory,
+                                      struct shortcomings *found)
+{
+    const struct device *device = &context->device;
+    *found = (struct shortcomings){0};
+    if (!device->backend->inspect)
+        return GPUSYNC_OK;
+    const gpusync_memory_kind kind = kind_of(context, memory);
+    return ON_DEVICE(context,
+                     (*found = device->backend->inspect(device, memory, kind), GPUSYNC_OK));
 }
 
 static gpusync_status copy_and_wait(const gpusync_context *context, void *to, const void *from,

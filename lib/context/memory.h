@@ -9,12 +9,11 @@ enum which_memory {
     ALL_MEMORY
 };
 
-/* Maps another process's allocation, or finds it mapped. gpusync_memory_free() undoes it. */
-gpusync_status gpusync_memory_import(gpusync_context *context, const struct ipc_handle *handle,
-                                     size_t size, void **base);
 /* Returns memory to the driver, which may wait for running kernels. */
 gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memory which);
 bool gpusync_memory_reachable(gpusync_context *context, const void *memory);
+gpusync_status gpusync_memory_inspect(gpusync_context *context, const void *memory,
+                                      struct shortcomings *found);
 /* Allocates, and checks what the allocator gave. */
 gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t size,
                                       void **memory);

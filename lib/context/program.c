@@ -15,6 +15,7 @@ struct gpusync_program {
     void *module;
     gpusync_kernel *kernels;
     void *image; /* a runtime that loads lazily may read it later */
+    size_t image_size;
 };
 
 gpusync_status gpusync_program_load(gpusync_context *context, const void *image, size_t size,
@@ -38,6 +39,7 @@ gpusync_status gpusync_program_load(gpusync_context *context, const void *image,
     }
     loaded->context = context;
     loaded->image = copy;
+    loaded->image_size = size;
     gpusync_context_add_child(context, CHILD_PROGRAM);
     *program = loaded;
     return GPUSYNC_OK;
@@ -102,8 +104,11 @@ gpusync_status gpusync_program_find_kernel(gpusync_program *program, const char 
         found = malloc(sizeof *found + strlen(name) + 1);
         if (!found)
             return OUT_OF_MEMORY();
-        *found =
-            (gpusync_kernel){.next = program->kernels, .context = context, .function = function};
+        *found = (gpusync_kernel){.next = program->kernels,
+                                  .context = context,
+                                  .function = function,
+                                  .scalar_registers = gpusync_image_scalar_registers(
+                                      program->image, program->image_size, name)};
         memcpy(found->name, name, strlen(name) + 1);
         program->kernels = found;
     }

@@ -8,6 +8,7 @@ struct gpusync_kernel {
     gpusync_kernel *next;
     gpusync_context *context;
     void *function;
+    uint32_t scalar_registers; /* 0 if unknown */
     char name[];
 };
 

@@ -21,7 +21,7 @@ gpusync_status gpusync_grid_init(gpusync_grid *grid, gpusync_context *context,
     grid->max_blocks = max_blocks;
     grid->count = options->count;
     TRY(gpusync_object_open(&grid->object, context, domain, type, options));
-    return gpusync_object_make_state(&grid->object, size, options);
+    return gpusync_object_make_state(&grid->object, size, USED_AS_COUNTERS, options);
 }
 
 gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks,

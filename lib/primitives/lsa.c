@@ -66,7 +66,8 @@ gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
         atomic_fetch_add(&window->users, 1);
         created->window = window;
         status = gpusync_object_make_state(
-            &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices), &storage);
+            &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices),
+            window->view.lsa_size > 1 ? USED_BY_OTHER_RANKS : USED_PLAINLY, &storage);
     }
     if (status)
         gpusync_lsa_destroy(created);

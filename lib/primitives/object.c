@@ -143,7 +143,26 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     return clear_control(object);
 }
 
-gpusync_status gpusync_object_make_state(struct object *object, size_t size,
+gpusync_status gpusync_object_check_memory(gpusync_context *context, const void *memory,
+                                           uint32_t uses)
+{
+    struct shortcomings found;
+    TRY(gpusync_memory_inspect(context, memory, &found));
+    if (found.is_coarse && (uses & USED_BY_OTHER_RANKS))
+        return FAIL(
+            GPUSYNC_MISUSE,
+            "the memory at %p is coarse-grained, so running kernels of other ranks would not "
+            "see its stores; use GPUSYNC_MEMORY_FINE_GRAINED",
+            memory);
+    if (found.lacks_atomics && (uses & USED_AS_COUNTERS))
+        return FAIL(GPUSYNC_UNSUPPORTED,
+                    "the link from the %s to the memory at %p has no atomics, so kernels cannot "
+                    "count there; use the device's own memory",
+                    context->device.info.name, memory);
+    return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_object_make_state(struct object *object, size_t size, uint32_t uses,
                                          const gpusync_options *options)
 {
     gpusync_context *context = object->context;
@@ -161,6 +180,7 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size,
     }
     if (!gpusync_memory_reachable(context, memory))
         return FAIL(GPUSYNC_MISUSE, "the device cannot reach the memory at %p", memory);
+    TRY(gpusync_object_check_memory(context, memory, uses));
     store_word(&object->control->address, (uintptr_t)memory);
     store_word(&object->control->stride, options->count > 1 ? size : 0);
     if (object->state)

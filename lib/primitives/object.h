@@ -28,8 +28,19 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
                                    const gpusync_domain *domain, uint32_t type,
                                    const gpusync_options *options);
 
+/* What kernels do with a state, as flags. */
+enum use {
+    USED_PLAINLY = 0,
+    USED_AS_COUNTERS = 1,
+    USED_BY_OTHER_RANKS = 2
+};
+
+/* Refuses memory that is known to be unfit for these @p uses. */
+gpusync_status gpusync_object_check_memory(gpusync_context *context, const void *memory,
+                                           uint32_t uses);
+
 /* Gives it options->count states of @p size bytes, where the options say. */
-gpusync_status gpusync_object_make_state(struct object *object, size_t size,
+gpusync_status gpusync_object_make_state(struct object *object, size_t size, uint32_t uses,
                                          const gpusync_options *options);
 
 gpusync_status gpusync_object_status(const struct object *object);

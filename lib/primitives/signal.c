@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "context/memory.h"
 #include "context/proxy.h"
 #include "primitives/host_wait.h"
 #include "ranks/window.h"
@@ -13,6 +14,11 @@ struct gpusync_signal {
     bool on_host;
     gpusync_window *window; /* if they are in one */
 };
+
+static uint32_t uses_of(const gpusync_options *options)
+{
+    return options->flags & GPUSYNC_FLAG_ADD ? USED_AS_COUNTERS : USED_PLAINLY;
+}
 
 static gpusync_status init_own(gpusync_signal *signal, gpusync_context *context,
                                const gpusync_options *options)
@@ -35,8 +41,13 @@ static gpusync_status init_own(gpusync_signal *signal, gpusync_context *context,
     gpusync_options storage = *options;
     storage.allocator = signal->on_host ? &pinned : options->allocator;
     TRY(gpusync_object_open(&signal->object, context, NULL, GPUSYNC_PRIV_TYPE_SIGNAL, options));
-    return gpusync_object_make_state(&signal->object, signal->view.count * sizeof(uint64_t),
-                                     &storage);
+    TRY(gpusync_object_make_state(&signal->object, signal->view.count * sizeof(uint64_t),
+                                  uses_of(options), &storage));
+    /* Where adds would be lost, the signals can still be set. */
+    struct shortcomings found;
+    TRY(gpusync_memory_inspect(context, gpusync_proxy_address(signal->object.state, 0), &found));
+    signal->view.priv_can_add &= !found.lacks_atomics;
+    return GPUSYNC_OK;
 }
 
 static gpusync_status init_in_window(gpusync_signal *signal, gpusync_window *window, size_t offset,
@@ -59,6 +70,9 @@ static gpusync_status init_in_window(gpusync_signal *signal, gpusync_window *win
         return FAIL(GPUSYNC_UNSUPPORTED,
                     "not every link from rank %d is known to have atomics, so kernels cannot add",
                     domain->lsa.rank);
+    TRY(gpusync_object_check_memory(
+        domain->context, (char *)window->local + offset,
+        uses_of(options) | (domain->lsa.size > 1 ? USED_BY_OTHER_RANKS : USED_PLAINLY)));
     TRY(gpusync_object_open(&signal->object, domain->context, domain, GPUSYNC_PRIV_TYPE_SIGNAL,
                             options));
     return gpusync_proxy_borrow(domain->context, (char *)window->local + offset, size, 1,

@@ -13,7 +13,9 @@
 
 #include "base/options.h"
 
-#define VOTE_MAGIC 0x47505356U
+/* It changes with the form of anything else that ranks exchange. */
+#define VOTE_MAGIC 0x48505356U
+#define VOTE_MAGIC_OF_1_0 0x47505356U
 
 /* Small, so that all ranks' fit the stack: a rank that is out of memory must still vote. Its
  * shape is the same in every version. */
@@ -69,6 +71,9 @@ gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, v
 static gpusync_status check_vote(const struct vote *own, const struct vote *vote, int32_t rank)
 {
     const char *doing = steps[own->step].doing;
+    if (vote->magic == VOTE_MAGIC_OF_1_0)
+        return FAIL(GPUSYNC_MISMATCH, "rank %d runs libgpusync 1.0, but rank %d a later one", rank,
+                    own->rank);
     if (vote->magic != VOTE_MAGIC || vote->check != ~vote->value || vote->step >= STEPS)
         return FAIL(GPUSYNC_BAD_FORMAT,
                     "%s: the all-gather delivered truncated or foreign bytes for rank %d", doing,

@@ -136,7 +136,7 @@ void gpusync_window_destroy(gpusync_window *window)
         return;
     gpusync_domain *domain = window->domain;
     for (int32_t rank = 0; rank < domain->lsa.size; rank++)
-        gpusync_memory_free(domain->context, window->imports[rank]);
+        gpusync_import_release(window->imports[rank]);
     if (window->owned)
         gpusync_memory_free(domain->context, window->local);
     gpusync_proxy_destroy(window->table);

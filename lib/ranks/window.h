@@ -4,6 +4,7 @@
 
 #include <gpusync/window.h>
 
+#include "context/import.h"
 #include "ranks/domain.h"
 
 struct gpusync_window {
@@ -13,8 +14,8 @@ struct gpusync_window {
     void *local;
     bool owned;
     bool bound;
-    gpusync_proxy *table; /* the bases, on the device */
-    void *imports[];      /* by rank: the allocation that was opened for it, if any */
+    gpusync_proxy *table;     /* the bases, on the device */
+    struct import *imports[]; /* by rank: the allocation that was opened for it, if any */
 };
 
 #endif

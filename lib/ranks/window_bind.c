@@ -16,10 +16,8 @@
 /* What a rank says about its copy of a window. */
 struct offer {
     uint64_t size;
-    uint64_t address;         /* for ranks of the same process */
-    uint64_t offset;          /* within the exported allocation, */
-    uint64_t allocation_size; /* which has this size */
-    struct ipc_handle handle;
+    uint64_t address;
+    struct origin origin; /* for ranks of other processes */
     uint64_t checksum;
 };
 
@@ -32,30 +30,21 @@ static uint64_t checksum(const struct offer *offer, int32_t rank)
     return sum;
 }
 
-/* Slices of one allocation share a handle, so that peers open it once. */
+/* Slices of one allocation share an origin, so that peers open it once. */
 static gpusync_status export_window(gpusync_context *context, struct offer *offers, size_t at)
 {
     struct offer *offer = &offers[at];
-    for (size_t i = 0; i < at && !offer->allocation_size; i++) {
-        offer->offset = offer->address - (offers[i].address - offers[i].offset);
-        if (offer->offset < offers[i].allocation_size) {
-            offer->allocation_size = offers[i].allocation_size;
-            offer->handle = offers[i].handle;
-        }
-    }
-    if (!offer->allocation_size) {
-        void *base = NULL;
-        size_t size = 0;
-        if (ON_DEVICE(context, context->device.backend->share((void *)offer->address, &base, &size,
-                                                              &offer->handle)))
-            return FAIL(GPUSYNC_UNSUPPORTED, "window %zu, at %p, cannot be exported: %s", at,
-                        (void *)offer->address, gpusync_error_message());
-        offer->offset = offer->address - (uintptr_t)base;
-        offer->allocation_size = size;
-    }
-    if (offer->size > offer->allocation_size - offer->offset)
+    const struct exported *allocation = &offer->origin.allocation;
+    for (size_t i = 0; i < at && !allocation->size; i++)
+        if (offer->address - offers[i].origin.allocation.base < offers[i].origin.allocation.size)
+            offer->origin = offers[i].origin;
+    if (!allocation->size && gpusync_import_offer(context, (void *)offer->address, &offer->origin))
+        return FAIL(GPUSYNC_UNSUPPORTED, "window %zu, at %p, cannot be exported: %s", at,
+                    (void *)offer->address, gpusync_error_message());
+    const size_t left = allocation->base + allocation->size - offer->address;
+    if (offer->size > left)
         return FAIL(GPUSYNC_MISUSE, "window %zu has %zu bytes, but its allocation ends after %zu",
-                    at, (size_t)offer->size, (size_t)(offer->allocation_size - offer->offset));
+                    at, (size_t)offer->size, left);
     return GPUSYNC_OK;
 }
 
@@ -101,12 +90,12 @@ static gpusync_status open_window(gpusync_window *window, size_t at, const struc
         const gpusync_status status =
             window->imports[rank]
                 ? GPUSYNC_OK
-                : gpusync_memory_import(domain->context, &offer->handle, offer->allocation_size,
-                                        &window->imports[rank]);
+                : gpusync_import_open(domain->context, &offer->origin, &window->imports[rank]);
         if (status)
             return FAIL(status, "cannot open rank %d's window %zu: %s", rank, at,
                         gpusync_error_message());
-        bases[rank] = (uintptr_t)window->imports[rank] + offer->offset;
+        bases[rank] =
+            (uintptr_t)window->imports[rank]->base + offer->address - offer->origin.allocation.base;
     }
     return gpusync_memory_copy(domain->context, gpusync_proxy_address(window->table, 0), bases,
                                (size_t)domain->lsa.size * sizeof *bases);
@@ -118,7 +107,7 @@ static void unbind(gpusync_window *window)
     memcpy(message, gpusync_error_message(), sizeof message);
     gpusync_proxy_reset(window->table);
     for (int32_t rank = 0; rank < window->domain->lsa.size; rank++) {
-        gpusync_memory_free(window->domain->context, window->imports[rank]);
+        gpusync_import_release(window->imports[rank]);
         window->imports[rank] = NULL;
     }
     gpusync_priv_set_error("%s", message);

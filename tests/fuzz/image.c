@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         accepted += gpusync_image_check(backend, data, size) == GPUSYNC_OK;
     struct image_hook *hooks = NULL;
     size_t count = 0;
-    if (accepted > 1 ||
+    if (accepted > 1 || gpusync_image_scalar_registers(data, size, "change_salt") > 128 ||
         gpusync_image_find_hooks(data, size, "__init_array_object_", &hooks, &count))
         abort();
     for (size_t i = 0; i < count; i++)

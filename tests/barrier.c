@@ -13,7 +13,7 @@ START_TEST(late_block_holds_the_others_back)
     const uint32_t blocks = blocks_in_class(size_class);
     const uint32_t threads = scaled(96, size_class == SMALL_GRID ? 70 : 5);
     struct barrier_arguments arguments =
-        make_barrier(&grid, blocks, threads, scaled(100000, 400), PATIENT_NS);
+        make_barrier(&grid, blocks, threads, rounds_in_class(size_class, 100000, 400), PATIENT_NS);
     run_barrier(grid, SHAPE(blocks, threads), &arguments);
     begin_part("arrive and wait");
     arguments.exercise.mode = BARRIER_SPLIT;
@@ -53,7 +53,8 @@ START_TEST(every_kind_of_group_can_take_part)
     struct barrier_arguments arguments =
         make_barrier(&grid, blocks_in_class(LARGE_GRID), GROUP_BLOCK, scaled(300, 6), PATIENT_NS);
     for (enum size_class size_class = SMALL_GRID; size_class <= LARGE_GRID; size_class++) {
-        const uint32_t blocks = blocks_in_class(size_class);
+        const uint32_t blocks =
+            as_many_as_fit(blocks_in_class(size_class), capacity_of("barrier_rounds", GROUP_BLOCK));
         begin_part("%s", size_classes[size_class].name);
         if (skip_part_if(!affordable(blocks, GROUP_BLOCK), TOO_LARGE))
             continue;
@@ -229,7 +230,8 @@ static void check_reductions(const struct reduce_arguments *arguments, struct sh
 START_TEST(reductions_match_the_host_in_every_thread)
 {
     const enum size_class size_class = (enum size_class)_i;
-    const uint32_t blocks = blocks_in_class(size_class);
+    const uint32_t blocks =
+        as_many_as_fit(blocks_in_class(size_class), capacity_of("barrier_reduce", GROUP_BLOCK));
     const uint32_t most_threads = blocks * GROUP_BLOCK;
     const struct {
         const char *name;
@@ -268,8 +270,8 @@ END_TEST
 START_TEST(reductions_by_full_warps_match_the_host_at_each_limit)
 {
     const uint32_t counts[] = {1, 17, 32, 33, 288, 289, 640, 641};
-    const uint32_t threads = scaled(2, 1) * warp_width;
-    const uint32_t most = on_cpu() ? 33 : 6 * gpusync_context_device(context)->multiprocessors;
+    const uint32_t threads = (on_cpu() ? 1 : 2) * warp_width;
+    const uint32_t most = on_cpu() ? 33 : capacity_of("barrier_reduce", threads);
     const struct barrier_arguments barrier = make_barrier(&grid, 641, threads, 3, PATIENT_NS);
     struct reduce_arguments arguments = {
         .view = barrier.view,
@@ -313,7 +315,7 @@ static void create_and_destroy_others(void)
 /* Had any call waited for the kernel, which fills the device, that would have timed out. */
 START_TEST(other_objects_come_and_go_while_a_kernel_waits)
 {
-    const uint32_t blocks = scaled(capacity_of("barrier_rounds", 32), 4);
+    const uint32_t blocks = on_cpu() ? 4 : capacity_of("barrier_rounds", 32);
     struct barrier_arguments arguments = make_barrier(&grid, blocks + 1, 32, 1, PATIENT_NS);
     struct shape shape = SHAPE(blocks + 1, 32);
     shape.unchecked = true;

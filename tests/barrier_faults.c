@@ -63,7 +63,7 @@ END_TEST
 
 START_TEST(grid_too_large_is_refused_or_times_out)
 {
-    const uint32_t threads = scaled(1024 / 4, 2);
+    const uint32_t threads = on_cpu() ? 2 : 1024 / 4;
     const uint32_t fit = capacity_of("barrier_rounds", threads);
     struct barrier_arguments arguments = make_barrier(&grid, fit + 1, threads, 2, BRIEF_NS);
     gpusync_launch_options options =

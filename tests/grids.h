@@ -36,20 +36,33 @@ static const struct {
     const char *name;
     uint32_t gpu_blocks;
     uint32_t cpu_blocks;
-} size_classes[] = {[SMALL_GRID] = {"small grid", .gpu_blocks = 7, .cpu_blocks = 3},
-                    [MEDIUM_GRID] = {"medium grid", .gpu_blocks = 201, .cpu_blocks = 11},
-                    [LARGE_GRID] = {"large grid", .gpu_blocks = 701, .cpu_blocks = 35}};
+    uint32_t interpreted_blocks;
+} size_classes[] = {[SMALL_GRID] = {"small grid", 7, 3, 7},
+                    [MEDIUM_GRID] = {"medium grid", 201, 11, 37},
+                    [LARGE_GRID] = {"large grid", 701, 35, 261}};
 
-/* Six blocks of these tests fit a multiprocessor of any GPU. */
+static inline uint32_t as_many_as_fit(uint32_t wanted, uint32_t most)
+{
+    if (wanted > most)
+        begin_part("%u blocks", wanted);
+    return skip_part_if(wanted > most, "the GPU is too small, so fewer run") ? most : wanted;
+}
+
+/* Six blocks of most of these tests fit a multiprocessor of any GPU. */
 static inline uint32_t blocks_in_class(enum size_class size_class)
 {
     if (on_cpu())
         return size_classes[size_class].cpu_blocks;
-    const uint32_t wanted = size_classes[size_class].gpu_blocks;
-    const uint32_t most = 6 * gpusync_context_device(context)->multiprocessors;
-    if (wanted > most)
-        begin_part("%u blocks", wanted);
-    return skip_part_if(wanted > most, "the GPU is too small, so fewer run") ? most : wanted;
+    if (is_interpreted())
+        return size_classes[size_class].interpreted_blocks;
+    return as_many_as_fit(size_classes[size_class].gpu_blocks,
+                          6 * gpusync_context_device(context)->multiprocessors);
+}
+
+/* The interpreter's larger grids have far more threads than the CPU's. */
+static inline uint32_t rounds_in_class(enum size_class size_class, uint32_t fast, uint32_t slow)
+{
+    return scaled(fast, is_interpreted() && size_class != SMALL_GRID ? slow / 10 : slow);
 }
 
 /* More than a warp, unless the CPU has no time for that. */

@@ -69,7 +69,7 @@ static void open_default_device(void)
 TCase *add_bare_case(Suite *suite, const char *name)
 {
     TCase *tests = tcase_create(name);
-    tcase_set_timeout(tests, 90);
+    tcase_set_timeout(tests, is_interpreted() ? 300 : 90);
     suite_add_tcase(suite, tests);
     return tests;
 }
@@ -87,9 +87,19 @@ bool on_cpu(void)
     return backend && strcmp(backend, "cpu") == 0;
 }
 
-uint32_t scaled(uint32_t gpu, uint32_t cpu)
+bool is_interpreted(void)
 {
-    return on_cpu() ? cpu : gpu;
+    return getenv("STANDIN_TARGET");
+}
+
+bool is_slow(void)
+{
+    return on_cpu() || is_interpreted();
+}
+
+uint32_t scaled(uint32_t fast, uint32_t slow)
+{
+    return is_slow() ? slow : fast;
 }
 
 bool affordable(uint32_t blocks, uint32_t threads)
@@ -281,7 +291,7 @@ void expect_time_after(const char *text, const char *words, uint32_t least_ms, u
 const char *await_report(const char *words)
 {
     const char *text = report(PLAIN_TEXT);
-    for (int tries = 0; tries < 3000 && !strstr(text, words); tries++) {
+    for (int tries = 0; tries < MOST_LOOKS && !strstr(text, words); tries++) {
         sleep_ms(5);
         text = report(PLAIN_TEXT);
     }

@@ -18,6 +18,9 @@
 #define PATIENT_NS (20000 * MS) /* a deadline that no healthy test meets */
 #define BRIEF_NS (300 * MS)     /* one that a test waits out */
 
+/* How often to look, 5 ms apart, for what must come. The interpreter's clock can run slowly. */
+#define MOST_LOOKS (is_interpreted() ? 15000 : 3000)
+
 #define NO_FLAGS 0U
 
 #define OK(call) expect_status(call, GPUSYNC_OK, "", #call, __FILE__, __LINE__)
@@ -85,8 +88,10 @@ void use_image(const char *name);
 
 /* Known before any context is open. */
 bool on_cpu(void);
-/* Rounds or sizes: @p gpu on a GPU, @p cpu on the CPU. */
-uint32_t scaled(uint32_t gpu, uint32_t cpu);
+bool is_interpreted(void); /* the GPU is that of tests/hip */
+bool is_slow(void);        /* either of those */
+/* Rounds or sizes, for the device. */
+uint32_t scaled(uint32_t fast, uint32_t slow);
 /* ThreadSanitizer needs memory and time for each GPU thread, so it gets only the small shapes. */
 bool affordable(uint32_t blocks, uint32_t threads);
 #define TOO_LARGE "it has too many threads for ThreadSanitizer"

@@ -46,8 +46,10 @@ endif
 # Each uses the whole device, be it a GPU or the CPU, and some wait out short deadlines.
 alone = {'is_parallel': false, 'timeout': 600}
 
+test_programs = {}
 foreach name, row : test_table
   program = executable('test-' + name, name + '.c', 'main.c', dependencies: harness)
+  test_programs += {name: program}
   foreach device : row.get('devices', devices.keys())
     backend = devices[device]['GPUSYNC_BACKEND']
     images = []
@@ -129,3 +131,6 @@ if get_option('b_sanitize') == 'none'
 endif
 subdir('manual')
 subdir('drivers')
+if 'hip' in image_commands and get_option('amd_suite') != 'none' and get_option('b_sanitize') == 'none'
+  subdir('amd')
+endif

@@ -61,8 +61,8 @@ START_TEST(broadcasts_repeat_back_to_back_from_any_root)
     const enum size_class size_class = (enum size_class)_i;
     const uint32_t blocks = blocks_in_class(size_class);
     const uint32_t threads = threads_in_class(size_class);
-    struct notifier_arguments arguments =
-        make_notifier(blocks, threads, scaled(100000, 200), GPUSYNC_SCOPE_AGENT);
+    struct notifier_arguments arguments = make_notifier(
+        blocks, threads, rounds_in_class(size_class, 100000, 200), GPUSYNC_SCOPE_AGENT);
     for (size_t i = 0; i < COUNT_OF(forms); i++, arguments.exercise.rounds /= 10) {
         begin_part("%s", forms[i].name);
         arguments.exercise.mode = forms[i].mode;

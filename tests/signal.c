@@ -222,9 +222,9 @@ static void ask_server(const struct signal_arguments *arguments, uint32_t round)
 
 START_TEST(host_and_grid_make_round_trips_with_changing_data)
 {
-    const uint32_t rounds = UNDER_TSAN ? 1000 : 100000;
-    const uint32_t blocks = scaled(4, 1);
-    const uint32_t threads = scaled(64, 1);
+    const uint32_t rounds = UNDER_TSAN || is_interpreted() ? 1000 : 100000;
+    const uint32_t blocks = on_cpu() ? 1 : 4;
+    const uint32_t threads = on_cpu() ? 1 : 64;
     const struct signal_arguments arguments =
         start_server(blocks, threads, rounds, PATIENT_NS, GPUSYNC_TIMEOUT_DEFAULT);
     for (uint32_t round = 1; round <= rounds; round++)

@@ -43,7 +43,7 @@ START_TEST(block_that_returned_is_named_during_the_hang_and_after)
 }
 END_TEST
 
-#define OVERFILL_BLOCK scaled(256, 1)
+#define OVERFILL_BLOCK (on_cpu() ? 1U : 256U)
 
 /* Launches twice the capacity. An earlier launch has left its stamps, and the other half does start
  * after the fault. */
@@ -134,7 +134,7 @@ static void check_discovery(const struct exercise *exercise, uint32_t blocks, ui
 /* The second time, another kernel holds part of the device until it is aborted. */
 START_TEST(discovery_runs_ten_times_the_capacity)
 {
-    const uint32_t threads = scaled(128, 2);
+    const uint32_t threads = on_cpu() ? 2 : 128;
     const uint32_t fit = capacity_of("barrier_rounds", threads);
     gpusync_grid *other = NULL;
     struct barrier_arguments arguments = make_barrier(&grid, fit, 10 * threads, 20, PATIENT_NS);

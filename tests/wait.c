@@ -19,7 +19,7 @@ static struct warnings warnings;
 
 static void await_warnings(int count)
 {
-    for (int tries = 0; tries < 3000 && warnings.count < count; tries++)
+    for (int tries = 0; tries < MOST_LOOKS && warnings.count < count; tries++)
         sleep_ms(5);
     ck_assert_int_eq(warnings.count, count);
 }

@@ -5,6 +5,8 @@ env_program = find_program('env')
 bitcode_files = {}
 bitcode_commands = {}
 clang_flags = ['-Wall', '-Wextra', '-MD', '-MF', '@DEPFILE@', '-MQ', '@OUTPUT@'] + (get_option('werror') ? ['-Werror'] : [])
+linked_flags = ['-DVERIFY_BITCODE', '-Wno-pass-failed', clang_flags]
+bitcode_cc = ['GPUSYNC_INCLUDEDIR=' + meson.project_source_root() / 'include', 'GPUSYNC_BITCODEDIR=' + bitcode_dir, gpusync_cc.full_path()]
 
 foreach target : bitcode_targets
   file = f'libgpusync_device.@target@.bc'
@@ -12,13 +14,7 @@ foreach target : bitcode_targets
     install_data(prebuilt / file, install_dir: bitcode_install_dir)
     continue
   endif
-  settings = [
-    env_program,
-    'CLANG=' + bitcode_compilers[target],
-    'GPUSYNC_INCLUDEDIR=' + meson.project_source_root() / 'include',
-    'GPUSYNC_BITCODEDIR=' + bitcode_dir,
-  ]
-  bitcode_commands += {target: [settings, gpusync_cc.full_path(), '--target', target]}
+  bitcode_commands += {target: [env_program, 'CLANG=' + bitcode_compilers[target], bitcode_cc, '--target', target]}
   bitcode_files += {
     target: custom_target(
       input: '../exports.c',
@@ -31,12 +27,15 @@ foreach target : bitcode_targets
   }
 endforeach
 
-# Images are TARGET-LEVEL-NAME.BACKEND. Only the tests and `ninja bitcode-images` build them.
+# Images are TARGET-LEVEL-NAME.BACKEND. `ninja bitcode-images` builds them all, and the tests those
+# that they can run.
 bitcode_levels = ['O0', 'O2']
+all_bitcode_images = []
 bitcode_images = []
+linked_images = {}
 ptxas = find_program(have_cuda ? cuda_root / 'bin/ptxas' : 'ptxas', required: false)
 foreach target, library : top_level ? bitcode_files : {}
-  bitcode_images += library
+  images = []
   backend = target.startswith('sm_') ? 'cuda' : 'hip'
   foreach level : bitcode_levels
     foreach name : bitcode_kernels
@@ -48,7 +47,7 @@ foreach target, library : top_level ? bitcode_files : {}
         input: '..' / name + '.c',
         output: f'@first@.@backend@',
         depfile: first + '.d',
-        command: [bitcode_commands[target], '--bitcode', '-o', '@OUTDIR@' / first, '@INPUT@', '-' + level, '-DVERIFY_BITCODE', '-Wno-pass-failed', clang_flags],
+        command: [bitcode_commands[target], '--bitcode', '-o', '@OUTDIR@' / first, '@INPUT@', '-' + level, linked_flags],
         depends: library,
       )
       if assemble
@@ -58,18 +57,21 @@ foreach target, library : top_level ? bitcode_files : {}
           command: [ptxas, '-arch=' + target, '-' + level, '-maxrregcount=64', '@INPUT@', '-o', '@OUTPUT@'],
         )
       endif
-      bitcode_images += image
+      images += image
+      linked_images += {stem: image}
     endforeach
   endforeach
   if backend == 'cuda'
-    bitcode_images += custom_target(
+    images += custom_target(
       input: meson.project_source_root() / 'examples/bitcode/kernel.c',
       output: target + '-example.cuda',
       command: [bitcode_commands[target], '--bitcode', '-o', '@OUTDIR@' / target + '-example', '@INPUT@'],
       depends: library,
     )
   endif
+  all_bitcode_images += [library, images]
+  bitcode_images += [library, target in image_targets ? images : []]
 endforeach
-if bitcode_images.length() > 0
-  alias_target('bitcode-images', bitcode_images)
+if all_bitcode_images.length() > 0
+  alias_target('bitcode-images', all_bitcode_images)
 endif

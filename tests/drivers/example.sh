@@ -25,9 +25,15 @@ bitcode)
 esac
 
 # One example shows that the recipe builds for every back end. The rest build only what they run.
-[[ $GPUSYNC_BACKEND == cuda || $name == stencil ]] || export NVCC=''
+[[ $GPUSYNC_BACKEND == cuda || ($name == stencil && ! ${STANDIN_TARGET:-}) ]] || export NVCC=''
 [[ $GPUSYNC_BACKEND == hip || $name == stencil ]] || export HIPCC=''
 [[ $target ]] || "$HAS_DEVICE"
+# The interpreter also runs clang's code, for targets that this hipcc may not know.
+[[ ! ${INTERPRETED_CLANG:-} ]] || export CLANG=$INTERPRETED_CLANG HIPCC=''
 make ${target:+"TARGET=$target"}
+if [[ ${INTERPRETED_CLANG:-} && $name != bitcode ]]; then
+    use_compiler clang --target "$target"
+    "${compile[@]}" "-I$SOURCE/include" kernel.c -o "$name.hip"
+fi
 "$HAS_DEVICE" || { status=$? && echo "built, but not run" && exit $status; }
 if [[ $name == mpi ]]; then mpirun -n 2 ./mpi; else "./$name"; fi

@@ -34,7 +34,7 @@ if with_mpi
   endforeach
   test('mpi-failure', mpi_driver, args: ['failure', test_mpi], env: driver_env, suite: 'mpi', kwargs: alone)
   if have_hip and get_option('b_sanitize') == 'none'
-    test('mpi-devices', mpi_driver, args: ['devices', mpi_devices, hip_double], env: driver_env, suite: 'mpi', kwargs: alone)
+    test('mpi-devices', mpi_driver, args: ['devices', mpi_devices, hip_standin], env: driver_env, suite: 'mpi', kwargs: alone)
   endif
   test('mpi-threads', mpi_driver, args: ['threads', mpi_devices], env: driver_env, suite: 'mpi', kwargs: alone)
 endif

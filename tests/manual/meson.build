@@ -1,4 +1,5 @@
 # The code of the README and the manual, on each device.
+manual_dir = meson.current_build_dir()
 manual_blocks = custom_target(
   output: 'manual_blocks.h',
   depfile: 'manual_blocks.d',
@@ -26,7 +27,7 @@ foreach device, env : devices
   test(
     'docs-' + (device == 'cpu32' ? 'cpu' : device),
     manual,
-    env: env + sanitizer_env + {'GPUSYNC_TEST_IMAGES': meson.current_build_dir() + '/'},
+    env: env + sanitizer_env + {'GPUSYNC_TEST_IMAGES': manual_dir + '/'},
     suite: ['package', backend] + (device == 'cpu64' ? ['warp64'] : []),
     depends: manual_images.get(backend, []),
     kwargs: alone,

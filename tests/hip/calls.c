@@ -1,25 +1,28 @@
-/* The HIP back end, against the test double. Nothing here runs on AMD hardware. */
-#include "double.h"
-#include "ranks.h"
+/* The HIP back end's calls: their order and flags, their failures, and what they leave behind. */
+#include "standin_tests.h"
 #include "vendor_graph.h"
 
-#define CALLERS_MODE 1
+#define CALLERS_MODE hipStreamCaptureModeThreadLocal
 
-const char image_name[] = "program";
-static const char empty_bundle[32] = "__CLANG_OFFLOAD_BUNDLE__";
+const char image_name[] = "standin";
 
 static void expect_no_trace(void)
 {
-    ck_assert_msg(hip_double.device == 0 && hip_double.capture_mode == CALLERS_MODE &&
-                      !hip_double.unread_error && hip_double.live == 0,
-                  "after %s failed: device %d, mode %d, error %d, %d live", hip_double.failed,
-                  hip_double.device, hip_double.capture_mode, hip_double.unread_error,
-                  hip_double.live);
+    int device = -1;
+    hipStreamCaptureMode mode = CALLERS_MODE;
+    const hipError_t error = hipGetLastError();
+    ck_assert(!hipGetDevice(&device) && !hipThreadExchangeStreamCaptureMode(&mode));
+    ck_assert_msg(device == 0 && mode == CALLERS_MODE && !error && standin.live == 0,
+                  "after %s failed: device %d, mode %d, error %d, %d live", standin.failed, device,
+                  mode, error, standin.live);
 }
 
 static gpusync_status open_second(const char *folder)
 {
-    hip_double.capture_mode = CALLERS_MODE;
+    hipStreamCaptureMode mode = CALLERS_MODE;
+    standin.devices = 2;
+    standin.is_strict = true;
+    ck_assert(!hipThreadExchangeStreamCaptureMode(&mode));
     context = NULL;
     const gpusync_context_options options =
         GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = GPUSYNC_BACKEND_HIP, .device = 1,
@@ -45,14 +48,16 @@ static gpusync_status use_everything(struct owned *all, const char *folder)
         TRY(gpusync_memory_alloc(context, kind, 100, &memory));
     TRY(gpusync_grid_create(context, 8, NULL, &all->grid));
     TRY(gpusync_grid_reset(all->grid));
-    TRY(gpusync_program_load(context, empty_bundle, sizeof empty_bundle, &all->program));
+    TRY(gpusync_program_load_file(context, image_path(), &all->program));
     TRY(gpusync_program_write(all->program, "word", &word, sizeof word));
-    TRY(gpusync_program_find_kernel(all->program, "kernel", &kernel));
+    TRY(gpusync_program_find_kernel(all->program, "describe_launch", &kernel));
     TRY(gpusync_stream_create(context, &all->stream));
     const gpusync_launch_options launch =
-        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {4, 3, 2}, .block = {7, 5}, .shared_bytes = 96,
-                                    .stream = all->stream);
-    TRY(gpusync_launch(kernel, &launch, &word, sizeof word));
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {1}, .stream = all->stream);
+    TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, 100, &memory));
+    const struct standin_arguments arguments = {.words = memory};
+    if (CAN_INTERPRET)
+        TRY(gpusync_launch(kernel, &launch, &arguments, sizeof arguments));
     TRY(gpusync_stream_wait(context, all->stream));
     const gpusync_context_options first =
         GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = GPUSYNC_BACKEND_HIP);
@@ -77,18 +82,16 @@ START_TEST(calls_have_the_right_order_flags_and_arguments)
     struct owned all = {0};
     gpusync_kernel *kernel = NULL;
     void *memory = NULL;
-    uint32_t blocks = 0;
     OK(use_everything(&all, NULL));
-    ck_assert(hip_double.launches == 1 && hip_double.argument_size == 4 &&
-              hip_double.peers_enabled == 3);
-    ck_assert(
-        !memcmp(hip_double.shape, (unsigned[]){4, 3, 2, 7, 5, 1, 96}, sizeof hip_double.shape));
+    for (int device = 1; device >= 0; device--) {
+        ck_assert(!hipSetDevice(device));
+        ck_assert_int_eq(hipDeviceEnablePeerAccess(!device, 0), hipErrorPeerAccessAlreadyEnabled);
+        (void)hipGetLastError();
+    }
     ck_assert_uint_eq(gpusync_context_device(context)->warp_width, 64);
     FAILS(gpusync_program_find_kernel(all.program, "absent", &kernel), GPUSYNC_NOT_FOUND,
           "no kernel named");
-    OK(gpusync_program_find_kernel(all.program, "kernel", &kernel));
-    OK(gpusync_kernel_capacity(kernel, 64, 0, &blocks));
-    ck_assert_uint_eq(blocks, (uintmax_t)DOUBLE_UNITS * DOUBLE_BLOCKS_PER_UNIT);
+    standin.lacks_managed_memory = true;
     FAILS(gpusync_memory_alloc(all.first, GPUSYNC_MEMORY_MANAGED, 8, &memory), GPUSYNC_UNSUPPORTED,
           "no managed memory");
 
@@ -102,41 +105,47 @@ START_TEST(calls_have_the_right_order_flags_and_arguments)
 }
 END_TEST
 
-/* Only an optional attribute, or a wait on the way out, may fail unreported. */
+/* Whether the call that failed is a question that we can do without an answer to. */
+static bool is_optional(void)
+{
+    return strstr("hipDeviceGetAttribute hipDeviceGetByPCIBusId hipPointerGetAttribute",
+                  standin.failed);
+}
+
 START_TEST(each_call_can_fail_without_a_leak)
 {
     long nth = 0;
     long reported = 0;
     do {
         struct owned all = {0};
-        hip_double.until_failure = ++nth;
+        standin.until_failure = ++nth;
         const gpusync_status status = use_everything(&all, _i ? "/dev/shm" : NULL);
-        const bool failed = hip_double.until_failure <= 0;
-        ck_assert_msg(status ? failed
-                             : !failed || strstr("hipDeviceGetAttribute hipDeviceGetByPCIBusId",
-                                                 hip_double.failed),
-                      "call %ld, %s: %s", nth, hip_double.failed, gpusync_error_message());
-        reported += status && strstr(gpusync_error_message(), hip_double.failed);
+        const bool failed = standin.until_failure <= 0;
+        ck_assert_msg(status ? failed : !failed || is_optional(), "call %ld, %s: %s", nth,
+                      standin.failed, gpusync_error_message());
+        reported += status && strstr(gpusync_error_message(), standin.failed);
         release(&all);
-    } while (hip_double.until_failure <= 0);
+    } while (standin.until_failure <= 0);
     ck_assert_int_gt(reported, 40);
 }
 END_TEST
 
 static void fail_each_call_of_rank_1(struct peer *peer)
 {
-    gpusync_status status = GPUSYNC_SYSTEM_ERROR;
-    for (long nth = 1; status; nth++) {
+    const long enough = 20; /* the last rounds have no failure */
+    gpusync_status status = GPUSYNC_OK;
+    for (long nth = 1; nth <= enough; nth++) {
         gpusync_domain *domain = NULL;
         gpusync_lsa *lsa = NULL;
         OK(open_second(NULL));
         OK(join_peers(peer, &domain));
-        hip_double.until_failure = peer->rank == 1 ? nth : 0;
+        standin.until_failure = peer->rank == 1 ? nth : 0;
         status = gpusync_lsa_create(domain, 4, NULL, &lsa);
-        ck_assert(peer->rank == 1 ? !status == (hip_double.until_failure > 0)
+        ck_assert(peer->rank == 1 ? !status == (standin.until_failure > 0 || is_optional())
                                   : !status || status == GPUSYNC_PEER_FAILED);
-        ck_assert(status || nth > 8);
-        hip_double.until_failure = 0;
+        ck_assert(nth > 1 || status);
+        ck_assert(nth < enough || peer->rank == 0 || standin.until_failure > 0);
+        standin.until_failure = 0;
         gpusync_lsa_destroy(lsa);
         gpusync_domain_destroy(domain);
         OK(gpusync_context_destroy(context));
@@ -152,9 +161,9 @@ END_TEST
 
 START_TEST(versions_from_5_2_to_7_are_accepted)
 {
-    const int versions[] = {50100000, 80000000, 50221153, 70100000};
+    const int versions[] = {ROCM(5, 1), ROCM(8, 0), ROCM(5, 2) + 21153, ROCM(7, 1)};
     void *memory = NULL;
-    hip_double.version = versions[_i];
+    standin.version = versions[_i];
     FAILS(open_second(NULL), _i < 2 ? GPUSYNC_MISMATCH : GPUSYNC_OK,
           _i < 2 ? "knows only 5.2 to 7" : "");
     if (context)
@@ -170,7 +179,7 @@ START_TEST(tools_reach_the_runtime_that_the_library_loaded)
     int version = 0;
     OK(open_second(NULL));
     ck_assert_int_eq(vendor_call(context, "RuntimeGetVersion", &version, NULL), 0);
-    ck_assert_int_eq(version, hip_double.version);
+    ck_assert_int_eq(version, standin.version);
     ck_assert_int_eq(vendor_call(context, "NoSuchCall", NULL, NULL), -1);
     OK(gpusync_context_destroy(context));
 }
@@ -178,7 +187,7 @@ END_TEST
 
 Suite *make_suite(void)
 {
-    Suite *suite = suite_create("HIP double");
+    Suite *suite = suite_create("HIP calls");
     TCase *bare = add_bare_case(suite, "own context");
     tcase_add_test(bare, calls_have_the_right_order_flags_and_arguments);
     tcase_add_loop_test(bare, each_call_can_fail_without_a_leak, 0, 2);

@@ -161,7 +161,13 @@ gpusync_status gpusync_hip_open_shared(const struct ipc_handle *handle, size_t s
     (void)size;
     hipIpcMemHandle_t exported;
     memcpy(&exported, handle, sizeof exported);
-    return HIP(hipIpcOpenMemHandle, base, exported, LAZY_PEER_ACCESS(gpusync_hip.version));
+    /* Each runtime takes one value of the flag and rejects the other. A build from between two
+     * releases need not go by its version. */
+    const unsigned flag = LAZY_PEER_ACCESS(gpusync_hip.version);
+    hipError_t error = gpusync_hip.hipIpcOpenMemHandle(base, exported, flag);
+    if (error == hipErrorInvalidValue && gpusync_hip_failed(error))
+        error = gpusync_hip.hipIpcOpenMemHandle(base, exported, !flag);
+    return gpusync_hip_check(error, "hipIpcOpenMemHandle");
 }
 
 void gpusync_hip_close_shared(void *base, size_t size)

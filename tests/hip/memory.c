@@ -191,7 +191,7 @@ START_TEST(replaced_buffer_is_opened_and_the_old_one_closed)
 {
     standin.version = runtimes[_i].version;
     on_processes(2, replace_buffers, NO_VICTIM);
-    standin.lacks_buffer_ids = true;
+    standin.lacks_buffer_ids = standin.takes_other_ipc_flag = true;
     on_processes(2, replace_buffers, NO_VICTIM);
 }
 END_TEST

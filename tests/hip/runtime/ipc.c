@@ -76,7 +76,8 @@ hipError_t hipIpcOpenMemHandle(void **base, hipIpcMemHandle_t handle, unsigned f
 {
     FALLIBLE_CALL();
     /* hipIpcMemLazyEnablePeerAccess, whose value has changed. */
-    const unsigned only_flag = standin.version >= ROCM(6, 0);
+    const unsigned only_flag = (standin.version >= ROCM(6, 0)) != standin.takes_other_ipc_flag;
+    DEMAND(!standin.is_strict || flags == only_flag);
     struct allocation *allocation = flags == only_flag ? import(&handle) : NULL;
     if (!allocation)
         return fail(hipErrorInvalidValue);

@@ -25,6 +25,7 @@ struct standin {
 
     bool lacks_managed_memory;
     bool lacks_buffer_ids;
+    bool takes_other_ipc_flag; /* than its version should */
     /* Stops at a call that would disturb the library's caller: one that would end a graph capture,
      * wait for the null stream, or act on another device than the current one. */
     bool is_strict;

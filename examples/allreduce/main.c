@@ -12,6 +12,7 @@
 #define RANKS 4
 #define BLOCKS 4
 #define ROUNDS 10
+#define DEADLINE_NS 20000000000U
 
 struct rank {
     pthread_t thread;
@@ -41,6 +42,7 @@ static void *run_rank(void *argument)
     struct rank *rank = argument;
     gpusync_context *context = rank->context;
     gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {BLOCKS}, .block = {128});
+    const gpusync_options options = GPUSYNC_OPTIONS_INIT(.timeout_ns = DEADLINE_NS);
     int64_t values[ROUNDS][ELEMENTS];
     int64_t(*inputs)[ELEMENTS] = NULL;
     int64_t(*sums)[ELEMENTS] = NULL;
@@ -50,24 +52,24 @@ static void *run_rank(void *argument)
     for (int round = 0; round < ROUNDS; round++)
         for (uint32_t i = 0; i < ELEMENTS; i++)
             values[round][i] = input(rank->id, round, i);
-    /* Streams share hardware queues, so a copy could get stuck behind a rank that waits for this
-     * one. So there is none between the launches. */
     must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, sizeof values, (void **)&inputs));
     must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, sizeof values, (void **)&sums));
     must(gpusync_memory_copy(context, inputs, values, sizeof values));
     must(gpusync_stream_create(context, &launch.stream));
-    must(gpusync_lsa_create(rank->domain, BLOCKS, NULL, &barriers));
+    must(gpusync_lsa_create(rank->domain, BLOCKS, &options, &barriers));
     must(gpusync_lsa_get_view(barriers, &arguments.barriers));
     must(gpusync_window_create(rank->domain, sizeof *values, &shared));
     must(gpusync_window_get_view(shared, &arguments.shared));
 
+    /* Streams share hardware queues. A copy, or a second launch, that waited in one for a kernel
+     * could hold up the very rank that the kernel waits for. So the rounds have neither. */
     for (int round = 0; round < ROUNDS; round++) {
         arguments.inputs = inputs[round];
         arguments.sums = sums[round];
         must(gpusync_launch(rank->kernel, &launch, &arguments, sizeof arguments));
+        must(gpusync_stream_wait(context, launch.stream));
+        must(gpusync_lsa_status(barriers));
     }
-    must(gpusync_stream_wait(context, launch.stream));
-    must(gpusync_lsa_status(barriers));
     must(gpusync_memory_copy(context, values, sums, sizeof values));
     for (int round = 0; round < ROUNDS; round++)
         for (uint32_t i = 0; i < ELEMENTS; i++)

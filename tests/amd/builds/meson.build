@@ -2,9 +2,9 @@
 
 # The share runs everything on hipcc's code, and these rows beside it.
 share = {
-  'gfx942-clang-19-bitcode': ['lsa', 'lsa_teams', 'program'],
+  'gfx942-clang-19-bitcode': ['notifier', 'program'],
   'gfx942-clang-22-bitcode': ['signal'],
-  'gfx1100-clang-19-bitcode': ['barrier_faults', 'coop', 'notifier'],
+  'gfx1100-clang-19-bitcode': ['barrier_faults', 'coop', 'lsa', 'lsa_teams'],
   'gfx1201-clang-22-inline': ['coop', 'lsa_processes', 'program', 'signal'],
 }
 

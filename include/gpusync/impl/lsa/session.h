@@ -122,10 +122,12 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     session->window = view->window;
     session->team = *team;
     session->index = index;
-    const int is_outside = index >= view->indices;
-    if (!gpusync_priv_layout_matches(view->priv_layout, handle))
+    if (!gpusync_priv_layout_matches(view->priv_layout, handle)) {
         session->status = GPUSYNC_MISUSE;
-    else if (is_outside || group->status || !gpusync_priv_team_fits(&view->window, team))
+    } else if (index >= view->indices || group->status ||
+               !gpusync_priv_team_fits(&view->window, team)) {
+        /* Tested anew: on AMD, LLVM can lose a condition that both branches and selects. */
+        const int is_outside = gpusync_arch_opaque(index) >= view->indices;
         session->status =
             gpusync_priv_misuse(handle,
                                 is_outside      ? GPUSYNC_PRIV_WHY_INDEX
@@ -133,6 +135,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
                                                 : GPUSYNC_PRIV_WHY_TEAM,
                                 is_outside ? index : (uint32_t)team->size,
                                 is_outside ? view->indices : (uint32_t)view->window.lsa_size);
+    }
     if (session->status)
         return session->status;
 

@@ -13,8 +13,8 @@ runtimes = {
   'clang-19': {'STANDIN_ROCM': '6', 'STANDIN_HOST_ATOMICS': '0'},
   'clang-22': {'STANDIN_ROCM': '7'},
 }
-# With hipcc's kernels, a large grid needs these.
-units = {'barrier': '150'}
+# A large grid's reductions need a larger device. The largest are slow, so few builds get room for them.
+roomy_builds = ['gfx90a-hipcc-inline', 'gfx942-clang-22-inline', 'gfx1201-clang-22-inline']
 
 foreach build, made : amd_builds
   env = driver_env + runtimes[made['compiler']] + {'GPUSYNC_BACKEND': 'hip', 'LD_PRELOAD': hip_standin.full_path(), 'STANDIN_TARGET': made['target']}
@@ -22,6 +22,7 @@ foreach build, made : amd_builds
   needed = [hip_standin, has_device, gpusync_trace]
   settings = {'suite': 'amd', 'timeout': 1200}
   is_hipcc = made['compiler'] == 'hipcc'
+  units = {'barrier': build in roomy_builds ? '150' : '66'}
 
   foreach name : made['rows']
     images = []

@@ -14,8 +14,9 @@ sed -i "$edit" include/gpusync/arch/amdgpu.h
 use_compiler clang --target "$STANDIN_TARGET"
 "${compile[@]}" -w -Iinclude "$SOURCE/kernels/$2.c" -o "$2.hip"
 
-# The first failure is enough. The tests after it could wait out their deadlines.
-GPUSYNC_TEST_IMAGES=$work/ LD_PRELOAD=$4 CK_TAP_LOG_FILE_NAME=results "$3" 2>stops &
+# The first failure is enough. The tests after it could wait out their deadlines. Check passes
+# the signal that stops it on to its whole process group, so it gets one of its own.
+GPUSYNC_TEST_IMAGES=$work/ LD_PRELOAD=$4 CK_TAP_LOG_FILE_NAME=results setsid "$3" 2>stops &
 until grep -s '^not ok' results; do
     [[ $(jobs -r) ]] || grep -q '^not ok' results || fail "no test objects"
     sleep 0.2

@@ -24,6 +24,7 @@ enum image {
     OUR_IMAGE,
     PEER_IMAGE, /* not on the CPU */
     PROGRAM_IMAGE,
+    CHECKED_IMAGE, /* ours with GPUSYNC_CHECKED, which the CPU always has */
     IMAGES
 };
 

@@ -18,6 +18,7 @@ static const struct shape best_grid[] = {{BEST_GRID, GROUP_THREADS}, {0}};
 #define FLOOR(impl, kernel) {impl, OUR_IMAGE, kernel, 0, NULL}
 #define GRID_SYNC(kernel) {"grid.sync", PEER_IMAGE, kernel "_cg", COOPERATIVE, NULL}
 #define BARRIER(kernel) {"cuda::barrier", PEER_IMAGE, kernel "_barrier", 0, "barrier_init"}
+#define CHECKED(kernel) .contenders = {{"gpusync", CHECKED_IMAGE, kernel, 0, NULL}, FLOOR("unchecked", kernel)}
 #define GROUP_CASE(name) \
     {name, time_kernel, one_block, 200000, .contenders = {OURS(name), {"cooperative groups", PEER_IMAGE, name "_cg", 0, NULL}}}
 #define RANKS_CASE(name, timer, kernel) \
@@ -46,12 +47,14 @@ const struct bench_case cases[] = {
      .contenders = {OURS("grid_skewed"), GRID_SYNC("grid_skewed"), BARRIER("grid_skewed")}},
     {"grid_traced", time_kernel, one_grid, 10000,
      .contenders = {{"gpusync", OUR_IMAGE, "grid", TRACED, NULL}, FLOOR("untraced", "grid")}},
+    {"grid_checked", time_kernel, one_grid, 10000, CHECKED("grid")},
     {"broadcast", time_kernel, one_grid, 10000, .contenders = {OURS("broadcast"), GRID_SYNC("broadcast")}},
     {"reduce", time_kernel, one_grid, 10000, .contenders = {OURS("reduce"), GRID_SYNC("reduce")}},
     {"reduce_value", time_kernel, one_grid, 10000, .contenders = {OURS("reduce_value"), GRID_SYNC("reduce")}},
     RANKS_CASE("lsa", time_ranks, "lsa"),
     RANKS_CASE("lsa_relaxed", time_ranks, "lsa_relaxed"),
     RANKS_CASE("lsa_graph", time_ranks_in_graph, "lsa"),
+    {"lsa_checked", time_ranks, ranks, 10000, .blocks_are_ranks = true, CHECKED("lsa")},
     {"lsa_devices", time_ranks_on_devices, ranks, 10000, .blocks_are_ranks = true, .contenders = {OURS("lsa_devices")}},
     GROUP_CASE("warp_sync"),
     GROUP_CASE("warp_broadcast"),

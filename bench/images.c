@@ -13,11 +13,13 @@ EMBED(programs_cpu, "programs.cpu");
 #ifdef WITH_CUDA
 EMBED(ours_cuda, "kernels.cuda");
 EMBED(programs_cuda, "programs.cuda");
+EMBED(checked_cuda, "checked.cuda");
 EMBED(peers_cuda, "peers.cuda");
 #endif
 #ifdef WITH_HIP
 EMBED(ours_hip, "kernels.hip");
 EMBED(programs_hip, "programs.hip");
+EMBED(checked_hip, "checked.hip");
 EMBED(peers_hip, "peers.hip");
 #endif
 
@@ -27,12 +29,14 @@ static const struct {
     const char *start;
     const char *end;
 } images[GPUSYNC_BACKEND_HIP + 1][IMAGES] = {
-    [GPUSYNC_BACKEND_CPU] = {IMAGE(ours_cpu), {0}, IMAGE(programs_cpu)},
+    [GPUSYNC_BACKEND_CPU] = {IMAGE(ours_cpu), {0}, IMAGE(programs_cpu), IMAGE(ours_cpu)},
 #ifdef WITH_CUDA
-    [GPUSYNC_BACKEND_CUDA] = {IMAGE(ours_cuda), IMAGE(peers_cuda), IMAGE(programs_cuda)},
+    [GPUSYNC_BACKEND_CUDA] = {IMAGE(ours_cuda), IMAGE(peers_cuda), IMAGE(programs_cuda),
+                              IMAGE(checked_cuda)},
 #endif
 #ifdef WITH_HIP
-    [GPUSYNC_BACKEND_HIP] = {IMAGE(ours_hip), IMAGE(peers_hip), IMAGE(programs_hip)},
+    [GPUSYNC_BACKEND_HIP] = {IMAGE(ours_hip), IMAGE(peers_hip), IMAGE(programs_hip),
+                             IMAGE(checked_hip)},
 #endif
 };
 

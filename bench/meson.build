@@ -7,14 +7,14 @@ bench_args = ['-DIMAGE_DIR="@0@"'.format(meson.current_build_dir())]
 image_flags = {'cuda': ['-std=c++17', '--expt-relaxed-constexpr'], 'hip': []}
 foreach suffix, command : image_commands
   bench_args += '-DWITH_' + suffix.to_upper()
-  foreach name, source : {'kernels': 'kernels.c', 'peers': suffix == 'hip' ? 'peers.hip' : 'peers.cu', 'programs': 'programs/kernels.c'}
+  foreach name, source : {'kernels': 'kernels.c', 'checked': 'kernels.c', 'peers': suffix == 'hip' ? 'peers.hip' : 'peers.cu', 'programs': 'programs/kernels.c'}
     output = name + '.' + suffix
     bench_images += custom_target(
       'bench-' + output,
       input: source,
       output: output,
       depfile: output + '.d',
-      command: [command, image_flags[suffix]],
+      command: [command, image_flags[suffix], name == 'checked' ? ['-DGPUSYNC_CHECKED'] : []],
     )
   endforeach
 endforeach

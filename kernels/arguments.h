@@ -260,7 +260,8 @@ enum lsa_mode {
     LSA_FIRST_WARP_LEAVES,
     LSA_IGNORE_STATUS,
     LSA_BAD_TEAM,
-    LSA_FENCES
+    LSA_FENCES,
+    LSA_BAD_GROUP
 };
 
 /* The teams that take turns under LSA_MIXED. */

@@ -158,6 +158,8 @@ GPUSYNC_KERNEL(lsa_world, struct world_arguments, arguments)
     gpusync_team team;
     gpusync_world_session world;
     gpusync_group_block(&block, scratch);
+    if (exercise->mode == LSA_BAD_GROUP)
+        gpusync_group_tile(&block, 0);
     gpusync_team_world(&team, &arguments.view.lsa.window);
     gpusync_world_open(&world, &arguments.view, &block);
     gpusync_world_override_timeout(&world, exercise->timeout_ns);

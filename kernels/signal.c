@@ -179,3 +179,15 @@ GPUSYNC_KERNEL(signal_server, struct signal_arguments, arguments)
         gpusync_signal_set(&signals, SERVER_REPLY, round);
     }
 }
+
+/* Waits once for the first so many signals to be set. */
+GPUSYNC_KERNEL(signal_all, struct signal_arguments, arguments)
+{
+    gpusync_group thread;
+    gpusync_signal_session signals;
+    gpusync_group_thread(&thread);
+    gpusync_signal_open(&signals, &arguments.view, &thread);
+    count_call(begin(&arguments.exercise),
+               gpusync_signal_wait_all(&signals, 0, arguments.index, GPUSYNC_NE, 0,
+                                       arguments.exercise.timeout_ns));
+}

@@ -112,11 +112,21 @@ START_TEST(zeroed_memory_needs_no_host_object)
                                    .memory_size = gpusync_grid_state_size(blocks),
                                    .flags = GPUSYNC_FLAG_ATTACH),
                            &grid));
+    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "before this handle was attached");
+    ck_assert(gpusync_context_failed(context));
+    const struct barrier_arguments unattached = arguments;
     OK(gpusync_grid_get_view(grid, 0, &arguments.view));
     take_outcomes(exercise, blocks * threads);
     exercise->mode = BARRIER_SYNC;
     RUN("barrier_rounds", SHAPE(1, threads), arguments);
     EXPECT(exercise, threads, threads, GPUSYNC_TIMEOUT, 0);
+
+    /* A failure behind its back reaches it with its next kernel. */
+    OK(gpusync_grid_reset(grid));
+    RUN("barrier_once", SHAPE(blocks, threads), unattached);
+    OK(gpusync_grid_status(grid));
+    RUN("barrier_rounds", SHAPE(1, threads), arguments);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "another wait had failed");
     gpusync_grid_destroy(grid);
 }
 END_TEST

@@ -17,6 +17,20 @@ START_TEST(deadlock_ends_in_a_report)
 }
 END_TEST
 
+START_TEST(trim_waits_for_the_kernels_of_every_stream)
+{
+    struct barrier_arguments arguments = {.exercise = make_exercise(2, 1)};
+    struct shape shape = SHAPE(1, 2);
+    arguments.exercise.late_ns = BRIEF_NS;
+    OK(gpusync_stream_create(context, &shape.stream));
+    LAUNCH("coop_sync", shape, arguments);
+    OK(gpusync_memory_free(context, arguments.exercise.payload));
+    OK(gpusync_context_trim(context));
+    EXPECT(&arguments.exercise, 2, 2, GPUSYNC_OK, 1);
+    gpusync_stream_destroy(context, shape.stream);
+}
+END_TEST
+
 /* The order in which threads took their turns, as a number. */
 static uint64_t schedule_of(uint64_t seed)
 {
@@ -57,6 +71,7 @@ Suite *make_suite(void)
     Suite *suite = suite_create("executor");
     TCase *tests = add_case(suite, "executor");
     tcase_add_test(tests, deadlock_ends_in_a_report);
+    tcase_add_test(tests, trim_waits_for_the_kernels_of_every_stream);
     tcase_add_test(tests, wrong_argument_size_is_refused);
     TCase *bare = add_bare_case(suite, "own context");
     tcase_add_exit_test(bare, sanitizer_reports_a_users_race,

@@ -298,65 +298,42 @@ START_TEST(link_check_names_a_broken_link)
 }
 END_TEST
 
-/* A block that returns before a round. Only its own grid has a short deadline. */
-struct fault {
-    uint32_t rank;
-    uint32_t block;
-    uint32_t round;
-};
-
-/* Runs three ranks, each with one more block than the last, and checks how every thread that
- * stayed has ended. Returns when they had all been launched. */
-static uint64_t run_system(uint32_t rounds, struct fault fault, gpusync_status status,
-                           uint32_t passed)
+/* Rank 1 sees everyone, and has the shorter deadline. It must still be there to hear from rank 0.
+ */
+START_TEST(link_check_outlasts_its_first_round_by_default)
 {
-    const uint32_t first_rank_blocks = 2;
-    const uint32_t threads = 33;
-    struct system_arguments arguments[3];
-    struct shape shapes[3];
-    gpusync_grid *grids[3];
-    OPEN_FOR(.ranks = 3, .indices = 2, .threads = threads);
-    kernel_named("lsa_system");
-    for (uint32_t rank = 0; rank < 3; rank++) {
-        const bool faulty = rank == fault.rank;
-        arguments[rank] = (struct system_arguments){.views = ranks.views[rank],
-                                                    .exercise = make_exercise(4 * threads, rounds),
-                                                    .first_rank_blocks = first_rank_blocks};
-        arguments[rank].exercise.absent = faulty ? fault.block : NOBODY;
-        arguments[rank].exercise.absent_round = fault.round;
-        shapes[rank] = SHAPE(first_rank_blocks + rank, threads);
-        OK(gpusync_grid_create(context, 4, OPTIONS(.timeout_ns = faulty ? BRIEF_NS : PATIENT_NS),
-                               &grids[rank]));
-        OK(gpusync_grid_get_view(grids[rank], 0, &arguments[rank].grid));
-        OK(gpusync_stream_create(context, &shapes[rank].stream));
-    }
-    for (uint32_t rank = 0; rank < 3; rank++)
-        LAUNCH("lsa_system", shapes[rank], arguments[rank]);
-    const uint64_t start_ns = now_ns();
-    for (uint32_t rank = 0; rank < 3; rank++) {
-        const uint32_t stayed =
-            rank == fault.rank ? fault.block * threads : threads_in(shapes[rank]);
-        begin_part("rank %u", rank);
-        gpusync_stream_destroy(context, shapes[rank].stream);
-        EXPECT(&arguments[rank].exercise, stayed, stayed, status, passed);
-        gpusync_grid_destroy(grids[rank]);
-    }
-    close_ranks(&ranks);
-    return start_ns;
-}
-
-START_TEST(system_barrier_joins_grids_of_different_sizes)
-{
-    const uint32_t rounds = scaled(2000, 30);
-    run_system(rounds, (struct fault){.rank = NOBODY}, GPUSYNC_OK, rounds);
+    const struct lsa_arguments arguments = adopt_heap(RANK_2_MISSES_RANK_0);
+    gpusync_lsa_set_timeout(ranks.barriers[0], 3 * BRIEF_NS);
+    gpusync_lsa_set_timeout(ranks.barriers[1], 2 * BRIEF_NS);
+    RUN("lsa_rounds", SHAPE(3, 8), arguments);
+    EXPECT(&arguments.exercise, 24, 24, GPUSYNC_TIMEOUT, 0);
+    FAILS(gpusync_lsa_status(ranks.barriers[0]), GPUSYNC_TIMEOUT,
+          "cannot see the stores of rank 2");
+    expect_time_after(gpusync_lsa_status(ranks.barriers[0]) ? gpusync_error_message() : "",
+                      "timed out after ", 3 * BRIEF_NS / MS, PATIENT_NS / MS);
+    close_heap();
 }
 END_TEST
 
-START_TEST(missing_block_on_one_rank_times_out_every_rank)
+static void reset_own_choice(int32_t rank, void *sets)
 {
-    const struct fault last_block = {.rank = 2, .block = 3, .round = 4};
-    expect_prompt_since(
-        run_system(scaled(2000, 30), last_block, GPUSYNC_TIMEOUT, last_block.round - 1));
+    FAILS(gpusync_lsa_reset(((struct local_ranks *)sets)[rank].barriers[rank]), GPUSYNC_MISMATCH,
+          "are resetting different barriers");
+}
+
+START_TEST(ranks_must_reset_the_same_set)
+{
+    const struct lsa_arguments arguments =
+        OPEN_FOR(.ranks = 2, .indices = 1, .threads = 8, .rounds = 9);
+    struct local_ranks sets[] = {ranks, ranks};
+    on_threads(2, equip_rank, &sets[1]);
+    run_healthy(&arguments, 8, 8);
+    on_threads(2, reset_own_choice, sets);
+    run_healthy(&arguments, 8, 8);
+    for (int rank = 0; rank < 2; rank++)
+        sets[1].domains[rank] = NULL;
+    close_ranks(&sets[1]);
+    close_ranks(&ranks);
 }
 END_TEST
 
@@ -376,7 +353,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, misuse_is_a_status_with_a_reason);
     tcase_add_test(tests, barrier_works_in_an_adopted_heap);
     tcase_add_test(tests, link_check_names_a_broken_link);
-    tcase_add_test(tests, system_barrier_joins_grids_of_different_sizes);
-    tcase_add_test(tests, missing_block_on_one_rank_times_out_every_rank);
+    tcase_add_test(tests, link_check_outlasts_its_first_round_by_default);
+    tcase_add_test(tests, ranks_must_reset_the_same_set);
     return suite;
 }

@@ -17,7 +17,7 @@ probe_args = '-DUNBUILDABLE_BACKENDS="@0@"'.format(' '.join(unbuildable))
 harness = declare_dependency(compile_args: [test_args, probe_args], include_directories: [kernel_include, lib_include], dependencies: [gpusync_dep, check, libm, vendor_graph])
 harness = declare_dependency(
   dependencies: harness,
-  link_with: static_library('harness', 'graph.c', 'harness.c', 'ranks.c', 'reference.c', 'runner.c', 'scenarios.c', dependencies: harness),
+  link_with: static_library('harness', 'graph.c', 'harness.c', 'mistaken.c', 'ranks.c', 'reference.c', 'runner.c', 'scenarios.c', dependencies: harness),
 )
 
 # Tests ask for more memory than there is, which must fail and not end the process. And a

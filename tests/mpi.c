@@ -223,6 +223,36 @@ START_TEST(second_ranks_abort_reaches_its_nodes_first)
 }
 END_TEST
 
+/* The first rank is the one that speaks to its node's relay, and the last is not, on some layouts.
+ */
+START_TEST(rank_that_cannot_open_fails_every_node)
+{
+    const int guilty[] = {0, ranks - 1};
+    arguments.exercise.late_every = 0;
+    for (size_t i = 0; i < COUNT_OF(guilty); i++) {
+        const uint64_t start_ns = now_ns();
+        arguments.exercise.mode = world_team.rank == guilty[i] ? LSA_BAD_GROUP : LSA_SYNC;
+        RUN("lsa_world", SHAPE(1, THREADS), arguments);
+        EXPECT(&arguments.exercise, THREADS, THREADS, GPUSYNC_MISUSE, 0);
+        expect_prompt_since(start_ns);
+        OK(gpusync_world_reset(world));
+    }
+    arguments.exercise.mode = LSA_SYNC;
+}
+END_TEST
+
+START_TEST(ranks_must_reset_the_same_barrier)
+{
+    SKIP_IF(ranks == 1, "it needs two ranks");
+    gpusync_world *second = NULL;
+    OK(gpusync_world_create(job, NULL, &second));
+    FAILS(gpusync_world_reset(rank == 0 ? second : world), GPUSYNC_MISMATCH,
+          "mean different barriers while resetting");
+    gpusync_world_destroy(second);
+    run_healthy(2);
+}
+END_TEST
+
 static double cpu_seconds(void)
 {
     struct rusage usage;
@@ -350,6 +380,8 @@ int main(int argc, char **argv)
     const TTest *const tests[] = {teams_follow_the_nodes,
                                   nobody_leaves_before_the_late_rank,
                                   healthy_barrier_can_be_reset,
+                                  rank_that_cannot_open_fails_every_node,
+                                  ranks_must_reset_the_same_barrier,
                                   idle_proxy_sleeps,
                                   second_ranks_abort_reaches_its_nodes_first,
                                   one_ranks_mistake_fails_every_rank,

@@ -166,6 +166,53 @@ START_TEST(waits_for_any_and_for_all)
 }
 END_TEST
 
+/* Each is set as soon as it is known to be awaited, which is long before a deadline of its own. */
+START_TEST(wait_for_all_has_one_deadline)
+{
+    const uint32_t count = 100;
+    struct signal_arguments arguments = make_signals(count, GPUSYNC_FLAG_HOST, 1, 1);
+    arguments.index = count;
+    arguments.exercise.timeout_ns = BRIEF_NS;
+    LAUNCH("signal_all", SHAPE(1, 1), arguments);
+    for (uint32_t index = 0; index < count && !gpusync_context_failed(context); index++) {
+        char need[32];
+        snprintf(need, sizeof need, "needs signal %u ", index);
+        while (!strstr(report(PLAIN_TEXT), need) && !gpusync_context_failed(context))
+            sleep_ms(1);
+        OK(gpusync_signal_host_set(signals, index, 1));
+    }
+    finish(NULL);
+    EXPECT(&arguments.exercise, 1, 1, GPUSYNC_TIMEOUT, 0);
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
+START_TEST(first_failure_stays_whether_of_host_or_kernel)
+{
+    struct signal_arguments arguments = make_signals(3, GPUSYNC_FLAG_HOST, 8, 1);
+    const uint64_t start_ns = now_ns();
+    arguments.index = 2;
+    FAILS(gpusync_signal_host_wait(signals, 1, GPUSYNC_EQ, 5, GPUSYNC_TIMEOUT_NOW, NULL),
+          GPUSYNC_TIMEOUT, "its target is 5");
+    gpusync_signal_abort(signals);
+    RUN("signal_retry", SHAPE(1, 8), arguments);
+    EXPECT(&arguments.exercise, 8, 8, GPUSYNC_ABORTED, 0);
+    FAILS(gpusync_signal_status(signals), GPUSYNC_TIMEOUT, "it needs signal 1 == 5");
+    CONTAINS(report(PLAIN_TEXT), "it needs signal 2 == 7");
+
+    OK(gpusync_signal_reset(signals));
+    arguments.exercise.timeout_ns = GPUSYNC_TIMEOUT_NOW;
+    RUN("signal_retry", SHAPE(1, 8), arguments);
+    EXPECT(&arguments.exercise, 8, 8, GPUSYNC_TIMEOUT, 0);
+    gpusync_signal_abort(signals);
+    FAILS(gpusync_signal_host_wait(signals, 1, GPUSYNC_EQ, 5, PATIENT_NS, NULL), GPUSYNC_ABORTED,
+          "");
+    FAILS(gpusync_signal_status(signals), GPUSYNC_TIMEOUT, "it needs signal 2 == 7");
+    expect_prompt_since(start_ns);
+    gpusync_signal_destroy(signals);
+}
+END_TEST
+
 START_TEST(timeout_is_followed_by_a_successful_retry)
 {
     struct signal_arguments arguments = make_signals(3, GPUSYNC_FLAG_HOST, 40, 1000);
@@ -323,6 +370,8 @@ Suite *make_suite(void)
     ADD_ROWS(tests, data_follows_the_signal_between_blocks, between_blocks);
     tcase_add_test(tests, data_follows_the_signal_between_spans);
     tcase_add_test(tests, waits_for_any_and_for_all);
+    tcase_add_test(tests, wait_for_all_has_one_deadline);
+    tcase_add_test(tests, first_failure_stays_whether_of_host_or_kernel);
     tcase_add_test(tests, timeout_is_followed_by_a_successful_retry);
     tcase_add_test(tests, host_and_grid_make_round_trips_with_changing_data);
     tcase_add_test(tests, idle_server_outlives_its_deadline_and_can_be_aborted);

@@ -15,6 +15,9 @@
 
 /* From here on, the headers give prototypes of symbols, and no bodies. */
 #ifdef GPUSYNC_PRIV_API_IS_INLINE
+#ifdef GPUSYNC_CHECKED
+#error "the bitcode library has no checks: include <gpusync/device.h> for GPUSYNC_CHECKED"
+#endif
 #define GPUSYNC_PRIV_LINKED
 #undef GPUSYNC_DEVICE_API
 #undef GPUSYNC_COMMON_API

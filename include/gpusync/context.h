@@ -58,11 +58,13 @@ typedef struct gpusync_device_info {
 } gpusync_device_info;
 
 /** Counts a back end's devices. Having none is GPUSYNC_NOT_FOUND, and the message says why. */
-GPUSYNC_API gpusync_status gpusync_device_count(gpusync_backend backend, int32_t *count);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_device_count(gpusync_backend backend,
+                                                                 int32_t *count);
 
 /** Describes a device without opening it. */
-GPUSYNC_API gpusync_status gpusync_device_describe(gpusync_backend backend, int32_t device,
-                                                   gpusync_device_info *info);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_device_describe(gpusync_backend backend,
+                                                                    int32_t device,
+                                                                    gpusync_device_info *info);
 
 /** One device of one back end. No call changes the caller's current device. */
 typedef struct gpusync_context gpusync_context;
@@ -97,12 +99,12 @@ typedef struct gpusync_context_options {
     GPUSYNC_PRIV_OPTIONS_INIT(gpusync_context_options, __VA_ARGS__)
 
 /** Opens a device. @p options may be NULL. Blocks while the driver starts. */
-GPUSYNC_API gpusync_status gpusync_context_create(const gpusync_context_options *options,
-                                                  gpusync_context **context);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
+gpusync_context_create(const gpusync_context_options *options, gpusync_context **context);
 
 /** Closes it and frees its memory. If anything else made from it is still alive, this is
  * GPUSYNC_MISUSE and does nothing. Otherwise it is also a gpusync_context_trim(). */
-GPUSYNC_API gpusync_status gpusync_context_destroy(gpusync_context *context);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_context_destroy(gpusync_context *context);
 
 /** The context's device. Valid as long as the context. */
 GPUSYNC_API const gpusync_device_info *gpusync_context_device(const gpusync_context *context);
@@ -110,7 +112,7 @@ GPUSYNC_API const gpusync_device_info *gpusync_context_device(const gpusync_cont
 /** Returns freed memory to the driver. Blocks until the device's running kernels end, and must not
  * be called during a graph capture. No peer's kernel may still be using a destroyed window or
  * barrier of this context. */
-GPUSYNC_API gpusync_status gpusync_context_trim(gpusync_context *context);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_context_trim(gpusync_context *context);
 
 /** Whether any live object has failed since its last reset. One plain load; async-signal-safe. */
 GPUSYNC_API int gpusync_context_failed(const gpusync_context *context);

@@ -33,19 +33,19 @@ typedef struct gpusync_domain_options {
     GPUSYNC_PRIV_OPTIONS_INIT(gpusync_domain_options, __VA_ARGS__)
 
 /** Joins ranks in any processes of one machine. Collective, if there is an all-gather. */
-GPUSYNC_API gpusync_status gpusync_domain_create(gpusync_context *context,
-                                                 const gpusync_domain_options *options,
-                                                 gpusync_domain **domain);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_domain_create(
+    gpusync_context *context, const gpusync_domain_options *options, gpusync_domain **domain);
 
 /** Joins @p ranks ranks of this process, rank i on @p contexts[i], which may repeat. Collective
  * calls on these @p domains then need one thread per rank; a single thread can adopt memory
  * instead. */
-GPUSYNC_API gpusync_status gpusync_domain_create_local(gpusync_context *const *contexts,
-                                                       int32_t ranks, gpusync_domain **domains);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_domain_create_local(
+    gpusync_context *const *contexts, int32_t ranks, gpusync_domain **domains);
 
 /** The caller's world and LSA teams. Either pointer may be NULL. */
-GPUSYNC_API gpusync_status gpusync_domain_get_teams(const gpusync_domain *domain,
-                                                    gpusync_team *world, gpusync_team *lsa);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_domain_get_teams(const gpusync_domain *domain,
+                                                                     gpusync_team *world,
+                                                                     gpusync_team *lsa);
 
 /** Leaves the domain, which lasts until what was made from it is destroyed. Not collective. */
 GPUSYNC_API void gpusync_domain_destroy(gpusync_domain *domain);

@@ -15,16 +15,19 @@ GPUSYNC_API size_t gpusync_grid_state_size(uint32_t max_blocks);
 
 /** Makes a barrier for up to @p max_blocks participants. The members of an array share one name,
  * deadline, abort and host status. */
-GPUSYNC_API gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks,
-                                               const gpusync_options *options, gpusync_grid **grid);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_create(gpusync_context *context,
+                                                                uint32_t max_blocks,
+                                                                const gpusync_options *options,
+                                                                gpusync_grid **grid);
 
 /** The view of barrier @p index: 0, unless this is an array. */
-GPUSYNC_API gpusync_status gpusync_grid_get_view(const gpusync_grid *grid, uint32_t index,
-                                                 gpusync_grid_view *view);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_get_view(const gpusync_grid *grid,
+                                                                  uint32_t index,
+                                                                  gpusync_grid_view *view);
 
 /** The first failure since the last reset, which gpusync_error_message() then explains. It makes
  * no runtime call. */
-GPUSYNC_API gpusync_status gpusync_grid_status(const gpusync_grid *grid);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_status(const gpusync_grid *grid);
 
 /** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
  * A plain store; async-signal-safe. */
@@ -34,7 +37,7 @@ GPUSYNC_API void gpusync_grid_abort(gpusync_grid *grid);
 GPUSYNC_API void gpusync_grid_set_timeout(gpusync_grid *grid, uint64_t timeout_ns);
 
 /** Clears state, failure and abort. Views stay valid. No kernel may be using it. */
-GPUSYNC_API gpusync_status gpusync_grid_reset(gpusync_grid *grid);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reset(gpusync_grid *grid);
 
 /** No kernel may be using it. */
 GPUSYNC_API void gpusync_grid_destroy(gpusync_grid *grid);

@@ -16,22 +16,27 @@ GPUSYNC_API size_t gpusync_lsa_state_size(int32_t ranks, uint32_t indices);
 
 /** Makes a set of @p indices independent barriers. Collective. Blocks as gpusync_window_bind()
  * does. */
-GPUSYNC_API gpusync_status gpusync_lsa_create(gpusync_domain *domain, uint32_t indices,
-                                              const gpusync_options *options, gpusync_lsa **lsa);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_create(gpusync_domain *domain,
+                                                               uint32_t indices,
+                                                               const gpusync_options *options,
+                                                               gpusync_lsa **lsa);
 
 /** Makes the set at the start of a bound @p window of fine-grained memory. Among several ranks,
  * memory that is known to be coarse-grained is GPUSYNC_MISUSE.
  * Neither this nor its reset is collective: each clears this rank's copy, and the caller makes sure
  * that every rank has done so before any launches. */
-GPUSYNC_API gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
-                                                 const gpusync_options *options, gpusync_lsa **lsa);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_create_in(gpusync_window *window,
+                                                                  uint32_t indices,
+                                                                  const gpusync_options *options,
+                                                                  gpusync_lsa **lsa);
 
 /** The view of the whole set. */
-GPUSYNC_API gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_lsa_view *view);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa,
+                                                                 gpusync_lsa_view *view);
 
 /** The first failure since the last reset, which gpusync_error_message() then explains. It makes
  * no runtime call. */
-GPUSYNC_API gpusync_status gpusync_lsa_status(const gpusync_lsa *lsa);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_status(const gpusync_lsa *lsa);
 
 /** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
  * A plain store; async-signal-safe. */
@@ -40,8 +45,9 @@ GPUSYNC_API void gpusync_lsa_abort(gpusync_lsa *lsa);
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */
 GPUSYNC_API void gpusync_lsa_set_timeout(gpusync_lsa *lsa, uint64_t timeout_ns);
 
-/** Clears state, failure and abort. Views stay valid. No kernel may be using it. Collective. */
-GPUSYNC_API gpusync_status gpusync_lsa_reset(gpusync_lsa *lsa);
+/** Clears state, failure and abort. Views stay valid. No kernel may be using it. Collective:
+ * ranks that reset different sets get GPUSYNC_MISMATCH. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_reset(gpusync_lsa *lsa);
 
 /** No kernel of this rank may be using it. Not collective, so it is safe after a rank has died.
  * Peers' kernels write to its state, so they must end before this rank's next trim. */

@@ -18,18 +18,21 @@ typedef enum gpusync_memory_kind {
 } gpusync_memory_kind;
 
 /** Allocates uninitialised memory, aligned to GPUSYNC_STATE_ALIGN. */
-GPUSYNC_API gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kind kind,
-                                                size_t size, void **memory);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_memory_alloc(gpusync_context *context,
+                                                                 gpusync_memory_kind kind,
+                                                                 size_t size, void **memory);
 
 /** Frees it at the next trim, since a driver's free would wait for running kernels. */
-GPUSYNC_API gpusync_status gpusync_memory_free(gpusync_context *context, void *memory);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_memory_free(gpusync_context *context,
+                                                                void *memory);
 
 /** Copies between any two kinds of memory, at once: it does not wait for any stream's work. */
-GPUSYNC_API gpusync_status gpusync_memory_copy(gpusync_context *context, void *to, const void *from,
-                                               size_t size);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_memory_copy(gpusync_context *context, void *to,
+                                                                const void *from, size_t size);
 
 /** Fills with zeros, in the same way. */
-GPUSYNC_API gpusync_status gpusync_memory_zero(gpusync_context *context, void *memory, size_t size);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_memory_zero(gpusync_context *context,
+                                                                void *memory, size_t size);
 
 /** A source of memory. Objects keep a copy of this struct. */
 typedef struct gpusync_allocator {
@@ -39,35 +42,40 @@ typedef struct gpusync_allocator {
 } gpusync_allocator;
 
 /** The built-in allocator of @p kind. Valid as long as the context. */
-GPUSYNC_API gpusync_status gpusync_allocator_init(gpusync_context *context,
-                                                  gpusync_memory_kind kind,
-                                                  gpusync_allocator *allocator);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_allocator_init(gpusync_context *context,
+                                                                   gpusync_memory_kind kind,
+                                                                   gpusync_allocator *allocator);
 
 /** Owns an array of initialised objects in an allocator's memory, and never dereferences it. */
 typedef struct gpusync_proxy gpusync_proxy;
 
 /** Makes @p count copies of the @p size bytes at @p initial, or of zeros if that is NULL. A NULL
  * @p allocator means device memory. */
-GPUSYNC_API gpusync_status gpusync_proxy_create(gpusync_context *context,
-                                                const gpusync_allocator *allocator, size_t size,
-                                                size_t count, const void *initial,
-                                                gpusync_proxy **proxy);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_proxy_create(gpusync_context *context,
+                                                                 const gpusync_allocator *allocator,
+                                                                 size_t size, size_t count,
+                                                                 const void *initial,
+                                                                 gpusync_proxy **proxy);
 
 /** The device address of object @p index, or NULL if there is none. */
 GPUSYNC_API void *gpusync_proxy_address(const gpusync_proxy *proxy, size_t index);
 
 /** Initialises the objects again, in place. */
-GPUSYNC_API gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy);
 
 /** Gives the memory back to its allocator. */
 GPUSYNC_API void gpusync_proxy_destroy(gpusync_proxy *proxy);
 
-/** With gpusync_options::memory: the state is zero or in use already, so leave it as it is. */
+/** With gpusync_options::memory: the state is zero or in use already, so leave it as it is. If
+ * it has failed, so has the handle. */
 #define GPUSYNC_FLAG_ATTACH 1U
 /** The host shares the notifier's value, or the signals, while kernels run. */
 #define GPUSYNC_FLAG_HOST 2U
 /** Kernels will add to these signals across a link, so refuse a link that has no atomics. */
 #define GPUSYNC_FLAG_ADD 4U
+/** For kernels that ignore statuses: a wait that fails traps, once its report is written and its
+ * peers are told. A trap ends the launch, and on a GPU the driver's context too. */
+#define GPUSYNC_FLAG_TRAP 8U
 
 /** How to create a primitive. NULL or zero means the default; a member or flag that the primitive
  * cannot honour is GPUSYNC_MISUSE. */

@@ -32,8 +32,9 @@ typedef struct gpusync_mpi_options {
 
 /** Makes a rank of each process of @p comm, which it duplicates. The nth rank of a machine gets its
  * nth visible GPU. Collective, with no deadline. @p options may be NULL. */
-GPUSYNC_API gpusync_status gpusync_mpi_create(MPI_Comm comm, const gpusync_mpi_options *options,
-                                              gpusync_mpi **mpi);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_mpi_create(MPI_Comm comm,
+                                                               const gpusync_mpi_options *options,
+                                                               gpusync_mpi **mpi);
 
 /** The rank's context. It belongs to @p mpi. */
 GPUSYNC_API gpusync_context *gpusync_mpi_context(const gpusync_mpi *mpi);
@@ -44,32 +45,36 @@ GPUSYNC_API gpusync_domain *gpusync_mpi_domain(const gpusync_mpi *mpi);
 /** The rank's teams; any pointer may be NULL. World ranks count node by node, so they are the
  * communicator's if each node's ranks are consecutive there. @p cross_node has the ranks with the
  * caller's LSA rank, from every node that has one. */
-GPUSYNC_API gpusync_status gpusync_mpi_get_teams(const gpusync_mpi *mpi, gpusync_team *world,
-                                                 gpusync_team *lsa, gpusync_team *cross_node);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_mpi_get_teams(const gpusync_mpi *mpi,
+                                                                  gpusync_team *world,
+                                                                  gpusync_team *lsa,
+                                                                  gpusync_team *cross_node);
 
 /** Meets the other ranks for the last time, and tells them whether this one has @p failed. Gives
  * GPUSYNC_PEER_FAILED on every rank if any has, or GPUSYNC_TIMEOUT if some rank has not come within
  * @p timeout_ns. A second call only repeats the result. Blocks. */
-GPUSYNC_API gpusync_status gpusync_mpi_finish(gpusync_mpi *mpi, int failed, uint64_t timeout_ns);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_mpi_finish(gpusync_mpi *mpi, int failed,
+                                                               uint64_t timeout_ns);
 
 /** Closes the domain and the context, as gpusync_context_destroy() does. It waits for no rank.
  * After GPUSYNC_MISUSE, only destroying is allowed. */
-GPUSYNC_API gpusync_status gpusync_mpi_destroy(gpusync_mpi *mpi);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_mpi_destroy(gpusync_mpi *mpi);
 
 /** A barrier of every rank of a job. */
 typedef struct gpusync_world gpusync_world;
 
 /** Makes one. If there are several nodes, each one's first rank starts a proxy thread.
  * Collective. */
-GPUSYNC_API gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *options,
-                                                gpusync_world **world);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_world_create(gpusync_mpi *mpi,
+                                                                 const gpusync_options *options,
+                                                                 gpusync_world **world);
 
 /** The barrier's view. */
-GPUSYNC_API gpusync_status gpusync_world_get_view(const gpusync_world *world,
-                                                  gpusync_world_view *view);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_world_get_view(const gpusync_world *world,
+                                                                   gpusync_world_view *view);
 
 /** As gpusync_grid_status(). */
-GPUSYNC_API gpusync_status gpusync_world_status(const gpusync_world *world);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_world_status(const gpusync_world *world);
 
 /** As gpusync_grid_abort(). */
 GPUSYNC_API void gpusync_world_abort(gpusync_world *world);
@@ -78,7 +83,7 @@ GPUSYNC_API void gpusync_world_abort(gpusync_world *world);
 GPUSYNC_API void gpusync_world_set_timeout(gpusync_world *world, uint64_t timeout_ns);
 
 /** As gpusync_grid_reset(). Collective. */
-GPUSYNC_API gpusync_status gpusync_world_reset(gpusync_world *world);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_world_reset(gpusync_world *world);
 
 /** No kernel may be using it. It waits for no rank. */
 GPUSYNC_API void gpusync_world_destroy(gpusync_world *world);

@@ -16,47 +16,58 @@ typedef struct gpusync_kernel gpusync_kernel;
 /** Loads an image and runs its constructors: a code object or bundle for HIP; a cubin, fatbin or
  * PTX for CUDA; a shared object for the CPU. An image is code, so load only what you trust. Blocks,
  * perhaps until running kernels end. */
-GPUSYNC_API gpusync_status gpusync_program_load(gpusync_context *context, const void *image,
-                                                size_t size, gpusync_program **program);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_load(gpusync_context *context,
+                                                                 const void *image, size_t size,
+                                                                 gpusync_program **program);
 
 /** Loads the file @p path with ".cpu", ".cuda" or ".hip" added, by back end, or else @p path
  * itself. */
-GPUSYNC_API gpusync_status gpusync_program_load_file(gpusync_context *context, const char *path,
-                                                     gpusync_program **program);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_load_file(gpusync_context *context,
+                                                                      const char *path,
+                                                                      gpusync_program **program);
 
 /** Runs the destructors and unloads. Its kernels must have ended. Blocks as loading does. */
 GPUSYNC_API void gpusync_program_destroy(gpusync_program *program);
 
 /** Finds a kernel. Blocks as loading does: find every kernel before launching one that waits. */
-GPUSYNC_API gpusync_status gpusync_program_find_kernel(gpusync_program *program, const char *name,
-                                                       gpusync_kernel **kernel);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_find_kernel(gpusync_program *program,
+                                                                        const char *name,
+                                                                        gpusync_kernel **kernel);
 
 /** Finds a global's device address and, unless @p size is NULL, its size. */
-GPUSYNC_API gpusync_status gpusync_program_find_global(gpusync_program *program, const char *name,
-                                                       void **address, size_t *size);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_find_global(gpusync_program *program,
+                                                                        const char *name,
+                                                                        void **address,
+                                                                        size_t *size);
 
 /** Reads the first @p size bytes of a global. */
-GPUSYNC_API gpusync_status gpusync_program_read(gpusync_program *program, const char *name,
-                                                void *to, size_t size);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_read(gpusync_program *program,
+                                                                 const char *name, void *to,
+                                                                 size_t size);
 
 /** Writes the first @p size bytes of a global. */
-GPUSYNC_API gpusync_status gpusync_program_write(gpusync_program *program, const char *name,
-                                                 const void *from, size_t size);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_write(gpusync_program *program,
+                                                                  const char *name,
+                                                                  const void *from, size_t size);
 
 /** Makes a stream that waits for no other. On a GPU it is a hipStream_t or cudaStream_t, and one
  * of the caller's own will do as well. NULL is the default stream. */
-GPUSYNC_API gpusync_status gpusync_stream_create(gpusync_context *context, void **stream);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_stream_create(gpusync_context *context,
+                                                                  void **stream);
 
 /** Blocks until the stream's kernels end. It says nothing about the primitives that they used. */
-GPUSYNC_API gpusync_status gpusync_stream_wait(gpusync_context *context, void *stream);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_stream_wait(gpusync_context *context,
+                                                                void *stream);
 
 /** Destroys a stream that gpusync_stream_create() made. Blocks as gpusync_stream_wait(). */
 GPUSYNC_API void gpusync_stream_destroy(gpusync_context *context, void *stream);
 
 /** How many blocks of @p threads, with @p shared_bytes of dynamic shared memory, fit at once on an
  * otherwise idle device. */
-GPUSYNC_API gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel, uint32_t threads,
-                                                   size_t shared_bytes, uint32_t *blocks);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel,
+                                                                    uint32_t threads,
+                                                                    size_t shared_bytes,
+                                                                    uint32_t *blocks);
 
 /** Launch even if the blocks do not all fit at once. */
 #define GPUSYNC_LAUNCH_UNCHECKED 1U
@@ -78,9 +89,10 @@ typedef struct gpusync_launch_options {
 
 /** Queues a kernel with a copy of its @p argument. A grid that does not fit at once is
  * GPUSYNC_NOT_RESIDENT. On a capturing stream the launch is captured. */
-GPUSYNC_API gpusync_status gpusync_launch(const gpusync_kernel *kernel,
-                                          const gpusync_launch_options *options,
-                                          const void *argument, size_t argument_size);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_launch(const gpusync_kernel *kernel,
+                                                           const gpusync_launch_options *options,
+                                                           const void *argument,
+                                                           size_t argument_size);
 
 /** The type of the HIP and CUDA runtimes' occupancy query. */
 typedef int (*gpusync_occupancy_fn)(int *blocks, const void *function, int threads,
@@ -88,10 +100,9 @@ typedef int (*gpusync_occupancy_fn)(int *blocks, const void *function, int threa
 
 /** gpusync_kernel_capacity() for a function that only the caller's own runtime knows. HIP and CUDA
  * code calls gpusync_global_capacity() instead. */
-GPUSYNC_API gpusync_status gpusync_runtime_capacity(gpusync_context *context,
-                                                    gpusync_occupancy_fn query,
-                                                    const void *function, uint32_t threads,
-                                                    size_t shared_bytes, uint32_t *blocks);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
+gpusync_runtime_capacity(gpusync_context *context, gpusync_occupancy_fn query, const void *function,
+                         uint32_t threads, size_t shared_bytes, uint32_t *blocks);
 
 #ifdef GPUSYNC_PRIV_OCCUPANCY
 static inline int gpusync_priv_occupancy(int *blocks, const void *function, int threads,

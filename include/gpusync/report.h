@@ -19,12 +19,13 @@ GPUSYNC_API size_t gpusync_report_format(const gpusync_context *context, uint32_
                                          char *buffer, size_t size);
 
 /** Writes the same to @p fd. Async-signal-safe, so it sets no error message and keeps errno. */
-GPUSYNC_API gpusync_status gpusync_report_write(const gpusync_context *context, uint32_t flags,
-                                                int fd);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_report_write(const gpusync_context *context,
+                                                                 uint32_t flags, int fd);
 
 /** Writes one merged report of @p count trace files, of live or dead processes, to @p fd. */
-GPUSYNC_API gpusync_status gpusync_report_files(const char *const *paths, size_t count,
-                                                uint32_t flags, int fd);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_report_files(const char *const *paths,
+                                                                 size_t count, uint32_t flags,
+                                                                 int fd);
 
 /** The path of the context's trace file, or NULL if it has none. */
 GPUSYNC_API const char *gpusync_report_trace_path(const gpusync_context *context);

@@ -12,39 +12,42 @@ typedef struct gpusync_signal gpusync_signal;
 
 /** Makes @p count signals, all 0: at agent scope, or with GPUSYNC_FLAG_HOST at system scope in host
  * memory. */
-GPUSYNC_API gpusync_status gpusync_signal_create(gpusync_context *context, uint32_t count,
-                                                 const gpusync_options *options,
-                                                 gpusync_signal **signal);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_create(gpusync_context *context,
+                                                                  uint32_t count,
+                                                                  const gpusync_options *options,
+                                                                  gpusync_signal **signal);
 
 /** Makes @p count system-scope signals at @p offset in each rank's copy of @p window, which must be
  * fine-grained. They keep the values that are there, so this is not collective. */
-GPUSYNC_API gpusync_status gpusync_signal_create_in(gpusync_window *window, size_t offset,
-                                                    uint32_t count, const gpusync_options *options,
-                                                    gpusync_signal **signal);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_create_in(gpusync_window *window,
+                                                                     size_t offset, uint32_t count,
+                                                                     const gpusync_options *options,
+                                                                     gpusync_signal **signal);
 
 /** The view of all the signals. */
-GPUSYNC_API gpusync_status gpusync_signal_get_view(const gpusync_signal *signal,
-                                                   gpusync_signal_view *view);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_get_view(const gpusync_signal *signal,
+                                                                    gpusync_signal_view *view);
 
 /** Sets a signal made with GPUSYNC_FLAG_HOST, and releases this thread's writes.
  * No runtime call. */
-GPUSYNC_API gpusync_status gpusync_signal_host_set(gpusync_signal *signal, uint32_t index,
-                                                   uint64_t value);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_host_set(gpusync_signal *signal,
+                                                                    uint32_t index, uint64_t value);
 
 /** As gpusync_signal_test(), on the host. No runtime call. */
-GPUSYNC_API gpusync_status gpusync_signal_host_test(const gpusync_signal *signal, uint32_t index,
-                                                    gpusync_compare compare, uint64_t target,
-                                                    int *holds);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_host_test(const gpusync_signal *signal,
+                                                                     uint32_t index,
+                                                                     gpusync_compare compare,
+                                                                     uint64_t target, int *holds);
 
 /** As gpusync_signal_wait(), on the host. No runtime call.
  * Blocks: it spins at first, then sleeps. */
-GPUSYNC_API gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
-                                                    gpusync_compare compare, uint64_t target,
-                                                    uint64_t timeout_ns, uint64_t *seen);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index, gpusync_compare compare,
+                         uint64_t target, uint64_t timeout_ns, uint64_t *seen);
 
 /** The first failure since the last reset, which gpusync_error_message() then explains. It makes
  * no runtime call. */
-GPUSYNC_API gpusync_status gpusync_signal_status(const gpusync_signal *signal);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_status(const gpusync_signal *signal);
 
 /** Makes every slow wait return GPUSYNC_ABORTED, until a reset.
  * A plain store; async-signal-safe. */
@@ -54,7 +57,7 @@ GPUSYNC_API void gpusync_signal_abort(gpusync_signal *signal);
 GPUSYNC_API void gpusync_signal_set_timeout(gpusync_signal *signal, uint64_t timeout_ns);
 
 /** Clears state, failure and abort. Views stay valid. No kernel may be using it. */
-GPUSYNC_API gpusync_status gpusync_signal_reset(gpusync_signal *signal);
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_reset(gpusync_signal *signal);
 
 /** No kernel may be using it. */
 GPUSYNC_API void gpusync_signal_destroy(gpusync_signal *signal);

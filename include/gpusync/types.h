@@ -61,6 +61,8 @@ typedef enum gpusync_compare {
 
 /** As a timeout: the object's own deadline. */
 #define GPUSYNC_TIMEOUT_DEFAULT ((uint64_t)0)
+/** As a timeout: give up at the first look at the clock. Pass this, not 0, when no time is left. */
+#define GPUSYNC_TIMEOUT_NOW ((uint64_t)1)
 /** As a timeout: no deadline and no alarm. The wait backs off and can be aborted. */
 #define GPUSYNC_TIMEOUT_IDLE (~(uint64_t)0)
 

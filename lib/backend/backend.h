@@ -96,6 +96,8 @@ struct backend {
     /* A back end that has none of these troubles leaves them NULL. */
     struct shortcomings (*inspect)(const struct device *device, const void *memory,
                                    gpusync_memory_kind kind);
+    /* Waits for the kernels that have been launched, where a free does not. */
+    void (*drain)(const struct device *device);
     /* A stream that does not share a hardware queue with the caller's. */
     gpusync_status (*own_stream_create)(void **stream);
     /* How many of the blocks that the occupancy query has promised really fit. The kernel's

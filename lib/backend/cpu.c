@@ -216,4 +216,5 @@ const struct backend gpusync_cpu_backend = {
     .share = gpusync_cpu_share,
     .open_shared = gpusync_cpu_open_shared,
     .close_shared = gpusync_cpu_close_shared,
+    .drain = gpusync_cpu_drain,
 };

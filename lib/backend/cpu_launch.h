@@ -2,6 +2,8 @@
 #ifndef GPUSYNC_LIB_BACKEND_CPU_LAUNCH_H
 #define GPUSYNC_LIB_BACKEND_CPU_LAUNCH_H
 
+#include <sys/queue.h>
+
 #include <gpusync/private/cpu_executor.h>
 
 #include "backend/backend.h"
@@ -13,7 +15,9 @@ struct cpu_launch {
     const struct device *device;
     const gpusync_priv_cpu_kernel *kernel;
     gpusync_launch_options shape;
-    struct cpu_launch *next;
+    uint64_t number;         /* rises with each launch of the process */
+    struct cpu_launch *next; /* in its stream */
+    TAILQ_ENTRY(cpu_launch) unfinished;
     _Alignas(max_align_t) unsigned char argument[];
 };
 

@@ -18,7 +18,45 @@ struct stream {
     struct cpu_launch *tail;
     gpusync_status status; /* the first failure that no wait has reported */
     char message[MESSAGE_SIZE];
+
+    /* In a device's default stream: the launches of all its streams, the oldest first. This lock is
+     * taken last. */
+    pthread_mutex_t all_lock;
+    pthread_cond_t one_finished;
+    TAILQ_HEAD(launches, cpu_launch) all;
 };
+
+static void add_unfinished(struct cpu_launch *launch)
+{
+    /* For the process, since kernels of two contexts can meet at one barrier. */
+    static uint64_t launches;
+    struct stream *device = launch->device->handle;
+    pthread_mutex_lock(&device->all_lock);
+    launch->number = __atomic_add_fetch(&launches, 1, __ATOMIC_RELAXED);
+    TAILQ_INSERT_TAIL(&device->all, launch, unfinished);
+    pthread_mutex_unlock(&device->all_lock);
+}
+
+static void remove_unfinished(struct cpu_launch *launch)
+{
+    struct stream *device = launch->device->handle;
+    pthread_mutex_lock(&device->all_lock);
+    TAILQ_REMOVE(&device->all, launch, unfinished);
+    pthread_cond_broadcast(&device->one_finished);
+    pthread_mutex_unlock(&device->all_lock);
+}
+
+/* Not for later launches, which another thread could keep coming. */
+void gpusync_cpu_drain(const struct device *device)
+{
+    struct stream *stream = device->handle;
+    pthread_mutex_lock(&stream->all_lock);
+    const uint64_t last =
+        TAILQ_EMPTY(&stream->all) ? 0 : TAILQ_LAST(&stream->all, launches)->number;
+    while (!TAILQ_EMPTY(&stream->all) && TAILQ_FIRST(&stream->all)->number <= last)
+        pthread_cond_wait(&stream->one_finished, &stream->all_lock);
+    pthread_mutex_unlock(&stream->all_lock);
+}
 
 static void *run_stream(void *argument)
 {
@@ -38,6 +76,7 @@ static void *run_stream(void *argument)
             snprintf(stream->message, sizeof stream->message, "%s", gpusync_error_message());
         }
         stream->head = launch->next;
+        remove_unfinished(launch);
         free(launch);
         pthread_cond_broadcast(&stream->changed);
     }
@@ -50,8 +89,11 @@ gpusync_status gpusync_cpu_stream_create(void **handle)
     struct stream *stream = malloc(sizeof *stream);
     if (!stream)
         return OUT_OF_MEMORY();
-    *stream =
-        (struct stream){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *stream = (struct stream){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .changed = PTHREAD_COND_INITIALIZER,
+                              .all_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .one_finished = PTHREAD_COND_INITIALIZER};
+    TAILQ_INIT(&stream->all);
     *handle = stream;
     return GPUSYNC_OK;
 }
@@ -78,6 +120,8 @@ void gpusync_cpu_stream_destroy(void *handle)
     pthread_mutex_unlock(&stream->lock);
     if (stream->started)
         pthread_join(stream->runner, NULL);
+    pthread_cond_destroy(&stream->one_finished);
+    pthread_mutex_destroy(&stream->all_lock);
     pthread_cond_destroy(&stream->changed);
     pthread_mutex_destroy(&stream->lock);
     free(stream);
@@ -108,6 +152,7 @@ gpusync_status gpusync_cpu_launch(const struct device *device, void *function,
         free(queued);
     } else {
         stream->started = true;
+        add_unfinished(queued);
         *(stream->head ? &stream->tail->next : &stream->head) = queued;
         stream->tail = queued;
         pthread_cond_broadcast(&stream->changed);

@@ -163,6 +163,17 @@ static uint64_t find_active_lanes(struct thread *self, uint64_t site)
     return self->answer;
 }
 
+/* The thread never runs again. */
+static void trap(struct thread *self)
+{
+    const uint32_t *id = self->block->visible.id;
+    gpusync_priv_set_error(
+        "block (%u,%u,%u) trapped at a failed wait; the object's status says why", id[0], id[1],
+        id[2]);
+    gpusync_cpu_abandon(self->block->worker, GPUSYNC_SYSTEM_ERROR);
+    gpusync_cpu_switch_away(self);
+}
+
 uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_request what,
                              uint64_t a, uint64_t b)
 {
@@ -193,6 +204,11 @@ uint64_t gpusync_cpu_request(gpusync_priv_cpu_thread *visible, gpusync_priv_cpu_
         self->mirror = (gpusync_priv_mirror *)a;
         self->place = (uint32_t)b;
         return 0;
+    case GPUSYNC_PRIV_CPU_TRAP:
+        trap(self);
+        return 0;
+    case GPUSYNC_PRIV_CPU_LAUNCH:
+        return worker->run->launch->number;
     default:
         return lane_operation(self, what, a, b);
     }

@@ -95,6 +95,8 @@ gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memor
     }
     pthread_mutex_unlock(&context->lock);
 
+    if (context->device.backend->drain)
+        context->device.backend->drain(&context->device);
     gpusync_status status = gpusync_import_close_unused(context);
     while (freed) {
         struct allocation *next = freed->next;

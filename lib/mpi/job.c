@@ -25,6 +25,18 @@ gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const cha
     return GPUSYNC_OK;
 }
 
+gpusync_status gpusync_mpi_match(gpusync_mpi *mpi, int barrier, const char *doing)
+{
+    TRY(gpusync_channel_vote(&mpi->all, barrier, mpi->rank, mpi->timeout_ns));
+    const struct vote most = vote_of(&mpi->all);
+    TRY(gpusync_channel_vote(&mpi->all, -barrier, mpi->rank, mpi->timeout_ns));
+    const struct vote least = vote_of(&mpi->all);
+    if (most.value != -least.value)
+        return FAIL(GPUSYNC_MISMATCH, "MPI ranks %d and %d mean different barriers while %s",
+                    least.rank, most.rank, doing);
+    return GPUSYNC_OK;
+}
+
 static int gather_in_node(void *user, const void *send, void *receive, size_t size)
 {
     gpusync_mpi *mpi = user;

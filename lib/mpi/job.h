@@ -22,6 +22,7 @@ struct gpusync_mpi {
     uint64_t timeout_ns;
     gpusync_context *context;
     gpusync_domain *domain;
+    int worlds; /* made so far */
     bool finished;
     gpusync_status result;
     char message[MESSAGE_SIZE];
@@ -29,6 +30,9 @@ struct gpusync_mpi {
 
 /* Collective. Succeeds only if @p own is GPUSYNC_OK on every rank. */
 gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing);
+
+/* Collective. Succeeds only if every rank has the same number for its @p barrier. */
+gpusync_status gpusync_mpi_match(gpusync_mpi *mpi, int barrier, const char *doing);
 
 /* Collective. Picks the rank's device in @p context, and fills in its placement. */
 gpusync_status gpusync_mpi_find_placement(gpusync_mpi *mpi, const gpusync_mpi_options *options,

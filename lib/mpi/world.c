@@ -7,6 +7,7 @@
 
 struct gpusync_world {
     gpusync_mpi *mpi;
+    int number; /* in the order of creation, from 1 */
     gpusync_lsa *node;
     struct relay relay;
 };
@@ -53,6 +54,10 @@ gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *opt
     created->mpi = mpi;
     gpusync_status status = gpusync_mpi_agree(mpi, GPUSYNC_OK, doing);
     if (!status)
+        status = gpusync_mpi_match(mpi, mpi->worlds + 1, doing);
+    if (!status)
+        created->number = ++mpi->worlds;
+    if (!status)
         status = start(created, create_parts(created, options), doing);
     if (status)
         gpusync_world_destroy(created);
@@ -91,6 +96,7 @@ gpusync_status gpusync_world_reset(gpusync_world *world)
     REQUIRE(world);
     /* Until every rank is here, a kernel may still need this relay. */
     TRY(gpusync_mpi_agree(world->mpi, GPUSYNC_OK, doing));
+    TRY(gpusync_mpi_match(world->mpi, world->number, doing));
     gpusync_relay_stop(&world->relay);
     const gpusync_status status = gpusync_lsa_reset(world->node);
     return start(world, status ? status : gpusync_signal_reset(world->relay.signals), doing);

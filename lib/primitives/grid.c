@@ -10,6 +10,21 @@ size_t gpusync_grid_state_size(uint32_t max_blocks)
     return GPUSYNC_GRID_STATE_SIZE(max_blocks);
 }
 
+/* A state that has failed fails its new handle, as it will every kernel. */
+static gpusync_status inherit_failure(gpusync_grid *grid)
+{
+    for (uint32_t index = 0; index < grid->count; index++) {
+        const gpusync_priv_grid_line *lines = gpusync_proxy_address(grid->object.state, index);
+        gpusync_priv_record record = {.kind = GPUSYNC_PRIV_WAIT_ATTACH, .index = index};
+        TRY(gpusync_memory_copy(grid->object.context, &record.status, &lines->status,
+                                sizeof record.status));
+        /* Anything else is not a status, but memory that the caller has yet to zero. */
+        if (record.status && record.status <= GPUSYNC_MISUSE)
+            gpusync_object_fail(&grid->object, &record);
+    }
+    return GPUSYNC_OK;
+}
+
 gpusync_status gpusync_grid_init(gpusync_grid *grid, gpusync_context *context,
                                  const gpusync_domain *domain, uint32_t type, uint32_t max_blocks,
                                  const gpusync_options *options)
@@ -21,7 +36,8 @@ gpusync_status gpusync_grid_init(gpusync_grid *grid, gpusync_context *context,
     grid->max_blocks = max_blocks;
     grid->count = options->count;
     TRY(gpusync_object_open(&grid->object, context, domain, type, options));
-    return gpusync_object_make_state(&grid->object, size, USED_AS_COUNTERS, options);
+    TRY(gpusync_object_make_state(&grid->object, size, USED_AS_COUNTERS, options));
+    return options->flags & GPUSYNC_FLAG_ATTACH ? inherit_failure(grid) : GPUSYNC_OK;
 }
 
 gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks,

@@ -57,13 +57,6 @@ void gpusync_priv_object_record(const struct object *object, uint32_t *place,
     }
     if (was_unlisted || *place == GPUSYNC_PRIV_UNLISTED)
         count_unlisted(object, was_unlisted, *place == GPUSYNC_PRIV_UNLISTED, record->waited_ns);
-    if (record->state != GPUSYNC_PRIV_RECORD_FAILED)
-        return;
-    pthread_mutex_lock(&object->context->lock);
-    if (!load_word(&object->control->status)) {
-        gpusync_record_write(&object->control->fault, record);
-        store_word(&object->control->status, record->status);
-        store_word(&trace->host->failed, 1);
-    }
-    pthread_mutex_unlock(&object->context->lock);
+    if (record->state == GPUSYNC_PRIV_RECORD_FAILED)
+        gpusync_object_fail(object, record);
 }

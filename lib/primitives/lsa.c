@@ -114,11 +114,11 @@ gpusync_status gpusync_lsa_reset_together(struct object *object, gpusync_window 
 {
     /* First, so that no peer's last kernel can write after the zeroing; second, so that no peer's
      * next kernel can write before it. */
-    TRY(gpusync_domain_agree(window->domain, STEP_RESET, GPUSYNC_OK, window->view.size));
+    TRY(gpusync_domain_agree(window->domain, STEP_RESET, GPUSYNC_OK, window->identity));
     gpusync_status status = gpusync_memory_zero(object->context, window->local, window->view.size);
     if (!status)
         status = gpusync_object_reset(object);
-    return gpusync_domain_agree(window->domain, STEP_RESET, status, window->view.size);
+    return gpusync_domain_agree(window->domain, STEP_RESET, status, window->identity);
 }
 
 gpusync_status gpusync_lsa_reset(gpusync_lsa *lsa)

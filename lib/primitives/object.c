@@ -17,7 +17,7 @@ gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_
                                            uint32_t allowed, const char *call)
 {
     TRY(gpusync_priv_read_options(PRIMITIVE_OPTIONS, ours, theirs));
-    const uint32_t flags = allowed & ~(OPTION_MEMORY | OPTION_COUNT);
+    const uint32_t flags = (allowed & ~(OPTION_MEMORY | OPTION_COUNT)) | GPUSYNC_FLAG_TRAP;
     if (ours->flags & ~(flags | (ours->memory ? GPUSYNC_FLAG_ATTACH : 0)))
         return FAIL(GPUSYNC_MISUSE, "%s cannot take the flags %#x", call, ours->flags);
     if (!(allowed & OPTION_MEMORY) && (ours->allocator || ours->memory))
@@ -63,7 +63,8 @@ static gpusync_status write_mirror(const struct object *object, uint64_t id)
             context->timeout_ns ? context->timeout_ns : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS,
         .note_mask = TRACE_NOTES - 1,
         .ns_per_tick_q16 = (uint32_t)trace->host->ns_per_tick_q16,
-        .timeout_ns = load_word(&object->control->timeout_ns)};
+        .timeout_ns = load_word(&object->control->timeout_ns),
+        .traps = object->traps};
     return gpusync_memory_copy(context, (void *)object->control->mirror, &mirror, sizeof mirror);
 }
 
@@ -77,6 +78,7 @@ static gpusync_status clear_control(const struct object *object)
     TRY(write_mirror(object, id));
     pthread_mutex_lock(&context->lock);
     store_word(&control->status, GPUSYNC_OK);
+    store_word(&control->host_fault.status, GPUSYNC_OK);
     store_word(&control->foreign_layout, 0);
     store_word(&control->abort, 0);
     store_word(&control->unlisted[UNLISTED_BY_KERNELS], 0);
@@ -119,6 +121,7 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     object->context = context;
     object->control = trace_control(trace->host, object->index);
     object->on_device = trace_control(trace->on_device, object->index);
+    object->traps = options->flags & GPUSYNC_FLAG_TRAP;
 
     const uint64_t from_environment = domain ? context->rank_timeout_ns : context->timeout_ns;
     object->default_timeout_ns =
@@ -189,13 +192,35 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size, uin
     return options->flags & GPUSYNC_FLAG_ATTACH ? GPUSYNC_OK : gpusync_proxy_reset(object->state);
 }
 
+void gpusync_object_fail(const struct object *object, const gpusync_priv_record *record)
+{
+    gpusync_context *context = object->context;
+    gpusync_control *control = object->control;
+    pthread_mutex_lock(&context->lock);
+    if (!load_word(&control->status)) {
+        gpusync_record_write_fault(&control->host_fault, record);
+        store_word(&control->status, record->status);
+        store_word(&context->trace.host->failed, 1);
+    }
+    pthread_mutex_unlock(&context->lock);
+}
+
+/* Of an object that has failed. A kernel that fails after the host overwrites its status. */
+static gpusync_status first_status(const struct object *object)
+{
+    pthread_mutex_lock(&object->context->lock);
+    const uint64_t of_host = load_word(&object->control->host_fault.status);
+    pthread_mutex_unlock(&object->context->lock);
+    return (gpusync_status)(of_host ? of_host : load_word(&object->control->status));
+}
+
 gpusync_status gpusync_object_status(const struct object *object)
 {
     if (!object)
         return FAIL(GPUSYNC_MISUSE, "a NULL object has no status");
-    const gpusync_status status = (gpusync_status)load_word(&object->control->status);
-    if (!status)
+    if (!load_word(&object->control->status))
         return GPUSYNC_OK;
+    const gpusync_status status = first_status(object);
     char message[MESSAGE_SIZE];
     struct entry entry;
     const struct source source = {.trace = object->context->trace.host, .running = true};

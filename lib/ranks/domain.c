@@ -40,7 +40,7 @@ struct identity {
 
 static const struct {
     const char *doing;
-    const char *value;
+    const char *value; /* NULL if it only tells objects apart */
 } steps[STEPS] = {
     [STEP_JOIN] = {"joining the domain", "world size"},
     [STEP_LINK] = {"linking the devices", "first world rank"},
@@ -49,7 +49,7 @@ static const struct {
     [STEP_OPEN] = {"opening the peers' windows", ""},
     [STEP_LSA] = {"creating an LSA barrier", "number of indices"},
     [STEP_NOTIFIER] = {"creating a notifier", ""},
-    [STEP_RESET] = {"resetting", "size of the state"},
+    [STEP_RESET] = {"resetting", NULL},
 };
 
 gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, void *receive,
@@ -90,6 +90,9 @@ static gpusync_status check_vote(const struct vote *own, const struct vote *vote
     if (vote->status)
         return FAIL(GPUSYNC_PEER_FAILED, "rank %d failed while %s: %s", rank, doing,
                     gpusync_status_name((gpusync_status)vote->status));
+    if (vote->value != own->value && !steps[own->step].value)
+        return FAIL(GPUSYNC_MISMATCH, "ranks %d and %d are %s different barriers", rank, own->rank,
+                    doing);
     if (vote->value != own->value)
         return FAIL(GPUSYNC_MISMATCH,
                     "the ranks disagree on the %s: rank %d has %llu, but rank %d has %llu",

@@ -74,6 +74,7 @@ static gpusync_status open_window(gpusync_window *window, size_t at, const struc
 {
     gpusync_domain *domain = window->domain;
     uint64_t bases[GPUSYNC_MAX_RANKS];
+    window->identity = offers[at].address;
     for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
         const struct offer *offer = &offers[(size_t)rank * count + at];
         if (offer->checksum != checksum(offer, rank))

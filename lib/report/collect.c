@@ -85,6 +85,17 @@ static bool is_wanted(const struct report *report, const gpusync_control *contro
     return record->state != GPUSYNC_PRIV_RECORD_EMPTY;
 }
 
+static void collect_fault(struct report *report, size_t source, const gpusync_control *control,
+                          const void *place)
+{
+    struct snapshot fault;
+    gpusync_trace_read_of(control, place, &fault);
+    const struct kind *kind = gpusync_kind_decode(&fault);
+    /* A kernel of another layout can say that much, but can write no fault. */
+    if (fault.record.state != GPUSYNC_PRIV_RECORD_EMPTY || load_word(&control->foreign_layout))
+        add(report, source, control, place, kind->merge, &fault);
+}
+
 static void collect_faults(struct report *report, size_t source)
 {
     const gpusync_priv_trace *trace = report->sources[source].trace;
@@ -93,12 +104,11 @@ static void collect_faults(struct report *report, size_t source)
         const bool has_failed = load_word(&control->id) && load_word(&control->status);
         if (!has_failed || (report->only_fault_of && control != report->only_fault_of))
             continue;
-        struct snapshot fault;
-        gpusync_trace_read(&control->fault, &fault);
-        const struct kind *kind = gpusync_kind_decode(&fault);
-        /* A kernel of another layout can say that much, but can write no fault. */
-        if (fault.record.state != GPUSYNC_PRIV_RECORD_EMPTY || load_word(&control->foreign_layout))
-            add(report, source, control, &control->fault, kind->merge, &fault);
+        const bool host_was_first = load_word(&control->host_fault.status);
+        if (host_was_first)
+            collect_fault(report, source, control, &control->host_fault);
+        if (!host_was_first || !report->only_fault_of)
+            collect_fault(report, source, control, &control->fault);
     }
 }
 

@@ -235,7 +235,7 @@ static enum answer other_proxy_is_at(const struct finding *finding, uint64_t sta
     for (size_t i = 0; i < finding->report->count; i++) {
         const struct entry *entry = &finding->report->entries[i];
         struct snapshot snapshot;
-        gpusync_trace_read(entry->place, &snapshot);
+        gpusync_trace_read_of(entry->control, entry->place, &snapshot);
         const gpusync_priv_record *other = &snapshot.record;
         const bool must_be_alive =
             stage == GPUSYNC_PRIV_STAGE_GPU && other->state != GPUSYNC_PRIV_RECORD_FAILED;
@@ -281,13 +281,26 @@ static void put_call(const struct finding *finding, struct text *text)
         [GPUSYNC_PRIV_WHY_NONE] = "another wait had failed",
         [GPUSYNC_PRIV_WHY_BLOCKS] = "%u blocks opened it, but it was made for %u",
         [GPUSYNC_PRIV_WHY_INDEX] = "index or rank %u is out of range: there are %u",
-        [GPUSYNC_PRIV_WHY_ORDER] = "arrive and wait did not alternate",
+        [GPUSYNC_PRIV_WHY_ORDER] =
+            "arrive and wait did not alternate, or a copy of the session made one of the calls",
         [GPUSYNC_PRIV_WHY_LEADER_LEFT] = "the group's first warp had returned",
         [GPUSYNC_PRIV_WHY_GROUP] = "the group is invalid, or its sync failed",
         [GPUSYNC_PRIV_WHY_TEAM] = "a team of %u does not fit the %u LSA ranks",
         [GPUSYNC_PRIV_WHY_ARGUMENT] = "an argument is invalid",
         [GPUSYNC_PRIV_WHY_NO_ADD] =
-            "it adds across a link, but the signals were made without GPUSYNC_FLAG_ADD"};
+            "it adds across a link, but the signals were made without GPUSYNC_FLAG_ADD",
+        [GPUSYNC_PRIV_WHY_TWO_LAUNCHES] = "two launches use it at once; each stream needs its own",
+        [GPUSYNC_PRIV_WHY_TWO_GROUPS] =
+            "two groups arrive as participant %u; a block may have one, and ranks must differ",
+        [GPUSYNC_PRIV_WHY_OTHER_SESSION] =
+            ("a session is out of step: since its last round, the barrier was used by sync_once or "
+             "by another group or scratch, or a copy of it has arrived and not waited"),
+        [GPUSYNC_PRIV_WHY_TWO_SPANS] = "two spans use id %u at once",
+        [GPUSYNC_PRIV_WHY_NO_ROOT] = "no thread was the root of a broadcast",
+        [GPUSYNC_PRIV_WHY_TWO_ROOTS] = "a broadcast has two roots with different values",
+        [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_LAUNCHES] =
+            "two launches use index %u at once; each stream needs its own",
+        [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS] = "two groups use index %u at once"};
     const gpusync_priv_record *record = finding->record;
     put(text, ": %s in block ", gpusync_phrase_status(record->status));
     gpusync_put_block(text, record, record->block);
@@ -296,6 +309,14 @@ static void put_call(const struct finding *finding, struct text *text)
         record->status == GPUSYNC_MISUSE ? NAME(reasons, record->detail)
                                          : reasons[GPUSYNC_PRIV_WHY_NONE],
         record->seen, record->expected);
+}
+
+static void put_attach(const struct finding *finding, struct text *text)
+{
+    if (load_word(&finding->control->stride))
+        put(text, "[%u]", finding->record->index);
+    put(text, ": its state had failed (%s) before this handle was attached; reset it",
+        gpusync_phrase_status(finding->record->status));
 }
 
 /* It claims only what a wait of any kind says, and explains none of the raw words. */
@@ -348,6 +369,8 @@ static const struct kind kinds[] = {
         &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, .add_from_note = gpusync_note_add_peer},
     [GPUSYNC_PRIV_WAIT_SHARED_SIGNAL] = {"shared signal", put_shared_signal,
         &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, .add_from_note = gpusync_note_add_peer},
+    [GPUSYNC_PRIV_WAIT_ATTACH] = {"attach", put_attach,
+        &gpusync_merge_never, .failures = FIRST_FAULT_ONLY},
 };
 // clang-format on
 

@@ -110,10 +110,10 @@ static void print_sources(const struct report *report, struct text *text)
 static const struct kind *read_patiently(const struct report *report, const struct entry *entry,
                                          int *pauses, struct snapshot *wait)
 {
-    gpusync_trace_read(entry->place, wait);
+    gpusync_trace_read_of(entry->control, entry->place, wait);
     for (; wait->is_torn && !report->from_files && *pauses < MOST_WRITER_PAUSES; ++*pauses) {
         sleep_ns(WRITER_PAUSE_NS);
-        gpusync_trace_read(entry->place, wait);
+        gpusync_trace_read_of(entry->control, entry->place, wait);
     }
     return wait->is_torn ? gpusync_kind_of_torn(wait) : gpusync_kind_decode(wait);
 }

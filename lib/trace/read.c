@@ -24,6 +24,17 @@ void gpusync_trace_read(const void *place, struct snapshot *snapshot)
         gpusync_record_read(snapshot->words, &snapshot->record);
 }
 
+void gpusync_trace_read_of(const gpusync_control *control, const void *place,
+                           struct snapshot *snapshot)
+{
+    if (place != &control->host_fault) {
+        gpusync_trace_read(place, snapshot);
+        return;
+    }
+    *snapshot = (struct snapshot){0};
+    gpusync_record_read_fault(control, &snapshot->record);
+}
+
 const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
                                                 struct snapshot *snapshot)
 {

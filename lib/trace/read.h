@@ -28,6 +28,10 @@ struct unlisted {
 
 void gpusync_trace_read(const void *place, struct snapshot *snapshot);
 
+/* Reads a @p place that has been found to be of @p control, or either of its faults. */
+void gpusync_trace_read_of(const gpusync_control *control, const void *place,
+                           struct snapshot *snapshot);
+
 /* Reads place @p i, and returns the control of its object, or NULL if that is gone. */
 const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
                                                 struct snapshot *snapshot);

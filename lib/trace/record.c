@@ -26,3 +26,31 @@ void gpusync_record_write(gpusync_priv_record *place, const gpusync_priv_record 
         store_word((uint64_t *)place + i, words[i]);
     store_word(&place->sequence, odd_sequence + 1);
 }
+
+void gpusync_record_write_fault(gpusync_priv_host_fault *place, const gpusync_priv_record *record)
+{
+    store_word(&place->waited_ns, record->waited_ns);
+    store_word(&place->expected, record->expected);
+    store_word(&place->seen, record->seen);
+    store_word(&place->kind_and_detail, record->kind | record->detail << 32);
+    store_word(&place->index_and_peer, (uint32_t)record->index | record->peer << 32);
+    store_word(&place->status, record->status);
+}
+
+void gpusync_record_read_fault(const gpusync_control *control, gpusync_priv_record *record)
+{
+    const gpusync_priv_host_fault *place = &control->host_fault;
+    const uint64_t status = load_word(&place->status);
+    const uint64_t kind_and_detail = load_word(&place->kind_and_detail);
+    const uint64_t index_and_peer = load_word(&place->index_and_peer);
+    *record = (gpusync_priv_record){.state = GPUSYNC_PRIV_RECORD_FAILED,
+                                    .status = status,
+                                    .waited_ns = load_word(&place->waited_ns),
+                                    .object = load_word(&control->id),
+                                    .kind = (uint32_t)kind_and_detail,
+                                    .detail = kind_and_detail >> 32,
+                                    .index = (uint32_t)index_and_peer,
+                                    .peer = index_and_peer >> 32,
+                                    .expected = load_word(&place->expected),
+                                    .seen = load_word(&place->seen)};
+}

@@ -19,4 +19,8 @@ uint64_t gpusync_record_count_dropped(const gpusync_priv_trace *trace);
 /* The caller must be the only writer of @p place. */
 void gpusync_record_write(gpusync_priv_record *place, const gpusync_priv_record *record);
 
+/* The same for a host's fault, whose place must be clear. */
+void gpusync_record_write_fault(gpusync_priv_host_fault *place, const gpusync_priv_record *record);
+void gpusync_record_read_fault(const gpusync_control *control, gpusync_priv_record *record);
+
 #endif

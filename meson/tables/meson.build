@@ -15,14 +15,17 @@ test_table = {
   'lsa': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
   'lsa_processes': {'suite': 'lsa', 'kernels': ['lsa']},
   'lsa_teams': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
+  'mistakes': {'suite': 'mistakes', 'kernels': ['mistakes', 'mistakes_checked']},
   'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
   'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': true},
-  'schedules': {'suite': 'schedules', 'kernels': scenario_kernels, 'devices': ['cpu32']},
+  'schedules': {'suite': 'schedules', 'kernels': scenario_kernels + ['mistakes'], 'devices': ['cpu32']},
   'signal': {'suite': 'signal', 'kernels': ['signal'], 'bitcode': true},
   'soak': {'suite': 'soak', 'kernels': scenario_kernels},
+  'system': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
   'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': true},
   'trace_file': {'suite': 'trace', 'kernels': ['barrier', 'lsa']},
   'trace_writers': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
+  'trap': {'suite': 'mistakes', 'kernels': ['barrier', 'lsa', 'signal']},
   'wait': {'suite': 'trace', 'kernels': ['wait']},
 }
 

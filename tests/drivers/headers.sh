@@ -33,4 +33,23 @@ for compiler in "$CC -std=c11" "$CXX -x c++ -std=c++11"; do
     "${compile[@]}" "${strict[@]/-fsyntax-only/-O1}" ${WITH_MPI:+-DHAVE_MPI} "$SOURCE/tests/abi_options.c" -o options
     ./options
 done
+
+# Dropping a status is a warning only for those who ask, and the headers themselves drop none.
+cat >dropped.in <<'END'
+#include <gpusync/device.h>
+#include <gpusync/gpusync.h>
+void drop(gpusync_grid *grid, gpusync_grid_session *session, gpusync_grid_view *view, gpusync_group *group)
+{
+    gpusync_grid_open(session, view, group);
+    gpusync_grid_sync(session);
+    gpusync_grid_reset(grid);
+}
+END
+for compiler in "$CC -x c -std=c11" "$CXX -x c++ -std=c++11"; do
+    read -ra compile <<<"$compiler -c -o dropped.o -I$SOURCE/include"
+    "${compile[@]}" -Wall -Werror dropped.in
+    "${compile[@]}" -Wall -Werror -DGPUSYNC_WARN_UNUSED_STATUS "$SOURCE/kernels/exports.c"
+    warnings=$("${compile[@]}" -DGPUSYNC_WARN_UNUSED_STATUS dropped.in 2>&1 | grep -c 'unused-result' || true)
+    [[ $warnings == 2 ]] || fail "$compiler warns of $warnings dropped statuses, not 2"
+done
 printf '%s\n' ./*.c | wc -l

@@ -26,10 +26,13 @@ struct arguments {
         }                                                                                         \
     }
 
+/* Past its first round, which writes a stamp before the release. */
 #define OPEN_GRID                                          \
     gpusync_grid_session grid;                             \
     if (gpusync_grid_open(&grid, &arguments.grid, &block)) \
-    return
+        return;                                            \
+    grid.receipt |=                                        \
+        GPUSYNC_PRIV_TRUSTS(GPUSYNC_PRIV_GRID_ROUND) | GPUSYNC_PRIV_TRUSTS(GPUSYNC_PRIV_GRID_SUM)
 
 #define OPEN_LSA                                                  \
     gpusync_lsa_session lsa;                                      \

@@ -101,11 +101,24 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
     return value ^ zero;
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_opaque_u64(uint64_t value)
+{
+    return (uint64_t)gpusync_arch_opaque((uint32_t)(value >> 32)) << 32 |
+           gpusync_arch_opaque((uint32_t)value);
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_locate(uint32_t axis, uint32_t *block, uint32_t *blocks)
 {
     *block = gpusync_arch_block_id(axis);
     *blocks =
         GPUSYNC_PRIV_AMD_ID(axis, grid_size) / gpusync_arch_opaque(gpusync_arch_block_dim(axis));
+}
+
+/* A launch's packet keeps its place in its queue until the launch has ended. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_launch(void)
+{
+    const uint64_t packet_bytes = 64;
+    return (uint64_t)__builtin_amdgcn_dispatch_ptr() / packet_bytes;
 }
 
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
@@ -203,6 +216,16 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_fetch_add_u32(uint32_t *word, uint32_t
     return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_add, word, value);
 }
 
+GPUSYNC_PRIV_INLINE void gpusync_arch_and_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    (void)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_and, word, value);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_or_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    (void)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_or, word, value);
+}
+
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expected, uint32_t value,
                                                   gpusync_scope scope)
 {
@@ -278,6 +301,11 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
 {
     (void)mirror;
     (void)place;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_trap(void)
+{
+    __asm__ volatile("s_trap 2");
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)

@@ -4,6 +4,7 @@
  *
  *   thread_id, block_dim, block_id, grid_dim   by axis, 0 to 2
  *   locate                                     block_id and grid_dim, read anew
+ *   launch                                     differs between launches that run at once
  *   lane, warp_width, active_lanes             lane masks have 64 bits everywhere
  *   count_bits, lowest_bit
  *   ballot, shuffle                            among the lanes of a mask; they order no memory
@@ -12,16 +13,17 @@
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
  *   load_u32, store_u32, fetch_add_u32,        the same on 32-bit words
- *   cas_u32
+ *   and_u32, or_u32, cas_u32
  *   fence_release, fence_acquire
  *   poll, poll_done                            a load in a wait loop, and the acquire after the
  *                                              last; a target puts the cost in the cheaper one
  *   member_release, member_acquire             what the other threads of a group must do so that
  *                                              its leader's fences cover them
  *   clock, pause, delay                        a steady clock; backing off; a short exact delay
- *   opaque                                     its argument, from which nothing is derived early
+ *   opaque, opaque_u64                         its argument, from which nothing is derived early
  *   cold                                       its argument, a local that only slow code uses
  *   hold                                       says what a wait holds, should its launch be cut off
+ *   trap                                       ends the launch with an error
  *
  * and, with the prefix GPUSYNC_ARCH_:
  *
@@ -48,6 +50,13 @@
 #include <gpusync/arch/nvptx.h>
 #else
 #include <gpusync/arch/cpu.h>
+#endif
+
+/* Whether to check for the mistakes that take time to see. The CPU is for finding them. */
+#if defined(GPUSYNC_CHECKED) || !(defined(GPUSYNC_PRIV_AMDGPU) || defined(GPUSYNC_PRIV_NVPTX))
+#define GPUSYNC_PRIV_CHECKS 1
+#else
+#define GPUSYNC_PRIV_CHECKS 0
 #endif
 
 #endif

@@ -94,6 +94,11 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_locate(uint32_t axis, uint32_t *block, uin
     *blocks = gpusync_arch_grid_dim(axis);
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_launch(void)
+{
+    return gpusync_priv_cpu_ask(GPUSYNC_PRIV_CPU_LAUNCH, 0, 0);
+}
+
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
 {
     return gpusync_priv_cpu_self()->block->warp_width;
@@ -206,6 +211,20 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_fetch_add_u32(uint32_t *word, uint32_t
     return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
 }
 
+GPUSYNC_PRIV_INLINE void gpusync_arch_and_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    (void)scope;
+    gpusync_priv_cpu_step();
+    (void)__atomic_fetch_and(word, value, __ATOMIC_RELAXED);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_or_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    (void)scope;
+    gpusync_priv_cpu_step();
+    (void)__atomic_fetch_or(word, value, __ATOMIC_RELAXED);
+}
+
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expected, uint32_t value,
                                                   gpusync_scope scope)
 {
@@ -268,6 +287,11 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
     return value;
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_opaque_u64(uint64_t value)
+{
+    return value;
+}
+
 GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
 {
     return local;
@@ -276,6 +300,11 @@ GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
 GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
 {
     gpusync_priv_cpu_ask(GPUSYNC_PRIV_CPU_HOLD, (uint64_t)mirror, place);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_trap(void)
+{
+    gpusync_priv_cpu_ask(GPUSYNC_PRIV_CPU_TRAP, 0, 0);
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)

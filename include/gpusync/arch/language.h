@@ -11,6 +11,9 @@
  * Declares @p name as a pointer to @p count uninitialised objects shared by the block.
  * @def GPUSYNC_DYNAMIC_SHARED(type, name)
  * Declares @p name as a pointer to the shared memory that the launch asked for.
+ * @def GPUSYNC_MUST_USE
+ * Marks a status that the compiler warns of dropping, under -DGPUSYNC_WARN_UNUSED_STATUS. A call
+ * whose failure later calls return too, such as opening a session, has no mark.
  */
 #ifndef GPUSYNC_ARCH_LANGUAGE_H
 #define GPUSYNC_ARCH_LANGUAGE_H
@@ -45,6 +48,12 @@ typedef unsigned long long uint64_t;
 #endif
 
 #define GPUSYNC_API __attribute__((visibility("default")))
+
+#ifdef GPUSYNC_WARN_UNUSED_STATUS
+#define GPUSYNC_MUST_USE __attribute__((warn_unused_result))
+#else
+#define GPUSYNC_MUST_USE
+#endif
 
 #if defined(__HIP__) || defined(__AMDGCN__)
 #define GPUSYNC_PRIV_AMDGPU 1

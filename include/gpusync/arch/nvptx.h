@@ -130,6 +130,13 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_locate(uint32_t axis, uint32_t *block, uin
         GPUSYNC_PRIV_PTX_LOCATE("z");
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_launch(void)
+{
+    uint64_t id;
+    __asm__ volatile("mov.u64 %0, %%gridid;" : "=l"(id));
+    return id;
+}
+
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_warp_width(void)
 {
     return 32;
@@ -294,6 +301,16 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_fetch_add_u32(uint32_t *word, uint32_t
     return value;
 }
 
+GPUSYNC_PRIV_INLINE void gpusync_arch_and_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "red.relaxed", ".and.b32 [%0], %1;", : : "l"(word), "r"(value));
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_or_u32(uint32_t *word, uint32_t value, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "red.relaxed", ".or.b32 [%0], %1;", : : "l"(word), "r"(value));
+}
+
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expected, uint32_t value,
                                                   gpusync_scope scope)
 {
@@ -348,6 +365,12 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_opaque(uint32_t value)
     return value;
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_opaque_u64(uint64_t value)
+{
+    __asm__ volatile("" : "+l"(value));
+    return value;
+}
+
 /* In relocatable code a function's registers count against the bounds of every kernel that calls
  * it, and fail the link. Such a local is better on the stack. */
 GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
@@ -362,6 +385,11 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
 {
     (void)mirror;
     (void)place;
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_trap(void)
+{
+    __asm__ volatile("trap;");
 }
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)

@@ -24,10 +24,10 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_arrive(gpusync_grid_session *sess
  * Ordering: on GPUSYNC_OK, what any participant released when it arrived is visible to the group.
  * Progress: every participant must be resident at the same time.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_wait(gpusync_grid_session *session);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_wait(gpusync_grid_session *session);
 
 /** gpusync_grid_arrive(), then gpusync_grid_wait(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync(gpusync_grid_session *session);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_sync(gpusync_grid_session *session);
 
 /**
  * A whole-grid gpusync_grid_sync() with no session and no scratch, for languages that have no local
@@ -36,7 +36,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync(gpusync_grid_session *sessio
  *
  * Callers: every thread of every block.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint64_t timeout_ns);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_sync_once(uint64_t address,
+                                                                          uint64_t timeout_ns);
 
 GPUSYNC_PRIV_END
 

@@ -18,42 +18,38 @@ GPUSYNC_PRIV_BEGIN
  *
  * Floating-point results repeat bit for bit, and are the same in all groups of the same shape.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i32(gpusync_grid_session *session,
-                                                          gpusync_op op, int32_t *value,
-                                                          gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_i32(
+    gpusync_grid_session *session, gpusync_op op, int32_t *value, gpusync_order order);
 
 /** As gpusync_grid_reduce_i32(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_u32(gpusync_grid_session *session,
-                                                          gpusync_op op, uint32_t *value,
-                                                          gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_u32(
+    gpusync_grid_session *session, gpusync_op op, uint32_t *value, gpusync_order order);
 
 /** As gpusync_grid_reduce_i32(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i64(gpusync_grid_session *session,
-                                                          gpusync_op op, int64_t *value,
-                                                          gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_i64(
+    gpusync_grid_session *session, gpusync_op op, int64_t *value, gpusync_order order);
 
 /** As gpusync_grid_reduce_i32(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_u64(gpusync_grid_session *session,
-                                                          gpusync_op op, uint64_t *value,
-                                                          gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_u64(
+    gpusync_grid_session *session, gpusync_op op, uint64_t *value, gpusync_order order);
 
 /** As gpusync_grid_reduce_i32(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_f32(gpusync_grid_session *session,
-                                                          gpusync_op op, float *value,
-                                                          gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_f32(
+    gpusync_grid_session *session, gpusync_op op, float *value, gpusync_order order);
 
 /** As gpusync_grid_reduce_i32(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_f64(gpusync_grid_session *session,
-                                                          gpusync_op op, double *value,
-                                                          gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_f64(
+    gpusync_grid_session *session, gpusync_op op, double *value, gpusync_order order);
 
 /** Replaces @p predicate with 1 if it holds in any participating thread, and otherwise with 0. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_any(gpusync_grid_session *session, int *predicate,
-                                                   gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_any(gpusync_grid_session *session,
+                                                                    int *predicate,
+                                                                    gpusync_order order);
 
 /** Replaces @p predicate with 1 if it holds in every participating thread, and otherwise with 0. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_all(gpusync_grid_session *session, int *predicate,
-                                                   gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_all(gpusync_grid_session *session,
+                                                                    int *predicate,
+                                                                    gpusync_order order);
 
 GPUSYNC_PRIV_END
 

@@ -16,8 +16,9 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_view_init(gpusync_grid_view *view
  * Opens a session over the whole grid. A barrier that has failed gives its status here, and every
  * later call on the session returns the same.
  *
- * A session counts the rounds itself. Once the group has used another session on this barrier, the
- * older one must not be used again: it would not wait. Pass a session to your helpers, not a view.
+ * Sessions may be copied, and a group may open several: they agree on the round if they share a
+ * scratch or have none. Opening reads no round, so it may come before an earlier launch has ended.
+ * docs/mistakes.md says what else is harmless, and what is refused.
  *
  * Callers:  every thread of one @p group in each block.
  * Progress: it does not wait for other blocks.

@@ -84,14 +84,16 @@ GPUSYNC_DEVICE_API void gpusync_group_fail(const gpusync_group *group, gpusync_s
  * Progress: only a span's sync has a deadline, and once failed it stays failed. The others are
  *           hardware barriers, which cannot time out and ignore threads that have returned.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_group_sync(const gpusync_group *group);
 
 /**
  * gpusync_group_sync(), but a span uses the hardware's named barrier id + 1 where there is one.
  * That is faster and cannot time out. The span's id should be a compile-time constant: otherwise
- * the kernel reserves every barrier, and fewer blocks fit.
+ * the kernel reserves every barrier, and fewer blocks fit. A checked build makes it
+ * gpusync_group_sync().
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync_named(const gpusync_group *group);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_group_sync_named(const gpusync_group *group);
 
 GPUSYNC_PRIV_END
 

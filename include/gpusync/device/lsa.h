@@ -9,8 +9,8 @@
 GPUSYNC_PRIV_BEGIN
 
 /**
- * Arrives without waiting for the other ranks. One gpusync_lsa_wait() must follow before the group
- * arrives at this index again.
+ * Arrives without waiting for the other ranks. One gpusync_lsa_wait() must follow before the group,
+ * or that of a later launch, arrives at this index again.
  *
  * Callers:  every thread of the session's group.
  * Ordering: if @p order releases, the group's earlier reads and writes are released at
@@ -27,22 +27,23 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *sessio
  * Ordering: if @p order acquires, on GPUSYNC_OK what the peers released is visible to the group.
  * Progress: the peers' groups must be running at the same time.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
-                                                   gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
+                                                                    gpusync_order order);
 
 /** gpusync_lsa_arrive(), then gpusync_lsa_wait(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync(gpusync_lsa_session *session,
-                                                   gpusync_order order);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_sync(gpusync_lsa_session *session,
+                                                                    gpusync_order order);
 
 /**
- * Checks, within @p timeout_ns, that every pair in the team sees each other's stores. On failure,
+ * Checks, within @p timeout_ns or the session's deadline, that every pair in the team sees each
+ * other's stores. On failure,
  * @p unseen receives the lowest team rank whose store did not reach this rank. Otherwise, or if the
  * broken pair is another one, it receives -1. The report names the pair too.
  *
  * Callers: as gpusync_lsa_sync(), on every rank at about the same time.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *session,
-                                                          uint64_t timeout_ns, int32_t *unseen);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_lsa_check_links(gpusync_lsa_session *session, uint64_t timeout_ns, int32_t *unseen);
 
 /**
  * An acquire-release gpusync_lsa_sync() among all LSA ranks with no session and no scratch, for
@@ -51,8 +52,9 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
  *
  * Callers: every thread of one block on each rank.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync_once(uint64_t address, uint32_t index,
-                                                        uint64_t timeout_ns);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_sync_once(uint64_t address,
+                                                                         uint32_t index,
+                                                                         uint64_t timeout_ns);
 
 GPUSYNC_PRIV_END
 

@@ -13,8 +13,7 @@ GPUSYNC_PRIV_BEGIN
  *
  * Callers: every thread of one @p group on each rank of the team. On one rank, groups that run at
  *          the same time need different indices, unless their teams share no other rank. A group
- *          may take turns among several sessions at one index, but once one has failed it must use
- *          none of the others.
+ *          may copy its session, or take turns among several at one index.
  */
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
                                                    const gpusync_lsa_view *view,

@@ -25,7 +25,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_view_init_shared(gpusync_noti
 /**
  * Opens a session. Up to block scope, the participants are @p group, which must fit the scope. At
  * agent scope they are one group in each block, and at system scope that on every rank. From agent
- * scope on, a group has one session at a time: see gpusync_grid_open().
+ * scope on, it is a session on a grid barrier: see gpusync_grid_open().
  *
  * Callers: every participant.
  */
@@ -62,7 +62,8 @@ GPUSYNC_DEVICE_API void gpusync_notifier_fence(const gpusync_notifier_session *s
  * Ordering: on GPUSYNC_OK, the value and whatever else they wrote before is visible to all.
  * Progress: that of gpusync_group_sync(), gpusync_grid_sync() or gpusync_system_sync(), by scope.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_sync(gpusync_notifier_session *session);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_notifier_sync(gpusync_notifier_session *session);
 
 /**
  * gpusync_notifier_sync(), which also replaces @p value with the root's. It can be repeated back to
@@ -70,8 +71,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_sync(gpusync_notifier_session
  *
  * Callers: every participant. @p is_root holds in exactly one; the others need not know which.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_session *session,
-                                                             uint64_t *value, int is_root);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_notifier_broadcast(gpusync_notifier_session *session, uint64_t *value, int is_root);
 
 GPUSYNC_PRIV_END
 

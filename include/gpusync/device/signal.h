@@ -36,19 +36,19 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_open_peer(gpusync_signal_sessio
                                                            const gpusync_team *team, int32_t peer);
 
 /** Sets a signal, and releases what the group wrote before at the signal's scope. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_set(const gpusync_signal_session *session,
-                                                     uint32_t index, uint64_t value);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_set(const gpusync_signal_session *session, uint32_t index, uint64_t value);
 
 /** As gpusync_signal_set(), but adds. At system scope it is a misuse unless the signals were
  * created with GPUSYNC_FLAG_ADD. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_add(const gpusync_signal_session *session,
-                                                     uint32_t index, uint64_t value);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_add(const gpusync_signal_session *session, uint32_t index, uint64_t value);
 
 /** Looks once: @p holds receives whether the signal compares so with @p target. If it does, the
  * ordering is that of gpusync_signal_wait(). */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_test(const gpusync_signal_session *session,
-                                                      uint32_t index, gpusync_compare compare,
-                                                      uint64_t target, int *holds);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_test(const gpusync_signal_session *session, uint32_t index, gpusync_compare compare,
+                    uint64_t target, int *holds);
 
 /**
  * Waits until the signal compares so with @p target. @p seen, unless NULL, receives its value.
@@ -56,24 +56,21 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_test(const gpusync_signal_sessi
  * Ordering: on GPUSYNC_OK, what the senders wrote before they signalled is visible to the group.
  * Progress: the sender must be able to run meanwhile, so it cannot be in the caller's warp.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_wait(const gpusync_signal_session *session,
-                                                      uint32_t index, gpusync_compare compare,
-                                                      uint64_t target, uint64_t timeout_ns,
-                                                      uint64_t *seen);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_wait(const gpusync_signal_session *session, uint32_t index, gpusync_compare compare,
+                    uint64_t target, uint64_t timeout_ns, uint64_t *seen);
 
 /** As gpusync_signal_wait(), for any of @p count signals from @p first on. @p index, unless NULL,
  * receives the one that was found. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_wait_any(const gpusync_signal_session *session,
-                                                          uint32_t first, uint32_t count,
-                                                          gpusync_compare compare, uint64_t target,
-                                                          uint64_t timeout_ns, uint32_t *index);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_wait_any(
+    const gpusync_signal_session *session, uint32_t first, uint32_t count, gpusync_compare compare,
+    uint64_t target, uint64_t timeout_ns, uint32_t *index);
 
 /** As gpusync_signal_wait(), until each of @p count signals from @p first on has been seen to
  * compare so, in order and under one deadline. */
-GPUSYNC_DEVICE_API gpusync_status gpusync_signal_wait_all(const gpusync_signal_session *session,
-                                                          uint32_t first, uint32_t count,
-                                                          gpusync_compare compare, uint64_t target,
-                                                          uint64_t timeout_ns);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_wait_all(const gpusync_signal_session *session, uint32_t first, uint32_t count,
+                        gpusync_compare compare, uint64_t target, uint64_t timeout_ns);
 
 GPUSYNC_PRIV_END
 

@@ -33,7 +33,8 @@ GPUSYNC_DEVICE_API void gpusync_system_override_timeout(gpusync_system_session *
  * Ordering: on GPUSYNC_OK, what any of them wrote before is visible to all, at system scope.
  * Progress: all those blocks must be resident at the same time.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_system_sync(gpusync_system_session *session);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_system_sync(gpusync_system_session *session);
 
 GPUSYNC_PRIV_END
 

@@ -30,7 +30,8 @@ GPUSYNC_DEVICE_API void gpusync_world_override_timeout(gpusync_world_session *se
  *           is shared, and none is moved or flushed: only the arrivals are ordered.
  * Progress: every rank's group must be running, and each node's proxy thread.
  */
-GPUSYNC_DEVICE_API gpusync_status gpusync_world_sync(gpusync_world_session *session);
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_world_sync(gpusync_world_session *session);
 
 GPUSYNC_PRIV_END
 

@@ -7,7 +7,7 @@
  * [  epoch  | half of the value ]
  *
  * The epoch tells a word from the last round's, so mail needs no fence and no extra trip to memory.
- * Every round sends some, so that none can be left from 2^32 rounds ago. */
+ * Every round sends some, at system scope too, so that none can be left from 2^31 rounds ago. */
 #ifndef GPUSYNC_IMPL_NOTIFIER_H
 #define GPUSYNC_IMPL_NOTIFIER_H
 
@@ -41,7 +41,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_view_init_shared(gpusync_noti
     view->priv_max_scope = GPUSYNC_SCOPE_BLOCK;
     if (group->rank == 0)
         gpusync_arch_store(word, 0, GPUSYNC_SCOPE_BLOCK);
-    return gpusync_group_sync(group);
+    return gpusync_priv_group_sync(group);
 }
 
 GPUSYNC_PRIV_INLINE gpusync_scope gpusync_priv_group_scope(const gpusync_group *group)
@@ -110,54 +110,131 @@ GPUSYNC_DEVICE_API void gpusync_notifier_fence(const gpusync_notifier_session *s
                                              : session->scope);
 }
 
-/* An agent-scope round, which is a broadcast if it has a @p value. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_round(gpusync_grid_session *grid,
-                                                               int is_root, uint64_t *value)
+/* Sends @p value as the mail of the round of @p epoch. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_notifier_send(const gpusync_grid_session *grid,
+                                                    uint32_t epoch, uint64_t value)
 {
-    if (grid->status || gpusync_priv_grid_arrive(grid))
-        return grid->status;
     const uint32_t replicas = gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(grid, shards));
-    const uint64_t mail = value ? *value : 0;
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t replica = 0; is_root && replica < replicas; replica++) {
+    for (uint32_t replica = 0; replica < replicas; replica++) {
         const uint32_t row =
             replica * GPUSYNC_PRIV_GRID_ROW + GPUSYNC_PRIV_PLAN(grid, row) % GPUSYNC_PRIV_GRID_ROW;
         for (uint32_t half = 0; half < 2; half++)
             gpusync_arch_store(
-                gpusync_priv_grid_word(grid, row + gpusync_priv_grid_mail(grid->epoch, half)),
-                grid->epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)(mail >> 32 * half),
-                GPUSYNC_SCOPE_AGENT);
+                gpusync_priv_grid_word(grid, row + gpusync_priv_grid_mail(epoch, half)),
+                epoch * GPUSYNC_PRIV_EPOCH | (uint32_t)(value >> 32 * half), GPUSYNC_SCOPE_AGENT);
     }
-    gpusync_priv_converge(&grid->group);
-    return gpusync_priv_grid_wait(grid,
-                                  value ? GPUSYNC_PRIV_WAIT_BROADCAST : GPUSYNC_PRIV_WAIT_GRID,
-                                  GPUSYNC_PRIV_PLAN(grid, delay), value);
 }
+
+GPUSYNC_PRIV_INLINE int gpusync_priv_is_first_thread(const gpusync_grid_session *grid)
+{
+    return grid->plan.rank == 0 && grid->group.rank == 0;
+}
+
+/* In a checked build, fails the barrier if another root has another value for the round that is
+ * about to begin. The caller's group has yet to arrive, so the round cannot pass. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_notifier_check_root(const gpusync_grid_session *grid,
+                                                          uint64_t value)
+{
+    if (!GPUSYNC_PRIV_CHECKS)
+        return;
+    uint64_t *root = &grid->lines->root;
+    const uint64_t before = gpusync_priv_device_load(root);
+    const uint32_t round = gpusync_priv_grid_done(grid, GPUSYNC_PRIV_GRID_ROUND) ^
+                           gpusync_priv_grid_class(grid->plan.count) << 30;
+    if (!gpusync_priv_claim_round(root, before, round, gpusync_priv_hash(value) >> 1,
+                                  GPUSYNC_SCOPE_AGENT))
+        gpusync_priv_grid_condemn(grid, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_TWO_ROOTS, 0, 0);
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_sync_agent(gpusync_grid_session *grid)
+{
+    if (!gpusync_priv_grid_sync(grid) && gpusync_priv_is_first_thread(grid))
+        gpusync_priv_notifier_send(grid, grid->epoch, 0);
+    return grid->status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_broadcast_agent(gpusync_grid_session *grid,
+                                                                         uint64_t *value,
+                                                                         int is_root)
+{
+    gpusync_priv_grid_begin_for_all(grid);
+    if (gpusync_priv_grid_arrive(grid))
+        return grid->status;
+    if (is_root)
+        gpusync_priv_notifier_send(grid, grid->epoch, *value);
+    if (!grid->group.has_scratch)
+        gpusync_priv_converge(&grid->group);
+    gpusync_priv_grid_recall(grid);
+    return gpusync_priv_grid_wait(grid, GPUSYNC_PRIV_WAIT_BROADCAST, GPUSYNC_PRIV_PLAN(grid, delay),
+                                  value);
+}
+
+/* A system-scope round. One that @p ends_broadcast also takes this rank's mail away. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_cross(gpusync_system_session *system,
+                                                               int ends_broadcast)
+{
+    const gpusync_grid_session *grid = &system->grid;
+    /* Here the whole grid has read its last mail, and no root can send the next. */
+    if (!gpusync_priv_system_gather(system) && gpusync_priv_is_first_thread(grid)) {
+        for (uint32_t round = 0; round < 2; round++)
+            gpusync_priv_notifier_send(grid, grid->epoch + round, 0);
+        if (ends_broadcast)
+            gpusync_arch_store_u32(&system->lsa.row->vote, 0, GPUSYNC_SCOPE_SYSTEM);
+    }
+    return gpusync_priv_system_cross(system);
+}
+
+enum {
+    GPUSYNC_PRIV_ONLY_SYNCS,
+    GPUSYNC_PRIV_ENDS_BROADCAST
+};
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_sync(gpusync_notifier_session *session)
 {
     gpusync_grid_session *grid = &session->system.grid;
     if (session->scope == GPUSYNC_SCOPE_SYSTEM)
-        return gpusync_system_sync(&session->system);
-    if (session->scope == GPUSYNC_SCOPE_AGENT)
-        return gpusync_priv_notifier_round(grid, grid->plan.rank == 0 && grid->group.rank == 0,
-                                           GPUSYNC_PRIV_NULL);
-    return grid->status ? grid->status : gpusync_group_sync(&grid->group);
+        gpusync_priv_notifier_cross(&session->system, GPUSYNC_PRIV_ONLY_SYNCS);
+    else if (session->scope == GPUSYNC_SCOPE_AGENT)
+        gpusync_priv_notifier_sync_agent(grid);
+    else if (!grid->status)
+        return gpusync_priv_conclude(grid->group.handle, gpusync_priv_group_sync(&grid->group));
+    return gpusync_priv_grid_conclude(grid);
 }
 
+/* The root writes to every rank's row. A second round lets all read before the next root writes. */
 GPUSYNC_PRIV_INLINE gpusync_status
 gpusync_priv_notifier_broadcast_system(gpusync_system_session *system, uint64_t *value, int is_root)
 {
-    for (int32_t rank = 0; is_root && rank < system->lsa.team.size; rank++)
-        gpusync_arch_store(&gpusync_priv_lsa_row_of(&system->lsa, (uint32_t)rank)->mail, *value,
-                           GPUSYNC_SCOPE_SYSTEM);
-    if (gpusync_system_sync(system))
-        return system->grid.status;
-    const uint64_t mail = gpusync_arch_load(&system->lsa.row->mail, GPUSYNC_SCOPE_SYSTEM);
-    /* Everyone must have read before the next root writes. */
-    if (!gpusync_system_sync(system))
-        *value = mail;
+    for (int32_t rank = 0; is_root && rank < system->lsa.team.size; rank++) {
+        gpusync_priv_lsa_head *row = gpusync_priv_lsa_row_of(&system->lsa, (uint32_t)rank);
+        gpusync_arch_store(&row->mail, *value, GPUSYNC_SCOPE_SYSTEM);
+        gpusync_arch_store_u32(&row->vote, 1, GPUSYNC_SCOPE_SYSTEM);
+    }
+    uint64_t mail = 0;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (int round = GPUSYNC_PRIV_ONLY_SYNCS; !gpusync_priv_notifier_cross(system, round);
+         round++) {
+        if (round == GPUSYNC_PRIV_ENDS_BROADCAST) {
+            *value = mail;
+            break;
+        }
+        mail = gpusync_arch_load(&system->lsa.row->mail, GPUSYNC_SCOPE_SYSTEM);
+        if (!gpusync_arch_load_u32(&system->lsa.row->vote, GPUSYNC_SCOPE_SYSTEM))
+            gpusync_priv_grid_fail(&system->grid, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_NO_ROOT);
+    }
     return system->grid.status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_broadcast_group(const gpusync_group *group,
+                                                                         uint64_t *value,
+                                                                         int is_root)
+{
+    uint32_t root = is_root ? group->rank : group->size;
+    gpusync_status status = gpusync_priv_group_sync(group);
+    if (!status)
+        status = gpusync_group_reduce_u32(group, GPUSYNC_OP_MIN, &root);
+    return status ? status : gpusync_group_broadcast_u64(group, value, root);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_session *session,
@@ -165,17 +242,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_se
 {
     gpusync_grid_session *grid = &session->system.grid;
     if (grid->status)
-        return grid->status;
+        return gpusync_priv_grid_conclude(grid);
+    if (session->scope < GPUSYNC_SCOPE_AGENT)
+        return gpusync_priv_conclude(grid->group.handle, gpusync_priv_notifier_broadcast_group(
+                                                             &grid->group, value, is_root));
+    if (is_root)
+        gpusync_priv_notifier_check_root(grid, *value);
     if (session->scope == GPUSYNC_SCOPE_SYSTEM)
-        return gpusync_priv_notifier_broadcast_system(&session->system, value, is_root);
-    if (session->scope == GPUSYNC_SCOPE_AGENT)
-        return gpusync_priv_notifier_round(grid, is_root, value);
-
-    uint32_t root = is_root ? grid->group.rank : grid->group.size;
-    gpusync_status status = gpusync_group_sync(&grid->group);
-    if (!status)
-        status = gpusync_group_reduce_u32(&grid->group, GPUSYNC_OP_MIN, &root);
-    return status ? status : gpusync_group_broadcast_u64(&grid->group, value, root);
+        gpusync_priv_notifier_broadcast_system(&session->system, value, is_root);
+    else
+        gpusync_priv_notifier_broadcast_agent(grid, value, is_root);
+    return gpusync_priv_grid_conclude(grid);
 }
 
 GPUSYNC_PRIV_END

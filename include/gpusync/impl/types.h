@@ -50,16 +50,31 @@ typedef struct gpusync_priv_wait {
     uint32_t is_first_round;
 } gpusync_priv_wait;
 
+/* Where a participant is at a grid barrier, for all its sessions: see impl/grid/receipt.h. */
+typedef struct gpusync_priv_receipt {
+    uint64_t name;        /* its slot's address and its size class, or 0 if the receipt is free */
+    uint32_t count[2];    /* the rounds, and the sums, that it has arrived at */
+    uint64_t last_sum[2]; /* see impl/grid/sum.h */
+    uint32_t stamped;     /* the last round that its slot was told of */
+    uint32_t is_split;    /* it has arrived, and has yet to call the wait */
+    uint32_t opened_at;   /* names the first round or sum since it opened */
+    uint32_t spare;
+} gpusync_priv_receipt;
+
+#define GPUSYNC_PRIV_RECEIPTS 6U
+
 /* Each span has an id, and the block has the last. */
 struct gpusync_scratch {
     uint32_t priv_counter[GPUSYNC_SPAN_IDS + 1];   /* the block's holds its spans' first failure */
     uint32_t priv_posted[GPUSYNC_SPAN_IDS + 1][2]; /* see gpusync_priv_post() */
-    uint64_t priv_vote;
+    uint32_t priv_vote;
     uint64_t priv_opened[2]; /* the handle of the last object that any of them opened */
     uint64_t priv_partial[GPUSYNC_PRIV_MAX_WARPS];
     gpusync_priv_wait priv_wait;
-    gpusync_priv_grid_plan priv_plan; /* the same for every barrier of the whole grid */
-    uint64_t priv_spare[53];
+    gpusync_priv_grid_plan priv_plan;      /* the same for every barrier of the whole grid */
+    uint64_t priv_shape[GPUSYNC_SPAN_IDS]; /* for the checks: the span that has an id's round */
+    gpusync_priv_receipt priv_receipt[GPUSYNC_PRIV_RECEIPTS];
+    uint64_t priv_spare[2];
 };
 
 /* A tile is a run of lanes whose id is its nominal width; a warp is the widest tile. The kinds from
@@ -81,12 +96,12 @@ struct gpusync_group {
     uint32_t id;
     uint32_t first_warp;
     gpusync_scratch *scratch;
-    uint64_t *vote; /* a block's */
+    uint32_t *vote; /* a block's */
     gpusync_priv_handle handle;
     gpusync_priv_handle opened; /* as in the scratch, for a group that has none */
     uint64_t timeout_ns;
-    uint32_t has_scratch; /* a constant to the compiler, which a test of the pointer is not */
-    uint32_t spare;
+    uint32_t has_scratch;   /* a constant to the compiler, which a test of the pointer is not */
+    uint32_t is_in_session; /* which then says when to trap */
 };
 
 /* What a thread needs for each round of an LSA barrier, worked out at open. */
@@ -109,20 +124,35 @@ enum {
     GPUSYNC_PRIV_TO_WAIT
 };
 
+/* Another object, whose abort or failure ends a grid barrier's wait too. */
+typedef struct gpusync_priv_partner {
+    gpusync_priv_handle handle;
+    const uint64_t *words; /* that show a failure in their low bits */
+    int32_t step;
+    uint32_t count;
+} gpusync_priv_partner;
+
 struct gpusync_grid_session {
     gpusync_group group;
     gpusync_priv_grid_plan plan;
     struct gpusync_priv_grid_line *lines;
-    uint32_t epoch; /* of the last round that the group arrived at */
-    uint32_t is_first_round;
     gpusync_status status;
     uint32_t next;
     uint32_t is_subset; /* ranks are not block ids */
-    uint32_t sum_known; /* sum_round and last_sum have been read from the state */
-    uint32_t sum_round;
     uint32_t plan_is_shared;
-    uint64_t last_sum[2]; /* the older round's first */
-    uint64_t spare[9];
+    uint32_t receipt; /* see impl/grid/receipt.h */
+    /* Found anew for each round. */
+    uint32_t epoch; /* its number, or a sum's */
+    /* The receipt's, or in place of one. */
+    uint32_t stamped;
+    uint32_t opened_at;
+    /* The leader's, in a checked build. */
+    uint32_t claim; /* the slot's, as last seen */
+    uint32_t why;   /* it refuses the round that has begun */
+    uint32_t has_arrived;
+    uint32_t spare_half;
+    gpusync_priv_partner partner;
+    uint64_t spare[5];
 };
 
 struct gpusync_lsa_session {
@@ -135,7 +165,9 @@ struct gpusync_lsa_session {
     gpusync_status status;
     uint32_t next;
     const uint64_t *alarm; /* in a system barrier, the grid's status */
-    uint64_t spare[10];
+    uint32_t has_arrived;
+    uint32_t spare_half;
+    uint64_t spare[9];
 };
 
 struct gpusync_signal_session {

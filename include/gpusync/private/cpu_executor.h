@@ -19,8 +19,10 @@ typedef enum gpusync_priv_cpu_request {
     GPUSYNC_PRIV_CPU_ACTIVE,
     GPUSYNC_PRIV_CPU_RELEASE, /* a: scope; tells ThreadSanitizer of a fence */
     GPUSYNC_PRIV_CPU_ACQUIRE, /* a: scope */
-    GPUSYNC_PRIV_CPU_HOLD /* a: a mirror, which only a library that knows this gives out; b: a place
-                           */
+    /* These two need a mirror, which only a library that knows them gives out. */
+    GPUSYNC_PRIV_CPU_HOLD, /* a: the mirror, b: a place */
+    GPUSYNC_PRIV_CPU_TRAP,
+    GPUSYNC_PRIV_CPU_LAUNCH /* release 1.0 answers 0 */
 } gpusync_priv_cpu_request;
 
 typedef struct gpusync_priv_cpu_thread gpusync_priv_cpu_thread;

@@ -78,7 +78,7 @@ typedef struct gpusync_priv_mirror {
     uint32_t unlisted;
     uint32_t longest; /* in note periods */
     uint32_t counted_at;
-    uint32_t spare_half;
+    uint32_t traps; /* set by the host, for GPUSYNC_FLAG_TRAP */
     uint64_t spare[5];
 } gpusync_priv_mirror;
 

@@ -38,22 +38,35 @@ typedef struct gpusync_priv_grid_line {
     uint64_t last_sum; /* lines 0 and 1 */
     /* The rest is used on line 0 only. */
     uint64_t status;
-    uint64_t reporter; /* used by kernels of release 1.0 */
+    uint64_t reporter; /* used by kernels of release 1.0, as are the three after the value */
     uint64_t value;    /* a notifier's */
     uint64_t applicants;
     uint64_t residents;
     uint64_t answered;
-    uint64_t spare_cold[9];
+    uint64_t door; /* see impl/grid/residency.h */
+    uint64_t admitted;
+    /* For the checks: the launch that has a round, by size class and then for the sums. */
+    uint64_t launch[GPUSYNC_PRIV_GRID_POLLED];
+    uint64_t leader; /* the thread that leads it, where several groups have opened */
+    uint64_t root;   /* the value of a broadcast */
+    uint64_t spare_cold;
 } gpusync_priv_grid_line;
 
 /* From this line on, the second half of each is free, and holds the values of a reduction. */
 #define GPUSYNC_PRIV_GRID_FIRST_FREE 2U
 #define GPUSYNC_PRIV_GRID_HALF_LINE 16U /* words */
 
+/* How far a participant has come: see impl/grid/receipt.h. */
+typedef struct gpusync_priv_stamp {
+    uint32_t marks;
+    uint32_t epoch; /* of the last round that it stamped */
+} gpusync_priv_stamp;
+
 /* One per participant, after the lines. */
 typedef struct gpusync_priv_grid_slot {
-    uint64_t stamp;
-    uint64_t vote;
+    gpusync_priv_stamp stamp;
+    uint32_t vote;
+    uint32_t claim; /* see impl/group/claim.h; without the checks, the block that last stamped */
     uint64_t partial[2];
 } gpusync_priv_grid_slot;
 
@@ -61,10 +74,21 @@ GPUSYNC_PRIV_ASSERT(GPUSYNC_GRID_STATE_SIZE(4) ==
                     GPUSYNC_PRIV_GRID_LINES * sizeof(gpusync_priv_grid_line) +
                         4 * sizeof(gpusync_priv_grid_slot));
 
-/* A stamp tells a report what its participant last did:
+/* A participant's marks:
  *
- *  63      32 31            4 3          2 1    0
- * [  epoch   | a sum's round | size class | what ] */
+ *  31    8 7     6  5     4     3          2 1   0
+ * [  sums | split  | 0 | opened | size class |  0  ] */
+#define GPUSYNC_PRIV_MARK_CLASS 0xCU
+#define GPUSYNC_PRIV_MARK_OPENED 0x10U /* it has opened a session that has yet to arrive */
+/* It has arrived, and has yet to call the wait: this, or twice it in an odd round. */
+#define GPUSYNC_PRIV_MARK_SPLIT 0x40U
+#define GPUSYNC_PRIV_MARK_SPLITS 0xC0U
+#define GPUSYNC_PRIV_MARK_SUM 0x100U
+
+/* Kernels of release 1.0 leave others, whose two low bits are never 0:
+ *
+ *  31            4 3          2 1    0
+ * [ a sum's round | size class | what ] */
 enum {
     GPUSYNC_PRIV_STAMP_OPENED = 1,
     GPUSYNC_PRIV_STAMP_ARRIVED = 2,
@@ -72,6 +96,7 @@ enum {
 };
 #define GPUSYNC_PRIV_STAMP_CLASS 0xCU
 #define GPUSYNC_PRIV_STAMP_BITS 4
+#define GPUSYNC_PRIV_MARK_OF_1_0 3U
 
 GPUSYNC_PRIV_ANYWHERE gpusync_priv_grid_slot *gpusync_priv_grid_slots(gpusync_priv_grid_line *lines)
 {
@@ -81,7 +106,8 @@ GPUSYNC_PRIV_ANYWHERE gpusync_priv_grid_slot *gpusync_priv_grid_slots(gpusync_pr
 /* An LSA barrier index is a row of words: this head, an inbox per rank, then a sent word per
  * rank. Only rank r writes inbox r. Sent word r is the last value written to rank r. */
 typedef struct gpusync_priv_lsa_head {
-    uint64_t vote;
+    uint32_t vote;     /* or, in a notifier's row, whether there is mail */
+    uint32_t claim;    /* see impl/group/claim.h */
     uint64_t reporter; /* used by kernels of release 1.0 */
     uint64_t value;    /* a system-scope notifier's, and its broadcast */
     uint64_t mail;

@@ -46,6 +46,7 @@ enum {
     GPUSYNC_PRIV_WAIT_WORLD = 11,
     GPUSYNC_PRIV_WAIT_PROXY = 12,
     GPUSYNC_PRIV_WAIT_SHARED_SIGNAL = 13,
+    GPUSYNC_PRIV_WAIT_ATTACH = 14, /* no wait: the host has found its state failed */
     GPUSYNC_PRIV_WAIT_KINDS
 };
 
@@ -87,6 +88,14 @@ enum {
     GPUSYNC_PRIV_WHY_TEAM = 6,
     GPUSYNC_PRIV_WHY_ARGUMENT = 7,
     GPUSYNC_PRIV_WHY_NO_ADD = 8,
+    GPUSYNC_PRIV_WHY_TWO_LAUNCHES = 9,
+    GPUSYNC_PRIV_WHY_TWO_GROUPS = 10, /* seen: their rank */
+    GPUSYNC_PRIV_WHY_OTHER_SESSION = 11,
+    GPUSYNC_PRIV_WHY_TWO_SPANS = 12, /* seen: the id */
+    GPUSYNC_PRIV_WHY_NO_ROOT = 13,
+    GPUSYNC_PRIV_WHY_TWO_ROOTS = 14,
+    GPUSYNC_PRIV_WHY_INDEX_IN_TWO_LAUNCHES = 15, /* seen: the LSA index, as in the next */
+    GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS = 16,
     GPUSYNC_PRIV_WHY_REASONS
 };
 
@@ -140,6 +149,17 @@ typedef struct gpusync_priv_trace {
     gpusync_priv_record records[GPUSYNC_PRIV_RECORDS];
 } gpusync_priv_trace;
 
+/* An object's first failure, if that was the host's. Host and kernels cannot race for one place,
+ * since no atomic serves both. The words are a record's. */
+typedef struct gpusync_priv_host_fault {
+    uint64_t status; /* written last; 0 if there is none */
+    uint64_t waited_ns;
+    uint64_t expected;
+    uint64_t seen;
+    uint64_t kind_and_detail; /* low and high half, as in the next */
+    uint64_t index_and_peer;
+} gpusync_priv_host_fault;
+
 /* Pointers in here are device addresses. The first three members keep their place in every
  * layout, so that a kernel of another version can still say so. */
 struct gpusync_control {
@@ -162,9 +182,9 @@ struct gpusync_control {
     /* The waits of kernels, and of the host, that are not listed: how many << 32 | the longest, in
      * note periods. */
     uint64_t unlisted[2];
-    uint64_t spare[6];
+    gpusync_priv_host_fault host_fault;
     char name[GPUSYNC_PRIV_NAME_SIZE];
-    gpusync_priv_record fault; /* or a note */
+    gpusync_priv_record fault; /* the first of the kernels; or a note */
 };
 
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_record) == 256);

@@ -97,6 +97,14 @@ static void end(struct wave *wave, const struct instruction *instruction)
     open_barrier_if_full(wave->block);
 }
 
+/* ROCm aborts the process too. */
+static void trap(struct wave *wave, const struct instruction *instruction)
+{
+    (void)wave;
+    (void)instruction;
+    stop("a kernel has trapped");
+}
+
 /* A turn stands for the clock's whole last step, so a chain of short sleeps may share one. A wave
  * that polls gives way at once, since nothing can change during its turn. */
 static void sleep_briefly(struct wave *wave, const struct instruction *instruction)
@@ -129,6 +137,7 @@ bool decode_control(struct instruction *instruction)
         {"s_setpc_b64", set_pc},
         {"s_swappc_b64", call},
         {"s_endpgm", end},
+        {"s_trap", trap},
         {"s_barrier", arrive_and_wait},
         {"s_barrier_signal", arrive},
         {"s_barrier_wait", await_barrier},

@@ -21,24 +21,22 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* The session's status, after checking that the caller's step is the @p next. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_expect(gpusync_grid_session *session,
-                                                            uint32_t next)
+/* Begins a round whose epoch every member needs, and not only the first warp. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_begin_for_all(gpusync_grid_session *session)
 {
-    if (!session->status && session->next != next)
-        gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ORDER);
-    return session->status;
+    if (!gpusync_priv_grid_begin(session, GPUSYNC_PRIV_GRID_ROUND))
+        session->epoch = gpusync_priv_grid_receipt(session)->count[GPUSYNC_PRIV_GRID_ROUND] + 1;
 }
 
+/* Arrives at the round that has begun. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_arrive(gpusync_grid_session *session)
 {
     const gpusync_group *group = &session->group;
     /* Pairs with the member acquire in gpusync_priv_grid_wait(). */
     gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
-    const gpusync_status status = gpusync_group_sync(group);
+    const gpusync_status status = gpusync_priv_assemble(group, session->why);
     if (status)
-        return gpusync_priv_grid_give_up(session, status);
-    session->epoch++;
+        return gpusync_priv_grid_give_up(session, status, GPUSYNC_PRIV_WHY_GROUP);
     const uint32_t replicas = gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(session, shards));
     if (group->rank < GPUSYNC_ARCH_POLLING_LANES(replicas)) {
         const uint64_t arrival = GPUSYNC_PRIV_PLAN(session, arrival);
@@ -60,20 +58,38 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_arrive(gpusync_grid_session
     return GPUSYNC_OK;
 }
 
-/* Tells a report that this group has arrived. A sync puts that off until its wait turns slow. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_grid_stamp_arrival(const gpusync_grid_session *session)
+/* The leader says whether the group's @p next step is a wait: to a fresh session and to reports by
+ * a mark, and to other sessions on the receipt. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_split(const gpusync_grid_session *session, uint32_t next)
 {
-    if (session->group.rank == 0)
-        gpusync_priv_grid_stamp(session,
-                                gpusync_priv_grid_stamp_low(session, GPUSYNC_PRIV_STAMP_ARRIVED));
+    const int is_put_off = next == GPUSYNC_PRIV_TO_WAIT;
+    uint32_t *marks = &gpusync_priv_grid_own_slot(session)->stamp.marks;
+    const uint32_t mark = gpusync_priv_split_mark(session->epoch);
+    if (is_put_off)
+        gpusync_arch_or_u32(marks, mark, GPUSYNC_SCOPE_AGENT);
+    else
+        gpusync_arch_and_u32(marks, ~mark, GPUSYNC_SCOPE_AGENT);
+    if (gpusync_priv_grid_has_receipt(session))
+        gpusync_priv_grid_receipt(session)->is_split = (uint32_t)is_put_off;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_arrive(gpusync_grid_session *session)
 {
-    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE) ||
-        gpusync_priv_grid_arrive(session))
+    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE))
         return session->status;
-    gpusync_priv_grid_stamp_arrival(session);
+    gpusync_priv_grid_begin(session, GPUSYNC_PRIV_GRID_ROUND);
+    /* A second arrival would stand in for a missing block's, and the first could then wait for the
+     * round before this one has found out. */
+    if (session->group.rank == 0 &&
+        GPUSYNC_PRIV_UNLIKELY(gpusync_priv_grid_has_receipt(session)
+                                  ? gpusync_priv_grid_receipt(session)->is_split
+                                  : session->stamped))
+        gpusync_priv_grid_condemn(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_OTHER_SESSION, 0, 0);
+    if (gpusync_priv_grid_arrive(session))
+        return session->status;
+    gpusync_priv_grid_recall(session);
+    if (session->group.rank == 0)
+        gpusync_priv_grid_split(session, GPUSYNC_PRIV_TO_WAIT);
     session->next = GPUSYNC_PRIV_TO_WAIT;
     return GPUSYNC_OK;
 }
@@ -87,7 +103,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
     const gpusync_group *group = &session->group;
     const uint32_t halves = mail ? 2 : 0;
     const uint32_t lanes = GPUSYNC_ARCH_POLLING_LANES(halves + GPUSYNC_PRIV_PLAN(session, shards));
-    const uint64_t tally = gpusync_priv_vote_begin(group);
+    const uint32_t tally = gpusync_priv_vote_begin(group);
     gpusync_priv_goal goal = GPUSYNC_PRIV_ZERO;
     int passed = 0;
     if (session->group.rank < lanes) {
@@ -97,7 +113,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
         const uint32_t items = halves + GPUSYNC_PRIV_PLAN(session, shards);
         goal = gpusync_priv_grid_item(session, session->epoch, halves,
                                       gpusync_priv_min(session->group.rank, items - 1));
+        const uint32_t stamp = GPUSYNC_PRIV_CHECKS ? 0 : gpusync_priv_grid_load_stamp(session);
         passed = gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS) & (group->size >= items);
+        passed &= GPUSYNC_PRIV_CHECKS || stamp == session->stamped;
         /* Pairs with the release in gpusync_priv_grid_arrive(). The polls are relaxed, so without
          * this the block could read the last round's data from its own cache. */
         gpusync_arch_poll_done(GPUSYNC_SCOPE_AGENT);
@@ -114,7 +132,6 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
         if (result == GPUSYNC_PRIV_NAY &&
             gpusync_priv_are_present(
                 group, gpusync_priv_min(group->size, GPUSYNC_PRIV_PLAN(session, shards)))) {
-            gpusync_priv_grid_stamp_arrival(session);
             if (group->rank == 0) {
                 result = gpusync_priv_grid_await(session, kind, goal, halves);
                 /* Pairs with the same release as the one above. */
@@ -128,7 +145,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
             result = gpusync_priv_follow(group, result);
         }
         if (result)
-            return gpusync_priv_grid_give_up(session, result);
+            return gpusync_priv_grid_give_up(session, result, GPUSYNC_PRIV_WHY_OTHER_SESSION);
         /* Nobody overwrites the mail until this group has arrived again. */
         if (mail)
             *mail = (uint32_t)gpusync_priv_device_load(
@@ -139,25 +156,44 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_wait(gpusync_grid_session *
     }
     /* Pairs with the member release in gpusync_priv_grid_arrive(). */
     gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
-    session->is_first_round = 0;
+    gpusync_priv_grid_leave(session);
     return GPUSYNC_OK;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_wait(gpusync_grid_session *session)
 {
-    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_WAIT))
+    if (!gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_WAIT)) {
+        session->next = GPUSYNC_PRIV_TO_ARRIVE;
+        if (session->group.rank == 0)
+            gpusync_priv_grid_split(session, GPUSYNC_PRIV_TO_ARRIVE);
+        gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID, 0, GPUSYNC_PRIV_NULL);
+    }
+    return gpusync_priv_grid_conclude(session);
+}
+
+/* Arrives at the round that has begun, and waits for it as @p kind. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_meet(gpusync_grid_session *session,
+                                                          uint32_t kind)
+{
+    if (gpusync_priv_grid_arrive(session))
         return session->status;
-    session->next = GPUSYNC_PRIV_TO_ARRIVE;
-    return gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID, 0, GPUSYNC_PRIV_NULL);
+    gpusync_priv_grid_recall(session);
+    return gpusync_priv_grid_wait(session, kind, GPUSYNC_PRIV_PLAN(session, delay),
+                                  GPUSYNC_PRIV_NULL);
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sync(gpusync_grid_session *session)
+{
+    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE))
+        return session->status;
+    gpusync_priv_grid_begin(session, GPUSYNC_PRIV_GRID_ROUND);
+    return gpusync_priv_grid_meet(session, GPUSYNC_PRIV_WAIT_GRID);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync(gpusync_grid_session *session)
 {
-    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE) ||
-        gpusync_priv_grid_arrive(session))
-        return session->status;
-    return gpusync_priv_grid_wait(session, GPUSYNC_PRIV_WAIT_GRID,
-                                  GPUSYNC_PRIV_PLAN(session, delay), GPUSYNC_PRIV_NULL);
+    gpusync_priv_grid_sync(session);
+    return gpusync_priv_grid_conclude(session);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint64_t timeout_ns)
@@ -172,7 +208,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint6
                                   &gpusync_priv_grid_slots(state)[gpusync_block_rank()].vote);
     block.timeout_ns = timeout_ns;
     gpusync_grid_open(&session, &view, &block);
-    return gpusync_grid_sync(&session);
+    return gpusync_priv_grid_sync(&session);
 }
 
 GPUSYNC_PRIV_END

@@ -81,9 +81,9 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_gather(const gpusync_grid_session
     return value;
 }
 
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session *session,
-                                                            gpusync_priv_type type, gpusync_op op,
-                                                            uint64_t *value, gpusync_order order)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_combine(gpusync_grid_session *session,
+                                                             gpusync_priv_type type, gpusync_op op,
+                                                             uint64_t *value, gpusync_order order)
 {
     if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE))
         return session->status;
@@ -95,13 +95,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
 
     const gpusync_group *group = &session->group;
     const uint32_t width = gpusync_warp_width();
-    const uint32_t rank = session->plan.rank;
     uint64_t result = *value;
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t count = session->plan.count;; count = (count - 1) / GPUSYNC_PRIV_GATHER_RUN + 1) {
-        if (group->rank == 0 && rank < count)
-            *gpusync_priv_grid_partial(session, session->epoch + 1, count, rank) = result;
-        if (gpusync_grid_sync(session))
+        gpusync_priv_grid_begin_for_all(session);
+        if (group->rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) < count && !session->why)
+            *gpusync_priv_grid_partial(session, session->epoch, count,
+                                       GPUSYNC_PRIV_PLAN(session, rank)) = result;
+        if (gpusync_priv_grid_meet(session, GPUSYNC_PRIV_WAIT_GRID))
             return session->status;
         const int is_last = gpusync_priv_grid_is_last_level(count);
         if (GPUSYNC_PRIV_LIKELY(is_last && count <= GPUSYNC_PRIV_GATHER_LOADS * width &&
@@ -127,6 +128,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
     }
     *value = result;
     return GPUSYNC_OK;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session *session,
+                                                            gpusync_priv_type type, gpusync_op op,
+                                                            uint64_t *value, gpusync_order order)
+{
+    gpusync_priv_grid_combine(session, type, op, value, order);
+    return gpusync_priv_grid_conclude(session);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i32(gpusync_grid_session *session,
@@ -201,9 +210,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_any(gpusync_grid_session *session
     int in_group = *predicate;
     gpusync_status status =
         session->status ? session->status : gpusync_group_any(&session->group, &in_group);
-    if (status)
-        return session->status ? status
-                               : gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
+    if (status && !session->status)
+        gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
     uint32_t groups = (uint32_t)in_group;
     status = gpusync_grid_reduce_u32(session, GPUSYNC_OP_SUM, &groups, order);
     if (!status)

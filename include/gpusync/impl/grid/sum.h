@@ -16,26 +16,7 @@
 
 GPUSYNC_PRIV_BEGIN
 
-#define GPUSYNC_PRIV_SUM_USE ((uint32_t)1 << 14)
-#define GPUSYNC_PRIV_SUM_USES (~(GPUSYNC_PRIV_SUM_USE - 1))
-
 GPUSYNC_PRIV_ASSERT(GPUSYNC_ARCH_GRID_SMALL *GPUSYNC_PRIV_GRID_ARRIVAL < GPUSYNC_PRIV_SUM_USE);
-
-/* Read at the first sum rather than at open, which most kernels would pay for in vain. Neither word
- * can complete another use without this group. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_recover(gpusync_grid_session *session)
-{
-    gpusync_priv_grid_line *lines = session->lines;
-    const uint32_t even =
-        (uint32_t)gpusync_arch_load(&lines[0].sum, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_SUM_USE;
-    const uint32_t odd =
-        (uint32_t)gpusync_arch_load(&lines[1].sum, GPUSYNC_SCOPE_AGENT) / GPUSYNC_PRIV_SUM_USE;
-    session->sum_round = 2 * odd + (even != odd);
-    if (session->group.rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) == 0) {
-        session->last_sum[0] = lines[session->sum_round % 2].last_sum;
-        session->last_sum[1] = lines[1 - session->sum_round % 2].last_sum;
-    }
-}
 
 /* The uses that a sum's word shows when @p round is complete. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_sum_complete(uint32_t round)
@@ -43,21 +24,49 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_sum_complete(uint32_t round)
     return (round / 2 + 1) * GPUSYNC_PRIV_SUM_USE;
 }
 
-/* The leader's arrival at a fused sum. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_arrive(const gpusync_grid_session *session,
-                                                      int ordered, uint32_t value)
+/* Participant 0's leader keeps what each word last held, and a copy on its receipt. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_keep_sum(const gpusync_grid_session *session,
+                                                    uint64_t seen)
 {
-    const uint32_t round = session->sum_round;
-    const uint64_t first = gpusync_priv_sum_complete(round) - session->last_sum[0] -
-                           (session->plan.count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
-    const uint64_t arrival =
-        (GPUSYNC_PRIV_PLAN(session, rank) == 0 ? first : GPUSYNC_PRIV_GRID_ARRIVAL) +
-        ((uint64_t)value << 32);
+    const uint32_t word = (session->epoch - 1) % 2;
+    session->lines[word].last_sum = seen;
+    if (gpusync_priv_grid_has_receipt(session))
+        gpusync_priv_grid_receipt(session)->last_sum[word] = seen;
+}
+
+/* It reads them back for a fresh sum. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_recover_sums(const gpusync_grid_session *session,
+                                                        uint64_t last[2])
+{
+    for (uint32_t word = 0; word < 2; word++) {
+        last[word] = session->lines[word].last_sum;
+        if (gpusync_priv_grid_has_receipt(session))
+            gpusync_priv_grid_receipt(session)->last_sum[word] = last[word];
+    }
+}
+
+/* The first warp's part in an arrival at a fused sum. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_sum_arrive(gpusync_grid_session *session, int ordered,
+                                                      uint32_t value, uint64_t last[2])
+{
+    const int is_first = GPUSYNC_PRIV_PLAN(session, rank) == 0;
+    if (gpusync_priv_grid_has_receipt(session)) {
+        const gpusync_priv_receipt *receipt = gpusync_priv_grid_receipt(session);
+        session->epoch = receipt->count[GPUSYNC_PRIV_GRID_SUM] + 1;
+        last[0] = receipt->last_sum[0];
+        last[1] = receipt->last_sum[1];
+    }
     /* Pairs with the acquires in gpusync_priv_grid_sum_wait(). */
-    if (ordered)
+    if (ordered && session->group.rank < GPUSYNC_ARCH_POLLING_LANES(1))
         gpusync_arch_fence_release(GPUSYNC_SCOPE_AGENT);
-    gpusync_arch_add(&session->lines[round % 2].sum, arrival, GPUSYNC_SCOPE_AGENT);
-    gpusync_priv_grid_stamp(session, round << GPUSYNC_PRIV_STAMP_BITS | GPUSYNC_PRIV_STAMP_SUM);
+    const uint32_t round = session->epoch - 1;
+    const uint64_t first = gpusync_priv_sum_complete(round) - (round % 2 ? last[1] : last[0]) -
+                           (session->plan.count - 1) * GPUSYNC_PRIV_GRID_ARRIVAL;
+    if (session->group.rank == 0)
+        gpusync_arch_add(&session->lines[round % 2].sum,
+                         (is_first ? first : GPUSYNC_PRIV_GRID_ARRIVAL) + ((uint64_t)value << 32),
+                         GPUSYNC_SCOPE_AGENT);
+    gpusync_priv_grid_sign(session, GPUSYNC_PRIV_GRID_SUM);
 }
 
 /* On success every member has the sum in @p value, and the leader its whole word in @p seen. */
@@ -66,13 +75,14 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum_wait(gpusync_grid_sessi
                                                               uint64_t *seen)
 {
     const gpusync_group *group = &session->group;
-    const uint32_t round = session->sum_round;
+    const uint32_t round = session->epoch - 1;
     const uint32_t pollers = gpusync_priv_min(group->size, GPUSYNC_ARCH_POLLING_LANES(1));
-    const uint64_t tally = gpusync_priv_vote_begin(group);
+    const uint32_t tally = gpusync_priv_vote_begin(group);
     gpusync_priv_goal goal = gpusync_priv_goal_of(&session->lines[round % 2].sum, GPUSYNC_EQ,
                                                   gpusync_priv_sum_complete(round),
                                                   GPUSYNC_SCOPE_AGENT, GPUSYNC_PRIV_FAILED);
-    goal.ignored = ~(uint64_t)GPUSYNC_PRIV_SUM_USES;
+    /* A stray arrival, by a session that is out of step, would have changed the sum. */
+    goal.ignored = ~(GPUSYNC_PRIV_EPOCH - 1);
     int passed = 0;
     if (session->group.rank < GPUSYNC_ARCH_POLLING_LANES(1)) {
         gpusync_arch_delay(GPUSYNC_PRIV_PLAN(session, delay));
@@ -108,34 +118,31 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_sum(gpusync_grid_session *s
                                                          uint64_t *value)
 {
     const gpusync_group *group = &session->group;
-    /* Every poller needs the round, and must read it before the leader arrives. */
-    if (GPUSYNC_PRIV_UNLIKELY(!session->sum_known) &&
-        session->group.rank < GPUSYNC_ARCH_POLLING_LANES(1))
-        gpusync_priv_grid_sum_recover(session);
+    uint64_t last[2] = {0, 0};
+    if (gpusync_priv_grid_begin(session, GPUSYNC_PRIV_GRID_SUM) && group->rank == 0 &&
+        GPUSYNC_PRIV_PLAN(session, rank) == 0 && !session->why)
+        gpusync_priv_grid_recover_sums(session, last);
     /* Pairs with the member acquire below, in the other blocks. */
     if (ordered)
         gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
-    gpusync_status result = gpusync_group_sync(group);
+    gpusync_status result = gpusync_priv_assemble(group, session->why);
     uint64_t seen = 0;
     if (!result) {
-        if (session->group.rank == 0)
-            gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value);
-        gpusync_priv_converge(group);
+        if (group->rank < gpusync_warp_width())
+            gpusync_priv_grid_sum_arrive(session, ordered, (uint32_t)*value, last);
+        if (!group->has_scratch)
+            gpusync_priv_converge(group);
         result = gpusync_priv_grid_sum_wait(session, ordered, value, &seen);
     }
     if (GPUSYNC_PRIV_UNLIKELY(result))
-        return gpusync_priv_grid_give_up(session, result);
+        return gpusync_priv_grid_give_up(session, result, GPUSYNC_PRIV_WHY_OTHER_SESSION);
     /* Pairs with the member release above. */
     if (ordered)
         gpusync_arch_member_acquire(GPUSYNC_SCOPE_AGENT);
 
-    if (session->group.rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) == 0)
-        session->lines[session->sum_round % 2].last_sum = seen;
-    session->last_sum[0] = session->last_sum[1];
-    session->last_sum[1] = seen;
-    session->sum_round++;
-    session->sum_known = 1;
-    session->is_first_round = 0;
+    if (group->rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) == 0)
+        gpusync_priv_grid_keep_sum(session, seen);
+    gpusync_priv_grid_leave(session);
     return GPUSYNC_OK;
 }
 

@@ -32,11 +32,11 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_broadcast(const gpusync_gr
     uint64_t *word = &group->scratch->priv_partial[group->first_warp + root / gpusync_warp_width()];
     if (group->rank == root)
         *word = *value;
-    gpusync_status status = gpusync_group_sync(group);
+    gpusync_status status = gpusync_priv_group_sync(group);
     if (status)
         return status;
     const uint64_t result = *word;
-    status = gpusync_group_sync(group); /* before anyone reuses the word */
+    status = gpusync_priv_group_sync(group); /* before anyone reuses the word */
     if (!status)
         *value = result;
     return status;
@@ -120,7 +120,7 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lanes_reduce(const gpusync_group *grou
     /* Any other set: each lane takes in the lane at next, then doubles its reach. A lane with
      * nobody left points at itself. The lowest ends up with everything. This is rare, so it hides
      * its operands as slow code does. */
-    const uint64_t mask = gpusync_priv_opaque_u64(group->mask) & whole_warp;
+    const uint64_t mask = gpusync_arch_opaque_u64(group->mask) & whole_warp;
     const uint32_t lane = gpusync_arch_opaque(gpusync_lane_id());
     const uint64_t above = mask & ~gpusync_priv_low_bits(lane + 1);
     uint32_t next = above ? gpusync_arch_lowest_bit(above) : lane;
@@ -148,13 +148,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_reduce(const gpusync_group
         uint64_t *partials = &group->scratch->priv_partial[group->first_warp];
         if (group->rank % width == 0)
             partials[group->rank / width] = result;
-        gpusync_status status = gpusync_group_sync(group);
+        gpusync_status status = gpusync_priv_group_sync(group);
         if (status)
             return status;
         result = partials[0];
         for (uint32_t warp = 1; warp <= (group->size - 1) / width; warp++)
             result = gpusync_priv_combine(type, op, result, partials[warp]);
-        status = gpusync_group_sync(group); /* before anyone reuses the partials */
+        status = gpusync_priv_group_sync(group); /* before anyone reuses the partials */
         if (status)
             return status;
     }

@@ -31,7 +31,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_make(gpusync_group *group,
                                                            uint32_t size, uint64_t mask)
 {
     /* Member by member: a debug build copies a struct through more registers than a block has. */
-    group->id = group->first_warp = group->has_scratch = group->spare = 0;
+    group->id = group->first_warp = group->has_scratch = group->is_in_session = 0;
     group->scratch = GPUSYNC_PRIV_NULL;
     group->vote = GPUSYNC_PRIV_NULL;
     group->handle.control = group->opened.control = GPUSYNC_PRIV_NULL;
@@ -84,7 +84,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_active(gpusync_group *group)
 }
 
 /* A block with no scratch, which can sync and vote. @p vote is any word of its own. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_group_bare_block(gpusync_group *group, uint64_t *vote)
+GPUSYNC_PRIV_INLINE void gpusync_priv_group_bare_block(gpusync_group *group, uint32_t *vote)
 {
     gpusync_priv_group_make(group, GPUSYNC_PRIV_BLOCK, GPUSYNC_OK, gpusync_thread_rank(),
                             gpusync_thread_count(),
@@ -101,8 +101,13 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_block(gpusync_group *group,
     group->has_scratch = 1;
     /* Every warp clears, since any may have returned already. */
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t i = gpusync_lane_id(); i <= GPUSYNC_SPAN_IDS; i += gpusync_priv_live_lanes())
+    for (uint32_t i = gpusync_lane_id(); i <= GPUSYNC_SPAN_IDS; i += gpusync_priv_live_lanes()) {
         gpusync_arch_store_u32(&scratch->priv_counter[i], 0, GPUSYNC_SCOPE_BLOCK);
+        if (i < GPUSYNC_PRIV_RECEIPTS)
+            gpusync_arch_store(&scratch->priv_receipt[i].name, 0, GPUSYNC_SCOPE_BLOCK);
+        if (GPUSYNC_PRIV_CHECKS && i < GPUSYNC_SPAN_IDS)
+            gpusync_arch_store(&scratch->priv_shape[i], 0, GPUSYNC_SCOPE_BLOCK);
+    }
     gpusync_arch_store(&scratch->priv_opened[0], 0, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_store(&scratch->priv_opened[1], 0, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_block_sync();
@@ -166,6 +171,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_group_open(gpusync_group *copy, const gpus
     const uint64_t attached = handle.control ? 0 : (uint64_t)copy->handle.control;
     copy->handle.control = (gpusync_control *)((uint64_t)handle.control | attached);
     copy->handle.mirror = handle.mirror;
+    copy->is_in_session = 1;
     if (!handle.control)
         return;
     if (group->has_scratch) {
@@ -184,7 +190,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_group_open(gpusync_group *copy, const gpus
     }
 }
 
-GPUSYNC_DEVICE_API void gpusync_group_fail(const gpusync_group *group, gpusync_status status)
+GPUSYNC_PRIV_INLINE void gpusync_priv_group_fail(const gpusync_group *group, gpusync_status status)
 {
     if (group->kind == GPUSYNC_PRIV_SPAN && group->has_scratch)
         gpusync_arch_cas_u32(gpusync_priv_block_alarm(group), 0,
@@ -206,7 +212,7 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_group_meeting(const gpusync_group *gro
                                                 : group->mask;
 }
 
-GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_sync(const gpusync_group *group)
 {
     if (group->status || group->kind == GPUSYNC_PRIV_THREAD)
         return group->status;
@@ -219,15 +225,28 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
     return GPUSYNC_OK;
 }
 
+/* The primitives use the private forms of these two. In the bitcode a public one may stay a call,
+ * which would move the caller's session to the stack. */
+GPUSYNC_DEVICE_API void gpusync_group_fail(const gpusync_group *group, gpusync_status status)
+{
+    gpusync_priv_group_fail(group, status);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
+{
+    return gpusync_priv_group_sync(group);
+}
+
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync_named(const gpusync_group *group)
 {
-#if GPUSYNC_ARCH_HAS_NAMED_SYNC
+    /* A named barrier cannot tell one span from another. */
+#if GPUSYNC_ARCH_HAS_NAMED_SYNC && !GPUSYNC_PRIV_CHECKS
     if (group->kind == GPUSYNC_PRIV_SPAN && !group->status) {
         gpusync_arch_named_sync(group->id, (group->size - 1) / gpusync_warp_width() + 1);
         return GPUSYNC_OK;
     }
 #endif
-    return gpusync_group_sync(group);
+    return gpusync_priv_group_sync(group);
 }
 
 GPUSYNC_PRIV_END

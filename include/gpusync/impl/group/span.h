@@ -10,6 +10,7 @@
 #ifndef GPUSYNC_IMPL_GROUP_SPAN_H
 #define GPUSYNC_IMPL_GROUP_SPAN_H
 
+#include <gpusync/impl/group/claim.h>
 #include <gpusync/impl/wait/slow.h>
 
 GPUSYNC_PRIV_BEGIN
@@ -106,6 +107,38 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_span_arrive(uint32_t *counter, uint32_
     return own;
 }
 
+/* Whether no other span is using this one's id. If one is, the id is spoilt for both: the warps
+ * that were refused could otherwise arrive a round late. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_span_claim(const gpusync_group *span, uint32_t warps)
+{
+    const uint64_t spoilt = 1;
+    uint64_t *word = &span->scratch->priv_shape[span->id];
+    const uint64_t before = gpusync_arch_load(word, GPUSYNC_SCOPE_BLOCK);
+    const uint32_t round =
+        gpusync_arch_load_u32(&span->scratch->priv_counter[span->id], GPUSYNC_SCOPE_BLOCK) &
+        GPUSYNC_PRIV_SPAN_ROUNDS;
+    const uint32_t shape = span->first_warp * GPUSYNC_PRIV_MAX_WARPS + warps - 1;
+    if (before != spoilt &&
+        gpusync_priv_claim_round(word, before, round, shape, GPUSYNC_SCOPE_BLOCK))
+        return 1;
+    gpusync_arch_store(word, spoilt, GPUSYNC_SCOPE_BLOCK);
+    const gpusync_priv_mirror *mirror = gpusync_priv_find_mirror(span, GPUSYNC_SCOPE_BLOCK);
+    const gpusync_priv_handle handle = {
+        mirror ? gpusync_priv_control_of(mirror) : GPUSYNC_PRIV_NULL, (uint64_t)mirror};
+    gpusync_priv_misuse(handle, GPUSYNC_PRIV_WHY_TWO_SPANS, span->id, 0);
+    return 0;
+}
+
+/* Ends a span's sync, and with it those of the block's other spans. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_fail(const gpusync_group *span,
+                                                          uint32_t status)
+{
+    gpusync_arch_cas_u32(gpusync_priv_block_alarm(span), 0, status, GPUSYNC_SCOPE_BLOCK);
+    if (!span->is_in_session)
+        gpusync_priv_trap_if_asked(gpusync_priv_find_mirror(span, GPUSYNC_SCOPE_BLOCK));
+    return (gpusync_status)status;
+}
+
 /* Syncs a valid span. Returns GPUSYNC_OK if @p aye holds in the first lane of any of its warps,
  * GPUSYNC_PRIV_NAY if in none, or its failure. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *span, int aye,
@@ -120,6 +153,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *s
     const uint32_t lane = span->rank % gpusync_warp_width() - first;
     if (warps == 1)
         return gpusync_arch_shuffle(warp, (uint32_t)aye, first) ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
+    if (GPUSYNC_PRIV_CHECKS &&
+        gpusync_arch_ballot(warp, lane == 0 && !gpusync_priv_span_claim(span, warps)))
+        return gpusync_priv_span_fail(span, GPUSYNC_MISUSE);
     const uint32_t own = gpusync_arch_shuffle(
         warp, lane == 0 ? gpusync_priv_span_arrive(counter, warps, aye) : 0, first);
     uint32_t seen = own;
@@ -135,9 +171,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_span_vote(const gpusync_group *s
     seen = gpusync_arch_shuffle(warp, seen, first);
     if (GPUSYNC_PRIV_LIKELY((seen ^ own) & GPUSYNC_PRIV_SPAN_ROUNDS))
         return seen & GPUSYNC_PRIV_SPAN_CARRIED ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
-    gpusync_arch_cas_u32(gpusync_priv_block_alarm(span), 0, seen & GPUSYNC_PRIV_FAILED,
-                         GPUSYNC_SCOPE_BLOCK);
-    return (gpusync_status)(seen & GPUSYNC_PRIV_FAILED);
+    return gpusync_priv_span_fail(span, seen & GPUSYNC_PRIV_FAILED);
 }
 
 GPUSYNC_PRIV_END

@@ -13,6 +13,12 @@
 
 GPUSYNC_PRIV_BEGIN
 
+/* For a status that the group's next step gives too. A cast would not quieten gcc. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_ignore(gpusync_status status)
+{
+    (void)status;
+}
+
 /* After a branch in which a lane stores what its warp is about to poll. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_converge(const gpusync_group *group)
 {
@@ -22,11 +28,11 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_converge(const gpusync_group *group)
 
 /* The first half of a vote. A block that cannot count in hardware votes by advancing a word, which
  * therefore needs no clearing. Returns the tally: that word's value before. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_vote_begin(const gpusync_group *group)
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_vote_begin(const gpusync_group *group)
 {
     if (GPUSYNC_ARCH_HAS_BLOCK_COUNT || group->kind != GPUSYNC_PRIV_BLOCK)
         return 0;
-    const uint64_t tally = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK);
+    const uint32_t tally = gpusync_arch_load_u32(group->vote, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_block_sync();
     return tally;
 }
@@ -34,7 +40,7 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_vote_begin(const gpusync_group *group)
 /* Syncs a valid group. Returns GPUSYNC_OK if @p aye holds in any member, GPUSYNC_PRIV_NAY if in
  * none, or a span's failure. In a span, only each warp's first lane has a say, and @p watch is that
  * of gpusync_priv_span_vote(). */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *group, uint64_t tally,
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *group, uint32_t tally,
                                                          int aye, int watch)
 {
     if (group->kind == GPUSYNC_PRIV_SPAN)
@@ -45,9 +51,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *gr
         aye = gpusync_arch_block_count(aye) != 0;
 #else
         if (aye)
-            gpusync_arch_store(group->vote, tally + 1, GPUSYNC_SCOPE_BLOCK);
+            gpusync_arch_store_u32(group->vote, tally + 1, GPUSYNC_SCOPE_BLOCK);
         gpusync_arch_block_sync();
-        aye = gpusync_arch_load(group->vote, GPUSYNC_SCOPE_BLOCK) != tally;
+        aye = gpusync_arch_load_u32(group->vote, GPUSYNC_SCOPE_BLOCK) != tally;
 #endif
     } else if (group->kind != GPUSYNC_PRIV_THREAD) {
         gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
@@ -58,7 +64,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_vote_end(const gpusync_group *gr
 
 /* Ends a vote on whether @p passed holds in @p pollers members. It can hold only in the first warp,
  * and in no more than that many. For 0 the answer is unspecified. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *group, uint64_t tally,
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *group, uint32_t tally,
                                                         uint32_t pollers, int passed, int watch)
 {
 #if GPUSYNC_ARCH_HAS_BLOCK_COUNT
@@ -71,6 +77,16 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *gro
         passed = gpusync_arch_count_bits(
                      gpusync_arch_ballot(gpusync_priv_group_meeting(group), passed)) == pollers;
     return gpusync_priv_vote_end(group, tally, passed, watch);
+}
+
+/* The sync that comes before an arrival. In a checked build it is a vote, which gives
+ * GPUSYNC_PRIV_NAY if the leader has a reason @p why to refuse, or has returned. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_assemble(const gpusync_group *group, uint32_t why)
+{
+    if (!GPUSYNC_PRIV_CHECKS)
+        return gpusync_priv_group_sync(group);
+    return gpusync_priv_verdict(group, gpusync_priv_vote_begin(group), 1, group->rank == 0 && !why,
+                                GPUSYNC_PRIV_WATCHED);
 }
 
 /* After a verdict against: whether the first @p count members, who arrived for the group, have not

@@ -10,7 +10,7 @@
 #ifndef GPUSYNC_IMPL_LSA_BARRIER_H
 #define GPUSYNC_IMPL_LSA_BARRIER_H
 
-#include <gpusync/impl/lsa/slow.h>
+#include <gpusync/impl/lsa/check.h>
 
 GPUSYNC_PRIV_BEGIN
 
@@ -29,7 +29,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *sessio
 {
     gpusync_priv_lsa_plan *plan = &session->plan;
     const uint64_t guess = gpusync_priv_lsa_next(plan->sent, GPUSYNC_PRIV_LSA_WHOLE_TEAM);
-    if (!plan->sub_team)
+    /* A guess would hide another session's failure for a moment. */
+    if (!plan->sub_team &&
+        !(GPUSYNC_PRIV_CHECKS && gpusync_priv_lsa_sent(session, plan->peer) & GPUSYNC_PRIV_FAILED))
         gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
     plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->peer), plan->sub_team);
     if (plan->sub_team || plan->sent != guess)
@@ -57,7 +59,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *
     /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
     if (order & GPUSYNC_ORDER_RELEASE)
         gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
-    const gpusync_status status = gpusync_group_sync(group);
+    const gpusync_status status = gpusync_priv_assemble(group, gpusync_priv_lsa_enter(session));
+    if (status == GPUSYNC_PRIV_NAY)
+        return gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
     if (status)
         return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
 
@@ -104,7 +108,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
 {
     const gpusync_group *group = &session->group;
     gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint64_t tally = gpusync_priv_vote_begin(group);
+    const uint32_t tally = gpusync_priv_vote_begin(group);
     int passed = 0;
     if (session->group.rank < plan->pollers) {
         gpusync_priv_goal goal =
@@ -130,9 +134,12 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
             }
             result = gpusync_priv_follow(group, result);
         }
-        if (result)
+        if (result) {
+            gpusync_priv_lsa_leave(session, result);
             return gpusync_priv_lsa_give_up(session, result);
+        }
     }
+    gpusync_priv_lsa_leave(session, GPUSYNC_OK);
     /* Pairs with the member release in gpusync_priv_lsa_arrive(). */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
@@ -142,10 +149,11 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
                                                    gpusync_order order)
 {
-    if (gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_WAIT, order))
-        return session->status;
-    session->next = GPUSYNC_PRIV_TO_ARRIVE;
-    return gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order);
+    if (!gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_WAIT, order)) {
+        session->next = GPUSYNC_PRIV_TO_ARRIVE;
+        gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order);
+    }
+    return gpusync_priv_lsa_conclude(session);
 }
 
 /* A whole round, whose wait is reported as @p kind. */
@@ -161,7 +169,17 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *se
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync(gpusync_lsa_session *session,
                                                    gpusync_order order)
 {
-    return gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LSA, order);
+    gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LSA, order);
+    return gpusync_priv_lsa_conclude(session);
+}
+
+/* The deadline that the session's waits have now. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_timeout(const gpusync_lsa_session *session)
+{
+    const gpusync_control *control = session->group.handle.control;
+    if (session->group.timeout_ns != GPUSYNC_TIMEOUT_DEFAULT)
+        return session->group.timeout_ns;
+    return control ? gpusync_priv_host_load(&control->timeout_ns) : GPUSYNC_PRIV_DEVICE_TIMEOUT_NS;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *session,
@@ -169,9 +187,10 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
 {
     *unseen = -1;
     if (session->status)
-        return session->status;
+        return gpusync_priv_lsa_conclude(session);
     const uint64_t usual_ns = session->group.timeout_ns;
-    session->group.timeout_ns = timeout_ns;
+    if (timeout_ns != GPUSYNC_TIMEOUT_DEFAULT)
+        session->group.timeout_ns = timeout_ns;
     if (gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LINK_CHECK, GPUSYNC_ORDER_RELAXED)) {
         for (uint32_t nth = (uint32_t)session->team.size; nth-- > 0;) {
             gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
@@ -181,7 +200,9 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
     }
     /* A second round tells the ranks that saw everyone whether everyone saw them. It must outlast
      * the first, so that the rank that knows the broken pair is the one to report. */
-    session->group.timeout_ns = timeout_ns > GPUSYNC_TIMEOUT_IDLE / 2 ? timeout_ns : 2 * timeout_ns;
+    const uint64_t first_ns = gpusync_priv_lsa_timeout(session);
+    session->group.timeout_ns =
+        first_ns > GPUSYNC_TIMEOUT_IDLE / 4 ? first_ns : 2 * first_ns + GPUSYNC_PRIV_NOTE_PERIOD_NS;
     const gpusync_status status = gpusync_lsa_sync(session, GPUSYNC_ORDER_RELAXED);
     session->group.timeout_ns = usual_ns;
     return status;

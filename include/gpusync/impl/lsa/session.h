@@ -81,30 +81,56 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_find_peer(gpusync_lsa_session *session
     }
 }
 
-/* Ends the session, and sets the failure in the words that the peers poll and in those that a later
- * session starts from. Every warp does so, since any may be the only one left. */
+/* Whether the caller passes a failure on. Every warp does, since any may be the only one left. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_speaks(const gpusync_group *group)
+{
+    return gpusync_priv_group_is_wide(group) && !group->status ? gpusync_lane_id() == 0
+                                                               : group->rank == 0;
+}
+
+/* Sets a failure in the words that the peers poll, and in those that a later session starts from.
+ */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_tell(const gpusync_lsa_session *session,
+                                               gpusync_status status)
+{
+    if (!gpusync_priv_lsa_speaks(&session->group))
+        return;
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t nth = 0; nth < session->plan.others; nth++) {
+        const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
+        const uint64_t sent = gpusync_priv_lsa_sent(session, peer);
+        const uint32_t failure = sent & GPUSYNC_PRIV_FAILED ? 0 : (uint32_t)status;
+        gpusync_priv_lsa_send(session, peer, sent | gpusync_arch_opaque(failure));
+    }
+}
+
+/* Ends the session, and tells the peers. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *session,
                                                          gpusync_status status, uint32_t why)
 {
     const gpusync_group *group = &session->group;
     gpusync_priv_fault_report(group->handle, status, why, 0, 0, GPUSYNC_PRIV_NULL);
-    if (!gpusync_priv_group_is_wide(group) ? group->rank == 0 : gpusync_lane_id() == 0) {
-        GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = 0; nth < session->plan.others; nth++) {
-            const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
-            const uint64_t sent = gpusync_priv_lsa_sent(session, peer);
-            const uint32_t failure = sent & GPUSYNC_PRIV_FAILED ? 0 : (uint32_t)status;
-            gpusync_priv_lsa_send(session, peer, sent | gpusync_arch_opaque(failure));
-        }
-    }
-    /* In a session that is opened next, other lanes read the sent words. Without this sync they
-     * could miss the failure, and arrive. A failed span cannot arrive anyway. No check can catch
-     * its loss. */
-    if (group->kind != GPUSYNC_PRIV_SPAN)
-        gpusync_group_sync(group);
-    gpusync_group_fail(group, status);
+    /* Or a lane that is still sending its arrival could write over the failure. No check can catch
+     * its loss: that lane would have to lag by the whole report. */
+    if (!group->status && group->kind != GPUSYNC_PRIV_THREAD)
+        gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
+    gpusync_priv_lsa_tell(session, status);
+    /* In the next session that arrives, other lanes read the sent words. Without this sync they
+     * could miss the failure, and erase it. A span's own may have failed, but each of its warps has
+     * written the words. */
+    if (group->kind == GPUSYNC_PRIV_SPAN)
+        gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
+    else
+        gpusync_priv_ignore(gpusync_priv_group_sync(group));
+    gpusync_priv_group_fail(group, status);
     session->next = GPUSYNC_PRIV_TO_ARRIVE;
     session->status = gpusync_priv_failure(status);
+    return session->status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_conclude(gpusync_lsa_session *session)
+{
+    session->status = gpusync_priv_conclude(session->group.handle, session->status);
     return session->status;
 }
 
@@ -124,20 +150,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     session->index = index;
     if (!gpusync_priv_layout_matches(view->priv_layout, handle)) {
         session->status = GPUSYNC_MISUSE;
-    } else if (index >= view->indices || group->status ||
-               !gpusync_priv_team_fits(&view->window, team)) {
+        return session->status;
+    }
+    if (index >= view->indices || !gpusync_priv_team_fits(&view->window, team)) {
         /* Tested anew: on AMD, LLVM can lose a condition that both branches and selects. */
         const int is_outside = gpusync_arch_opaque(index) >= view->indices;
         session->status =
-            gpusync_priv_misuse(handle,
-                                is_outside      ? GPUSYNC_PRIV_WHY_INDEX
-                                : group->status ? GPUSYNC_PRIV_WHY_GROUP
-                                                : GPUSYNC_PRIV_WHY_TEAM,
+            gpusync_priv_misuse(handle, is_outside ? GPUSYNC_PRIV_WHY_INDEX : GPUSYNC_PRIV_WHY_TEAM,
                                 is_outside ? index : (uint32_t)team->size,
                                 is_outside ? view->indices : (uint32_t)view->window.lsa_size);
-    }
-    if (session->status)
         return session->status;
+    }
 
     session->row =
         (gpusync_priv_lsa_head *)(void *)((char *)view->priv_local +
@@ -149,7 +172,10 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
     plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
     gpusync_priv_lsa_find_peer(session, group->rank);
-    return GPUSYNC_OK;
+    /* Refused last, so that a barrier that is built on this one can still tell the peers. */
+    if (group->status)
+        session->status = gpusync_priv_misuse(handle, GPUSYNC_PRIV_WHY_GROUP, 0, 0);
+    return session->status;
 }
 
 GPUSYNC_DEVICE_API void gpusync_lsa_override_timeout(gpusync_lsa_session *session,

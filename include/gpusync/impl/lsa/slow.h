@@ -25,10 +25,17 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_is_missing(gpusync_priv_goal *item)
                                item->target & ~(uint64_t)GPUSYNC_PRIV_FAILED);
 }
 
+/* A row's claim once a check has refused a group. The failure in the pairs' words would not do: the
+ * group that was there first may write over it. */
+#define GPUSYNC_PRIV_LSA_SPOILT (~0U)
+
 /* A failure on any of the team's pairs, or else in a system barrier's grid. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_lsa_alarm(const gpusync_lsa_session *session)
 {
     uint32_t alarm = session->alarm ? (uint32_t)gpusync_priv_device_load(session->alarm) : 0;
+    if (GPUSYNC_PRIV_CHECKS &&
+        gpusync_priv_device_load_u32(&session->row->claim) == GPUSYNC_PRIV_LSA_SPOILT)
+        return GPUSYNC_MISUSE;
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t nth = 0; !alarm && nth < (uint32_t)session->team.size; nth++) {
         const gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);

@@ -36,7 +36,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_view_init_shared(gpusync_signal
     view->priv_scratch = group->scratch;
     for (uint32_t i = group->rank; i < count; i += group->size)
         gpusync_arch_store(words + i, 0, GPUSYNC_SCOPE_BLOCK);
-    return gpusync_group_sync(group);
+    return gpusync_priv_group_sync(group);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_signal_open(gpusync_signal_session *session,

@@ -36,9 +36,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_send(const gpusync_signal
                                     is_add && !session->can_add ? GPUSYNC_PRIV_WHY_NO_ADD
                                                                 : GPUSYNC_PRIV_WHY_NONE))
         return GPUSYNC_MISUSE;
-    /* Pairs with the member acquire in gpusync_priv_signal_wait(). */
+    /* Pairs with the member acquire in gpusync_priv_signal_receive(). */
     gpusync_arch_member_release(session->scope);
-    const gpusync_status status = gpusync_group_sync(&session->group);
+    const gpusync_status status = gpusync_priv_group_sync(&session->group);
     if (status || session->group.rank != 0)
         return status;
     /* The usual scope has its own copy, so that no branch stands between the fence and the word. */
@@ -164,11 +164,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_lead(const gpusync_signal
 }
 
 /* @p result, if any, receives the value seen; or, from a wait for any, the index. */
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal_session *session,
-                                                            uint32_t mode, uint32_t first,
-                                                            uint32_t count, gpusync_compare compare,
-                                                            uint64_t target, uint64_t timeout_ns,
-                                                            uint64_t *result)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_receive(
+    const gpusync_signal_session *session, uint32_t mode, uint32_t first, uint32_t count,
+    gpusync_compare compare, uint64_t target, uint64_t timeout_ns, uint64_t *result)
 {
     const gpusync_group *group = &session->group;
     if (gpusync_priv_signal_refuses(session, first, count,
@@ -200,7 +198,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
         if (status == GPUSYNC_PRIV_NAY)
             status = gpusync_priv_follow(group, own);
         if (status == GPUSYNC_ABORTED)
-            gpusync_group_fail(group, status);
+            gpusync_priv_group_fail(group, status);
         return status == GPUSYNC_PRIV_NAY
                    ? gpusync_priv_misuse(group->handle, GPUSYNC_PRIV_WHY_LEADER_LEFT, 0, 0)
                    : gpusync_priv_failure(status);
@@ -213,6 +211,20 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
     status = gpusync_group_broadcast_u64(group, &value, 0);
     if (!status)
         *result = value;
+    return status;
+}
+
+/* Signals in shared memory have no object, and trap as the one that watches over them asks. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal_session *session,
+                                                            uint32_t mode, uint32_t first,
+                                                            uint32_t count, gpusync_compare compare,
+                                                            uint64_t target, uint64_t timeout_ns,
+                                                            uint64_t *result)
+{
+    const gpusync_status status = gpusync_priv_signal_receive(session, mode, first, count, compare,
+                                                              target, timeout_ns, result);
+    if (GPUSYNC_PRIV_UNLIKELY(status))
+        gpusync_priv_trap_if_asked(gpusync_priv_find_mirror(&session->group, session->scope));
     return status;
 }
 

@@ -56,8 +56,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_fault_report(gpusync_priv_handle handle,
                                                    const void *grid)
 {
     GPUSYNC_PRIV_FAILING();
-    gpusync_priv_mirror *mirror = gpusync_priv_mirror_of(
-        gpusync_priv_opaque_u64((uint64_t)handle.control), gpusync_priv_opaque_u64(handle.mirror));
+    gpusync_priv_mirror *mirror = gpusync_priv_mirror_of_handle(handle);
     gpusync_priv_note *note = mirror ? gpusync_priv_fault_claim(mirror) : GPUSYNC_PRIV_NULL;
     if (!note)
         return;

@@ -12,6 +12,7 @@
 
 #include <gpusync/impl/wait/note.h>
 #include <gpusync/impl/wait/poll.h>
+#include <gpusync/impl/wait/trap.h>
 
 GPUSYNC_PRIV_BEGIN
 
@@ -88,9 +89,9 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_wait_rest(gpusync_priv_wait *wait)
  * fetches them for all, and so does one that would time out by a copy that may be old. Returns the
  * deadline. */
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_refresh(const gpusync_priv_wait *wait,
+                                                       gpusync_priv_mirror *mirror,
                                                        int deadline_applies)
 {
-    gpusync_priv_mirror *mirror = wait->mirror;
     const int has_turn = gpusync_priv_takes_turn(&mirror->visited_at, wait->checked_at);
     uint64_t timeout_ns = gpusync_priv_device_load(&mirror->timeout_ns);
     if (has_turn || (deadline_applies && wait->waited_ns >= timeout_ns)) {
@@ -109,8 +110,8 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_wait_refresh(const gpusync_priv_wait *
 GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_find_mirror(const gpusync_group *group,
                                                                   gpusync_scope scope)
 {
-    uint64_t control = gpusync_priv_opaque_u64((uint64_t)group->handle.control);
-    uint64_t hint = gpusync_priv_opaque_u64(group->handle.mirror);
+    uint64_t control = gpusync_arch_opaque_u64((uint64_t)group->handle.control);
+    uint64_t hint = gpusync_arch_opaque_u64(group->handle.mirror);
     if (!control && scope == GPUSYNC_SCOPE_BLOCK) {
         control = (uint64_t)group->opened.control;
         hint = group->opened.mirror;
@@ -132,11 +133,11 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_wait_check(gpusync_priv_wait *wait,
 {
     if (!wait->mirror)
         wait->mirror = gpusync_priv_find_mirror(group, scope);
-    wait->may_be_fault = gpusync_priv_opaque_u64((uint64_t)group->handle.control) != 0;
-    uint64_t limit_ns = gpusync_priv_opaque_u64(GPUSYNC_PRIV_DEVICE_TIMEOUT_NS);
+    wait->may_be_fault = gpusync_arch_opaque_u64((uint64_t)group->handle.control) != 0;
+    uint64_t limit_ns = gpusync_arch_opaque_u64(GPUSYNC_PRIV_DEVICE_TIMEOUT_NS);
     if (wait->mirror && !alarm) {
-        limit_ns = gpusync_priv_wait_refresh(wait, wait->may_be_fault &&
-                                                       !(timeout_ns | group->timeout_ns));
+        limit_ns = gpusync_priv_wait_refresh(
+            wait, wait->mirror, wait->may_be_fault && !(timeout_ns | group->timeout_ns));
         if (!wait->may_be_fault)
             limit_ns = gpusync_priv_device_load(&wait->mirror->context_timeout_ns);
         alarm = gpusync_priv_device_load_u32(&wait->mirror->alarm);

@@ -1,0 +1,3 @@
+/* The same kernels, with the checks on a GPU too. */
+#define GPUSYNC_CHECKED
+#include "mistakes.c" /* NOLINT(bugprone-suspicious-include) */

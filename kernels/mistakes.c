@@ -2,6 +2,9 @@
 #include "meet.h"
 #include "mistake_arguments.h"
 
+/* With all of these inlined, under every kind of group, one kernel takes minutes to compile. */
+#define HELPER static GPUSYNC_PRIV_ON_DEVICE __attribute__((noinline))
+
 GPUSYNC_DEVICE uint32_t draw_way(const struct mistake_arguments *arguments, uint32_t round)
 {
     uint32_t way = 1U << scramble(round * 31 + arguments->exercise.seed) % 8;
@@ -14,7 +17,7 @@ GPUSYNC_DEVICE uint32_t draw_way(const struct mistake_arguments *arguments, uint
                : way;
 }
 
-GPUSYNC_DEVICE void pass_gate(const struct mistake_arguments *arguments, uint32_t round)
+HELPER void pass_gate(const struct mistake_arguments *arguments, uint32_t round)
 {
     gpusync_group warp;
     gpusync_signal_session gate;
@@ -25,9 +28,8 @@ GPUSYNC_DEVICE void pass_gate(const struct mistake_arguments *arguments, uint32_
     gpusync_signal_wait(&gate, 0, GPUSYNC_NE, 0, GPUSYNC_TIMEOUT_DEFAULT, GPUSYNC_PRIV_NULL);
 }
 
-GPUSYNC_DEVICE void open_grid(gpusync_grid_session *session,
-                              const struct mistake_arguments *arguments,
-                              const gpusync_grid_view *view, const gpusync_group *group)
+HELPER void open_grid(gpusync_grid_session *session, const struct mistake_arguments *arguments,
+                      const gpusync_grid_view *view, const gpusync_group *group)
 {
     if (arguments->habits & IS_SUBSET)
         gpusync_grid_open_subset(session, view, group, arguments->count,
@@ -37,14 +39,25 @@ GPUSYNC_DEVICE void open_grid(gpusync_grid_session *session,
     gpusync_grid_override_timeout(session, arguments->exercise.timeout_ns);
 }
 
-GPUSYNC_DEVICE gpusync_status sync_as_system(const struct mistake_arguments *arguments,
-                                             const gpusync_group *group)
+HELPER gpusync_status sync_as_system(const struct mistake_arguments *arguments,
+                                     const gpusync_group *group)
 {
     gpusync_team team;
     gpusync_system_session system;
     gpusync_team_lsa(&team, &arguments->ranks->lsa.window);
     gpusync_system_open(&system, &arguments->grid, &arguments->ranks->lsa, group, &team, 0);
     return gpusync_system_sync(&system);
+}
+
+HELPER void arrive(gpusync_grid_session *session)
+{
+    gpusync_grid_arrive(session);
+}
+
+HELPER gpusync_status meet_apart(gpusync_grid_session *session, struct outcome *outcome,
+                                 uint32_t draw)
+{
+    return meet(session, outcome, draw);
 }
 
 /* Each thread reads the word of the same thread of another participant. */
@@ -91,9 +104,9 @@ GPUSYNC_KERNEL(mistake_grid, struct mistake_arguments, arguments)
             open_grid(&other, &arguments, &arguments.grid,
                       way == WAY_REOPEN ? &group : &other_block);
         if (way == WAY_BOTH_ARRIVE)
-            gpusync_grid_arrive(&own);
+            arrive(&own);
         if (way == WAY_COPY_ARRIVES || way == WAY_BOTH_ARRIVE)
-            gpusync_grid_arrive(&other);
+            arrive(&other);
         gpusync_status status;
         if (way == WAY_ONCE)
             status = gpusync_grid_sync_once((uint64_t)arguments.grid.state, exercise->timeout_ns);
@@ -102,7 +115,8 @@ GPUSYNC_KERNEL(mistake_grid, struct mistake_arguments, arguments)
         else if (way == WAY_SYSTEM)
             status = sync_as_system(&arguments, &group);
         else
-            status = meet(way == WAY_OWN || way == WAY_COPY_ARRIVES ? &own : &other, outcome, draw);
+            status = meet_apart(way == WAY_OWN || way == WAY_COPY_ARRIVES ? &own : &other, outcome,
+                                draw);
         if (!count_call(outcome, status))
             return;
         check_word(exercise, outcome, exercise->payload, round,
@@ -137,6 +151,14 @@ GPUSYNC_KERNEL(mistake_spans, struct mistake_arguments, arguments)
     }
 }
 
+HELPER void step_lsa(gpusync_lsa_session *session, int arrives)
+{
+    if (arrives)
+        gpusync_lsa_arrive(session, GPUSYNC_ORDER_RELEASE);
+    else
+        gpusync_lsa_wait(session, GPUSYNC_ORDER_ACQUIRE);
+}
+
 /* Each block is a rank, from the first on. */
 GPUSYNC_KERNEL(mistake_lsa, struct mistake_arguments, arguments)
 {
@@ -157,14 +179,9 @@ GPUSYNC_KERNEL(mistake_lsa, struct mistake_arguments, arguments)
     gpusync_lsa_open(&own, view, &group, &team, 0);
     other = own;
     if ((arguments.habits & FAILS_FIRST) && rank == 0)
-        gpusync_lsa_wait(&other, GPUSYNC_ORDER_ACQ_REL);
-    if (arguments.habits & ARRIVES_TWICE) {
-        gpusync_lsa_arrive(&other, GPUSYNC_ORDER_RELEASE);
-        if (rank == 0)
-            gpusync_lsa_arrive(&other, GPUSYNC_ORDER_RELEASE);
-        else
-            gpusync_lsa_wait(&other, GPUSYNC_ORDER_ACQUIRE);
-    }
+        step_lsa(&other, 0);
+    for (int step = 0; step < 2 && (arguments.habits & ARRIVES_TWICE); step++)
+        step_lsa(&other, step == 0 || rank == 0);
     for (uint32_t round = 1; round <= exercise->rounds; round++) {
         const uint32_t way = draw_way(&arguments, round);
         const uint32_t peer =
@@ -209,14 +226,15 @@ GPUSYNC_KERNEL(mistake_notifier, struct mistake_arguments, arguments)
         if (way == WAY_REOPEN)
             gpusync_notifier_open(&other, &arguments.notifier, &block,
                                   (gpusync_scope)arguments.scope);
-        gpusync_notifier_session *session = way == WAY_OWN ? &own : &other;
         uint64_t value = value_of(round, flat_thread());
         if (is_root)
             gpusync_sleep(exercise->late_ns);
         const int only_syncs = (arguments.habits & ONLY_SYNCS) || round % 3 == 2;
-        if (!count_call(outcome, only_syncs ? gpusync_notifier_sync(session)
-                                            : gpusync_notifier_broadcast(session, &value, is_root)))
+        if (!count_call(outcome, only_syncs ? gpusync_notifier_sync(&other)
+                                            : gpusync_notifier_broadcast(&other, &value, is_root)))
             return;
+        if (way == WAY_OWN)
+            own = other;
         outcome->stale += !only_syncs && value != value_of(round, root);
     }
 }

@@ -70,7 +70,15 @@ START_TEST(command_reads_a_live_process_and_a_killed_one)
     ck_assert_int_gt(child, 0);
     close(ends[1]);
     ck_assert_int_eq(read(ends[0], &ready, 1), 1);
-    const char *text = shell("\"$trace\" $d/*", 0);
+    /* A kill could land while the record is being written. A stop shows what it would leave. */
+    const char *text = NULL;
+    do {
+        kill(child, SIGCONT);
+        usleep(5000);
+        kill(child, SIGSTOP);
+        ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
+        text = shell("\"$trace\" $d/*", 0);
+    } while (strstr(text, "was being written"));
     kill(child, SIGKILL);
     ck_assert_int_eq(wait(NULL), child);
     CONTAINS(text, ") is running\n" HANG);

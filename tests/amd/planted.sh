@@ -6,7 +6,7 @@ source "$(dirname "$0")/../drivers/common.sh"
 case $1 in
 barrier) edit='/__builtin_amdgcn_s_barrier/d' ;;
 shuffle) edit='s/(lane \* sizeof value)/(lane)/' ;;
-shape) edit='s/\[2 + axis\]/[3 + axis]/' ;;
+shape) edit='s/\[2 + axis\]/& + 1/' ;;
 esac
 cp -r "$SOURCE/include" .
 sed -i "$edit" include/gpusync/arch/amdgpu.h

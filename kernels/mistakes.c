@@ -143,8 +143,9 @@ GPUSYNC_KERNEL(mistake_spans, struct mistake_arguments, arguments)
             continue;
         if (warp_id() % 2)
             gpusync_sleep(exercise->late_ns);
-        write_word(exercise, exercise->payload, round, gpusync_thread_rank());
-        /* It goes on after a failure, as a ported kernel would. */
+        /* It goes on after a failure, as a ported kernel would, but spares a reader its word. */
+        if (!outcome->status)
+            write_word(exercise, exercise->payload, round, gpusync_thread_rank());
         if (count_call(outcome, gpusync_group_sync_named(&span)))
             check_word(exercise, outcome, exercise->payload, round,
                        gpusync_thread_rank() ^ gpusync_warp_width());

@@ -103,6 +103,8 @@ static void draw_streams(struct stage *stage, uint32_t blocks)
     begin_part("two streams");
     for (int i = 0; i < 2; i++) {
         arguments[i] = apart(stage->arguments, blocks);
+        /* Launches that take turns by chance race for what a reduction keeps between rounds. */
+        arguments[i].habits = UNDER_TSAN ? ONLY_SYNCS : 0;
         shapes[i] = SHAPE(blocks, 1);
         draw_timing(&arguments[i].exercise);
         OK(gpusync_stream_create(context, &shapes[i].stream));

@@ -69,6 +69,7 @@ struct fiber *gpusync_cpu_pick(struct worker *worker)
 
 void gpusync_cpu_switch_away(struct thread *self)
 {
+    gpusync_fiber_release(self->block->worker); /* it may never run again */
     struct fiber *next = gpusync_cpu_pick(self->block->worker);
     if (next != &self->fiber)
         gpusync_fiber_switch(&self->fiber, next, false);

@@ -72,7 +72,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_leave(const gpusync_lsa_session *sessi
 {
     if (gpusync_priv_lsa_checks(session))
         gpusync_priv_claim_leave(&session->row->claim, gpusync_priv_lsa_claim_of(session));
-    /* Or a member could go on to the index in another group, and find it busy. */
+    /* Or a member could go on to the index in another group, and find it busy. No check can
+     * catch its loss: the tests' groups sync before they hand an index over. */
     if (GPUSYNC_PRIV_CHECKS && !result)
         gpusync_priv_ignore(gpusync_priv_group_sync(&session->group));
 }

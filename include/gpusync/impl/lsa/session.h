@@ -117,7 +117,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_fail(gpusync_lsa_session *se
     gpusync_priv_lsa_tell(session, status);
     /* In the next session that arrives, other lanes read the sent words. Without this sync they
      * could miss the failure, and erase it. A span's own may have failed, but each of its warps has
-     * written the words. */
+     * written the words. No check can catch its loss, since an arrival syncs the group too. */
     if (group->kind == GPUSYNC_PRIV_SPAN)
         gpusync_arch_lanes_sync(gpusync_priv_group_meeting(group));
     else

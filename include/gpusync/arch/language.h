@@ -115,7 +115,7 @@ typedef unsigned long long uint64_t;
     {                                                                                             \
         gpusync_priv_cpu_resume(self);                                                            \
         if (self)                                                                                 \
-            name(*(const type *)bytes);                                                           \
+            name(*(type const *)bytes);                                                           \
     }                                                                                             \
     GPUSYNC_PRIV_EXTERN GPUSYNC_GLOBAL const gpusync_priv_cpu_kernel gpusync_priv_kernel_##name = \
         {GPUSYNC_PRIV_CPU_VERSION, sizeof(type), gpusync_priv_enter_##name};                      \

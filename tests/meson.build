@@ -120,6 +120,7 @@ endif
 has_device = executable('has-device', 'has_device.c', c_args: probe_args, dependencies: gpusync_dep)
 if with_mpi
   test_mpi = executable('test-mpi', 'mpi.c', dependencies: [harness, gpusync_mpi_dep])
+  mpi_calls = executable('test-mpi-calls', 'mpi_calls.c', dependencies: [harness, gpusync_mpi_dep], export_dynamic: true)
   mpi_devices = executable('mpi-devices', 'mpi_devices.c', dependencies: gpusync_mpi_dep)
 endif
 

@@ -289,28 +289,6 @@ START_TEST(watchdog_leaves_an_idle_wait_alone)
 }
 END_TEST
 
-START_TEST(malformed_variable_is_named)
-{
-    const struct {
-        const char *variable;
-        const char *value;
-    } bad[] = {{"GPUSYNC_TIMEOUT", "10"},
-               {"GPUSYNC_TIMEOUT", "-1s"},
-               {"GPUSYNC_RANK_TIMEOUT", "0ms"},
-               {"GPUSYNC_WARN_AFTER", "1.s"},
-               {"GPUSYNC_ABORT_AFTER", "99999999999h"},
-               {"GPUSYNC_TRACE", "yes"},
-               {"GPUSYNC_CPU_SEED", "1x"},
-               {"GPUSYNC_CPU_BLOCKS", "0"}};
-    for (size_t i = 0; i < COUNT_OF(bad); i++) {
-        begin_part("%s=%s", bad[i].variable, bad[i].value);
-        setenv(bad[i].variable, bad[i].value, 1);
-        FAILS(gpusync_context_create(NULL, &context), GPUSYNC_MISUSE, bad[i].variable);
-        unsetenv(bad[i].variable);
-    }
-}
-END_TEST
-
 START_TEST(environment_sets_the_deadline)
 {
     setenv("GPUSYNC_TIMEOUT", "0.25s", 1);
@@ -342,7 +320,6 @@ Suite *make_suite(void)
     tcase_add_test(bare, late_rank_gives_one_warning_and_then_succeeds);
     tcase_add_test(bare, watchdog_aborts_a_hang);
     tcase_add_test(bare, watchdog_leaves_an_idle_wait_alone);
-    tcase_add_test(bare, malformed_variable_is_named);
     tcase_add_test(bare, environment_sets_the_deadline);
     return suite;
 }

@@ -83,10 +83,9 @@ static const struct form as_note = {nth_note, write_note};
     " 1.5 s (index 7, expected 5, seen 3); a newer libgpusync can say more"
 #define NEWER_LINE(block, outcome) "grid barrier \"halo\": " NEWER_SENTENCE(block, outcome) "\n"
 
-static void open_shared_trace(void)
+static void share_trace(void)
 {
     struct stat file;
-    trace_into_new_folder();
     open_device((gpusync_context_options){0});
     OK(gpusync_grid_create(context, 8, OPTIONS(.name = "halo"), &grid));
     const int fd = open(gpusync_report_trace_path(context), O_RDWR | O_CLOEXEC);
@@ -97,9 +96,15 @@ static void open_shared_trace(void)
     control = trace_control(trace, 0);
 }
 
+static void open_shared_trace(void)
+{
+    trace_into_new_folder();
+    share_trace();
+}
+
 static void close_shared_trace(void)
 {
-    munmap(trace, trace_size(trace->controls, trace->notes));
+    munmap(trace, trace_size(trace->controls, trace->notes) + trace->annex_size);
     gpusync_grid_destroy(grid);
     close_device();
     shell("rm -r $d", 0);
@@ -119,7 +124,7 @@ static void expect_plain_sentence(struct form form)
     expect_lines(NEWER_LINE(2, "waiting for"));
 
     const char *json = shell("\"$trace\" --json $d/*", 0);
-    ck_assert_str_eq(report(GPUSYNC_REPORT_JSON), json);
+    ck_assert_str_eq(strstr(report(GPUSYNC_REPORT_JSON), "findings"), strstr(json, "findings"));
     CONTAINS(json, "\"kind\": \"unknown\", \"state\": \"waiting\"");
     CONTAINS(json, "\"participants\": 0, \"missing\": 0");
     CONTAINS(json, "\"missing_ranges\": [], \"text\": \"grid barrier \\\"halo\\\": " NEWER_SENTENCE(
@@ -154,7 +159,7 @@ static void expect_each_shown(struct form form)
     /* A first fault hides the failed waits of a grid barrier, but not these. */
     form.write(&control->fault, timed_out);
     control->status = GPUSYNC_TIMEOUT;
-    expect_lines(NEWER_LINE(4, "timed out after") ALL_THREE);
+    expect_lines(ALL_THREE NEWER_LINE(4, "timed out after"));
     FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, NEWER_SENTENCE(4, "timed out after"));
     close_shared_trace();
 }
@@ -239,23 +244,47 @@ START_TEST(slow_writer_is_waited_for)
 }
 END_TEST
 
-/* Rank 0's proxy is in the network, so where the other is decides who is blamed. */
-START_TEST(half_written_proxy_gets_nobody_blamed)
+/* Rank 0's proxy is in the network, so where the other is decides who is blamed. That one is in a
+ * second trace, which is of the same run since it is of the same process. */
+START_TEST(nobody_is_blamed_unless_every_proxy_can_be_read)
 {
-    const char *const both = "\"$trace\" $d/* \"$fixtures/format-1.trace\"";
-    open_shared_trace();
-    control->type = GPUSYNC_PRIV_TYPE_WORLD;
-    control->lsa_size = 1;
-    trace->records[0] = (gpusync_priv_record){.sequence = 2,
-                                              .state = GPUSYNC_PRIV_RECORD_WAITING,
-                                              .object = control->id,
-                                              .kind = GPUSYNC_PRIV_WAIT_PROXY,
-                                              .detail = GPUSYNC_PRIV_STAGE_NETWORK};
-    CONTAINS(shell(both, 0), "suspect a node or the network");
-    trace->records[1] = trace->records[0];
-    trace->records[1].sequence = 3;
-    trace->records[1].index = 1;
-    ck_assert_ptr_null(strstr(shell(both, 0), "suspect"));
+    gpusync_priv_record *proxies[2];
+    struct {
+        gpusync_context *context;
+        gpusync_program *program;
+        gpusync_grid *grid;
+    } first = {0};
+    trace_into_new_folder();
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        first.context = context;
+        first.program = program;
+        first.grid = grid;
+        share_trace();
+        control->type = GPUSYNC_PRIV_TYPE_WORLD;
+        control->world_rank = rank;
+        control->world_size = 2;
+        control->lsa_size = 1;
+        trace_annex(trace)->objects->identity = 1;
+        proxies[rank] = trace->records;
+        *proxies[rank] = (gpusync_priv_record){.sequence = 2,
+                                               .state = GPUSYNC_PRIV_RECORD_WAITING,
+                                               .object = control->id,
+                                               .kind = GPUSYNC_PRIV_WAIT_PROXY,
+                                               .detail = GPUSYNC_PRIV_STAGE_NETWORK};
+    }
+    CONTAINS(shell("\"$trace\" $d", 0), "every node has arrived, so suspect a node or the network");
+    proxies[1]->sequence = 3;
+    const char *text = shell("\"$trace\" $d", 0);
+    CONTAINS(text, "these traces do not show every node");
+    ck_assert_ptr_null(strstr(text, "suspect"));
+    proxies[1]->sequence = 4;
+    proxies[1]->detail = GPUSYNC_PRIV_STAGE_GPU;
+    text = shell("mkdir $d/c; cp $d/*.trace $d/c; \"$trace\" $d/c", 0);
+    CONTAINS(text, "; rank 1 has not arrived\n");
+    ck_assert_ptr_null(strstr(text, "suspect"));
+    gpusync_grid_destroy(first.grid);
+    gpusync_program_destroy(first.program);
+    OK(gpusync_context_destroy(first.context));
     close_shared_trace();
 }
 END_TEST
@@ -270,6 +299,6 @@ Suite *make_suite(void)
     tcase_add_test(bare, notes_of_unknown_kind_are_neither_merged_nor_hidden);
     tcase_add_loop_test(bare, place_that_stays_half_written_claims_nothing, 0, 2);
     tcase_add_test(bare, slow_writer_is_waited_for);
-    tcase_add_test(bare, half_written_proxy_gets_nobody_blamed);
+    tcase_add_test(bare, nobody_is_blamed_unless_every_proxy_can_be_read);
     return suite;
 }

@@ -1,3 +1,3 @@
 mpi: main.c kernel.c arguments.h
 	gpusync-cc -o $@ kernel.c
-	mpicc -O2 main.c $(shell pkg-config --cflags --libs gpusync-mpi) -o $@
+	$(or $(MPICC),mpicc) -O2 main.c $(shell pkg-config --cflags --libs gpusync-mpi) -o $@

@@ -66,7 +66,8 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_device_describe(gpusync_back
                                                                     int32_t device,
                                                                     gpusync_device_info *info);
 
-/** One device of one back end. No call changes the caller's current device. */
+/** One device of one back end. No call changes the caller's current device. Threads may share it,
+ * but a child of fork() is refused: see docs/embedding.md. */
 typedef struct gpusync_context gpusync_context;
 
 /** Receives the watchdog's report, on the watchdog's thread. If it is @p aborting, the context is
@@ -114,10 +115,11 @@ GPUSYNC_API const gpusync_device_info *gpusync_context_device(const gpusync_cont
  * barrier of this context. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_context_trim(gpusync_context *context);
 
-/** Whether any live object has failed since its last reset. One plain load; async-signal-safe. */
+/** Whether any live object has failed since its last reset. Plain loads; async-signal-safe. */
 GPUSYNC_API int gpusync_context_failed(const gpusync_context *context);
 
-/** Aborts every live object, until its reset. Plain stores; async-signal-safe. */
+/** Aborts every live object, until its reset, and the collective calls that are waiting. Plain
+ * stores; async-signal-safe. */
 GPUSYNC_API void gpusync_context_abort(gpusync_context *context);
 
 GPUSYNC_PRIV_END

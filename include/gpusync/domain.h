@@ -2,7 +2,8 @@
  * Domains: ranks that can address each other's memory.
  *
  * Every rank must make a call that is marked "Collective", in the same order. It blocks in the
- * all-gather, and fails on all ranks or on none. */
+ * all-gather, and fails on all ranks or on none, with one exception: a rank that comes just as the
+ * others time out can succeed. */
 #ifndef GPUSYNC_DOMAIN_H
 #define GPUSYNC_DOMAIN_H
 

@@ -25,8 +25,8 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_get_view(const gpusync_
                                                                   uint32_t index,
                                                                   gpusync_grid_view *view);
 
-/** The first failure since the last reset, which gpusync_error_message() then explains. It makes
- * no runtime call. */
+/** The first failure since the last reset, whose likeliest cause gpusync_error_message() then
+ * gives. It makes no runtime call. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_status(const gpusync_grid *grid);
 
 /** Makes every slow wait return GPUSYNC_ABORTED, until a reset.

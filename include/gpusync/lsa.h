@@ -34,8 +34,8 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_create_in(gpusync_window
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa,
                                                                  gpusync_lsa_view *view);
 
-/** The first failure since the last reset, which gpusync_error_message() then explains. It makes
- * no runtime call. */
+/** The first failure since the last reset, whose likeliest cause gpusync_error_message() then
+ * gives. It makes no runtime call. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lsa_status(const gpusync_lsa *lsa);
 
 /** Makes every slow wait return GPUSYNC_ABORTED, until a reset.

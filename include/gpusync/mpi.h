@@ -31,7 +31,7 @@ typedef struct gpusync_mpi_options {
 #define GPUSYNC_MPI_OPTIONS_INIT(...) GPUSYNC_PRIV_OPTIONS_INIT(gpusync_mpi_options, __VA_ARGS__)
 
 /** Makes a rank of each process of @p comm, which it duplicates. The nth rank of a machine gets its
- * nth visible GPU. Collective, with no deadline. @p options may be NULL. */
+ * nth visible GPU. Collective, with no deadline but the environment's. @p options may be NULL. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_mpi_create(MPI_Comm comm,
                                                                const gpusync_mpi_options *options,
                                                                gpusync_mpi **mpi);

@@ -7,14 +7,14 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/** JSON instead of text. */
+/** JSON, which has everything, instead of text, which fits a screen. */
 #define GPUSYNC_REPORT_JSON 1U
 /** Also the slow waits that have ended well. */
 #define GPUSYNC_REPORT_HISTORY 2U
 
 /** Writes a report into @p buffer as snprintf() would, and returns its whole length. The text is
- * empty if there is nothing to say, or if a flag is unknown. Async-signal-safe, with 20 KiB of
- * stack. */
+ * empty if there is nothing to say, if a flag is unknown, or in a forked child. Async-signal-safe,
+ * with 20 KiB of stack. */
 GPUSYNC_API size_t gpusync_report_format(const gpusync_context *context, uint32_t flags,
                                          char *buffer, size_t size);
 
@@ -22,7 +22,8 @@ GPUSYNC_API size_t gpusync_report_format(const gpusync_context *context, uint32_
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_report_write(const gpusync_context *context,
                                                                  uint32_t flags, int fd);
 
-/** Writes one merged report of @p count trace files, of live or dead processes, to @p fd. */
+/** Writes one merged report of @p count trace files, of live or dead processes, run by run, to @p
+ * fd. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_report_files(const char *const *paths,
                                                                  size_t count, uint32_t flags,
                                                                  int fd);

@@ -45,8 +45,8 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
 gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index, gpusync_compare compare,
                          uint64_t target, uint64_t timeout_ns, uint64_t *seen);
 
-/** The first failure since the last reset, which gpusync_error_message() then explains. It makes
- * no runtime call. */
+/** The first failure since the last reset, whose likeliest cause gpusync_error_message() then
+ * gives. It makes no runtime call. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_status(const gpusync_signal *signal);
 
 /** Makes every slow wait return GPUSYNC_ABORTED, until a reset.

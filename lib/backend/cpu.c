@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "backend/cpu_launch.h"
 #include "backend/cpu_memory.h"
 #include "backend/cpu_stream.h"
+#include "base/file.h"
 
 static gpusync_status cpu_count(int32_t *count)
 {
@@ -125,7 +125,7 @@ static gpusync_status cpu_load(const struct device *device, const void *image, s
     if (!module)
         return OUT_OF_MEMORY();
     gpusync_status status = GPUSYNC_OK;
-    module->fd = memfd_create("gpusync-image", MFD_CLOEXEC);
+    module->fd = gpusync_file_in_memory("gpusync-image");
     if (module->fd < 0 || write(module->fd, image, size) != (ssize_t)size) {
         status = FAIL(GPUSYNC_SYSTEM_ERROR, "cannot stage the image: %s", strerror(errno));
     } else {

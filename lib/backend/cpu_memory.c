@@ -10,12 +10,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "base/extents.h"
+#include "base/file.h"
+
 struct segment {
-    struct segment *next;
-    char *base;
-    size_t size;
+    struct extent extent;
     int fd;
 };
 
@@ -26,40 +28,56 @@ struct shared_file {
 };
 
 /* Per process, as a GPU driver's is: any context may export any allocation. */
-static struct segment *segments;
+static struct extents segments;
 static pthread_mutex_t segments_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The segments are its parent's, and a thread that it lacks may have held the lock. */
+static void start_child_afresh(void)
+{
+    segments = (struct extents){0};
+    pthread_mutex_init(&segments_lock, NULL);
+}
+
+static void prepare_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, start_child_afresh);
+}
+
+static void lock_segments(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_for_forks);
+    pthread_mutex_lock(&segments_lock);
+}
+
+static void drop_segment(struct segment *segment)
+{
+    if (segment->extent.base != MAP_FAILED)
+        munmap(segment->extent.base, segment->extent.size);
+    if (segment->fd >= 0)
+        close(segment->fd);
+    free(segment);
+}
 
 static gpusync_status alloc_segment(size_t size, void **memory)
 {
     struct segment *segment = malloc(sizeof *segment);
     if (!segment)
         return OUT_OF_MEMORY();
-    void *base = MAP_FAILED;
-    const int fd = memfd_create("gpusync-window", MFD_CLOEXEC);
-    if (fd >= 0 && ftruncate(fd, (off_t)size) == 0)
-        base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (base == MAP_FAILED) {
+    *segment = (struct segment){{MAP_FAILED, size}, gpusync_file_in_memory("gpusync-window")};
+    if (segment->fd >= 0 && ftruncate(segment->fd, (off_t)size) == 0)
+        segment->extent.base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->fd, 0);
+    lock_segments();
+    const bool added =
+        segment->extent.base != MAP_FAILED && extents_add(&segments, &segment->extent);
+    pthread_mutex_unlock(&segments_lock);
+    if (!added) {
         gpusync_priv_set_error("%s", strerror(errno));
-        if (fd >= 0)
-            close(fd);
-        free(segment);
+        drop_segment(segment);
         return GPUSYNC_NO_MEMORY;
     }
-    pthread_mutex_lock(&segments_lock);
-    *segment = (struct segment){.next = segments, .base = base, .size = size, .fd = fd};
-    segments = segment;
-    pthread_mutex_unlock(&segments_lock);
-    *memory = base;
+    *memory = segment->extent.base;
     return GPUSYNC_OK;
-}
-
-/* The link to the segment that holds @p memory, or to the list's end. */
-static struct segment **find_segment(const void *memory)
-{
-    struct segment **link = &segments;
-    while (*link && (uintptr_t)memory - (uintptr_t)(*link)->base >= (*link)->size)
-        link = &(*link)->next;
-    return link;
 }
 
 gpusync_status gpusync_cpu_alloc(const struct device *device, gpusync_memory_kind kind, size_t size,
@@ -68,6 +86,11 @@ gpusync_status gpusync_cpu_alloc(const struct device *device, gpusync_memory_kin
     (void)device;
     if (kind == GPUSYNC_MEMORY_UNCACHED)
         return FAIL(GPUSYNC_UNSUPPORTED, "the CPU has no uncached memory");
+    /* Linux grants a file in memory any size, and kills whoever fills it. */
+    struct sysinfo machine;
+    if (sysinfo(&machine) == 0 && size / machine.mem_unit > machine.totalram + machine.totalswap)
+        return FAIL(GPUSYNC_NO_MEMORY, "the machine has only %lu",
+                    (machine.totalram + machine.totalswap) * machine.mem_unit);
     if (kind == GPUSYNC_MEMORY_FINE_GRAINED)
         return alloc_segment(size, memory);
     return posix_memalign(memory, GPUSYNC_STATE_ALIGN, size) == 0
@@ -77,18 +100,16 @@ gpusync_status gpusync_cpu_alloc(const struct device *device, gpusync_memory_kin
 
 void gpusync_cpu_free(gpusync_memory_kind kind, void *memory, size_t size)
 {
+    (void)size;
     if (kind != GPUSYNC_MEMORY_FINE_GRAINED) {
         free(memory);
         return;
     }
-    pthread_mutex_lock(&segments_lock);
-    struct segment **link = find_segment(memory);
-    struct segment *segment = *link;
+    lock_segments();
+    struct segment *segment = extents_find(&segments, memory);
     if (segment) {
-        *link = segment->next;
-        munmap(memory, size);
-        close(segment->fd);
-        free(segment);
+        extents_remove(&segments, &segment->extent);
+        drop_segment(segment);
     }
     pthread_mutex_unlock(&segments_lock);
 }
@@ -96,14 +117,15 @@ void gpusync_cpu_free(gpusync_memory_kind kind, void *memory, size_t size)
 gpusync_status gpusync_cpu_share(void *memory, struct exported *exported)
 {
     struct stat status;
-    pthread_mutex_lock(&segments_lock);
-    const struct segment *segment = *find_segment(memory);
+    lock_segments();
+    const struct segment *segment = extents_find(&segments, memory);
     const bool found = segment && fstat(segment->fd, &status) == 0;
     if (found) {
         const struct shared_file file = {
             .pid = getpid(), .fd = segment->fd, .inode = status.st_ino};
-        *exported = (struct exported){
-            .base = (uintptr_t)segment->base, .size = segment->size, .id = status.st_ino};
+        *exported = (struct exported){.base = (uintptr_t)segment->extent.base,
+                                      .size = segment->extent.size,
+                                      .id = status.st_ino};
         memcpy(&exported->handle, &file, sizeof file);
     }
     pthread_mutex_unlock(&segments_lock);

@@ -1,8 +1,12 @@
 /* Choosing a back end and listing its devices. */
 #include "backend/registry.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/environment.h"
 
 /* NULL for a back end that this build lacks. */
 static const struct backend *const backends[GPUSYNC_BACKEND_HIP + 1] = {
@@ -17,16 +21,27 @@ static const struct backend *const backends[GPUSYNC_BACKEND_HIP + 1] = {
 
 static gpusync_status read_environment(gpusync_backend *which)
 {
-    const char *name = secure_getenv("GPUSYNC_BACKEND");
-    if (!name || !*name)
+    char name[64];
+    if (!read_variable("GPUSYNC_BACKEND", name, sizeof name))
         return GPUSYNC_OK;
     for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        if (strcmp(name, gpusync_backend_name((gpusync_backend)i)) == 0) {
+        if (strcasecmp(name, gpusync_backend_name((gpusync_backend)i)) == 0) {
             *which = (gpusync_backend)i;
             return GPUSYNC_OK;
         }
     }
     return FAIL(GPUSYNC_MISUSE, "GPUSYNC_BACKEND is \"%s\", not cpu, cuda, hip or auto", name);
+}
+
+/* A vendor's library that cannot be opened looks absent, and would for good. */
+static gpusync_status check_descriptors(void)
+{
+    const int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    else if (errno == EMFILE || errno == ENFILE)
+        return FAIL(GPUSYNC_SYSTEM_ERROR, "cannot look for a GPU: %s", strerror(errno));
+    return GPUSYNC_OK;
 }
 
 /* Resolves GPUSYNC_BACKEND_AUTO, and fails unless the back end has a device. */
@@ -37,6 +52,8 @@ static gpusync_status find_backend(gpusync_backend *which, const struct backend 
         return FAIL(GPUSYNC_MISUSE, "there is no back end %d", (int)*which);
     if (*which == GPUSYNC_BACKEND_AUTO)
         TRY(read_environment(which));
+    if (*which != GPUSYNC_BACKEND_CPU)
+        TRY(check_descriptors());
     for (int i = GPUSYNC_BACKEND_HIP; *which == GPUSYNC_BACKEND_AUTO; i--) {
         /* A runtime that is present but unusable is an error, not a reason to run on the CPU. */
         if (i == GPUSYNC_BACKEND_CPU ||

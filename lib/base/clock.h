@@ -1,4 +1,4 @@
-/* The host's steady clock. */
+/* The host's clocks. */
 #ifndef GPUSYNC_LIB_BASE_CLOCK_H
 #define GPUSYNC_LIB_BASE_CLOCK_H
 
@@ -12,11 +12,22 @@
 #define NS_PER_MS (1000 * NS_PER_US)
 #define NS_PER_S (1000 * NS_PER_MS)
 
-static inline uint64_t now_ns(void)
+static inline uint64_t read_clock_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t now_ns(void)
+{
+    return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+/* Since 1970. It can jump, so it ends no wait, but other machines can read it. */
+static inline uint64_t date_ns(void)
+{
+    return read_clock_ns(CLOCK_REALTIME);
 }
 
 static inline struct timespec to_timespec(uint64_t ns)
@@ -24,7 +35,7 @@ static inline struct timespec to_timespec(uint64_t ns)
     return (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S), .tv_nsec = (long)(ns % NS_PER_S)};
 }
 
-/* Makes a condition whose timed waits are on this clock. */
+/* Makes a condition whose timed waits are on the clock of now_ns(). */
 static inline void init_steady_condition(pthread_cond_t *condition)
 {
     pthread_condattr_t steady;

@@ -1,10 +1,11 @@
-/* Reading a whole file, whatever its path turns out to name. */
+/* Reading a whole file, whatever its path turns out to name, and making one in memory. */
 #include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,4 +47,14 @@ void gpusync_file_close(struct file *file)
 {
     close(file->fd);
     free(file->bytes);
+}
+
+int gpusync_file_in_memory(const char *name)
+{
+    const int fd = memfd_create(name, MFD_CLOEXEC);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
 }

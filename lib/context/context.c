@@ -1,6 +1,8 @@
 /* What can be asked of a live context, and the count of its children. */
 #include "context/context.h"
 
+#include "report/phrases.h"
+
 const gpusync_device_info *gpusync_context_device(const gpusync_context *context)
 {
     return context ? &context->device.info : NULL;
@@ -8,14 +10,26 @@ const gpusync_device_info *gpusync_context_device(const gpusync_context *context
 
 int gpusync_context_failed(const gpusync_context *context)
 {
-    return context && load_word(&context->trace.host->failed) != 0;
+    return context && (is_inherited(context) || load_word(&context->trace.host->failed) != 0);
 }
 
 void gpusync_context_abort(gpusync_context *context)
 {
+    if (!context || is_inherited(context))
+        return;
+    __atomic_add_fetch(&context->aborts, 1, __ATOMIC_RELAXED);
     /* A free control is cleared when it is taken, so there is no need to tell which are live. */
-    for (uint64_t index = 0; context && index < context->trace.host->controls; index++)
+    for (uint64_t index = 0; index < context->trace.host->controls; index++)
         store_word(&trace_control(context->trace.host, index)->abort, 1);
+}
+
+gpusync_status gpusync_priv_check_owner(const gpusync_context *context)
+{
+    return is_inherited(context)
+               ? FAIL(GPUSYNC_MISUSE,
+                      "the context was made before this process was forked, and only its maker can "
+                      "use it")
+               : GPUSYNC_OK;
 }
 
 void gpusync_context_add_child(gpusync_context *context, enum child kind)
@@ -28,8 +42,30 @@ void gpusync_context_remove_child(gpusync_context *context, enum child kind)
     atomic_fetch_sub(&context->children[kind], 1);
 }
 
+/* ` (grid barrier "halo", signal #3, ...)`. */
+static void name_primitives(gpusync_context *context, struct text *text)
+{
+    const struct trace *trace = &context->trace;
+    const uint32_t most = 5;
+    uint32_t found = 0;
+    pthread_mutex_lock(&context->lock);
+    for (uint32_t index = 0; index < trace->host->controls && found <= most; index++) {
+        if (!trace->in_use[index])
+            continue;
+        put(text, found ? ", " : " (");
+        if (found++ == most) {
+            put(text, "...");
+        } else {
+            const struct subject object = gpusync_trace_read_subject(trace->host, index);
+            gpusync_put_subject(text, &object);
+        }
+    }
+    pthread_mutex_unlock(&context->lock);
+    put(text, found ? ")" : "");
+}
+
 /* Only the first kind is named, since the caller may never have seen what that one holds. */
-gpusync_status gpusync_context_check_childless(const gpusync_context *context)
+gpusync_status gpusync_context_check_childless(gpusync_context *context)
 {
     static const char *const names[CHILD_KINDS] = {[CHILD_PRIMITIVE] = "primitives",
                                                    [CHILD_DOMAIN] = "domains, or their windows",
@@ -38,8 +74,14 @@ gpusync_status gpusync_context_check_childless(const gpusync_context *context)
                                                    [CHILD_PROXY] = "proxies"};
     for (size_t kind = 0; kind < CHILD_KINDS; kind++) {
         const size_t count = atomic_load(&context->children[kind]);
-        if (count > 0)
-            return FAIL(GPUSYNC_MISUSE, "the context still has live %s: %zu", names[kind], count);
+        if (count == 0)
+            continue;
+        char which[MESSAGE_SIZE / 2];
+        struct text text = {.fd = -1, .buffer = which, .size = sizeof which};
+        name_primitives(context, &text);
+        gpusync_text_finish(&text);
+        return FAIL(GPUSYNC_MISUSE, "the context still has live %s: %zu%s", names[kind], count,
+                    which);
     }
     return GPUSYNC_OK;
 }

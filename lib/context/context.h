@@ -2,10 +2,13 @@
 #ifndef GPUSYNC_LIB_CONTEXT_CONTEXT_H
 #define GPUSYNC_LIB_CONTEXT_CONTEXT_H
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "backend/backend.h"
+#include "base/extents.h"
+#include "base/process.h"
 #include "trace/trace.h"
 
 /* The user pointer of a built-in allocator. */
@@ -26,36 +29,52 @@ enum child {
 
 struct gpusync_context {
     struct device device;
+    uint64_t process; /* the identity of the one that made it */
     bool opened;
     void *copy_stream;
     uint64_t timeout_ns; /* from the environment, or 0 */
     uint64_t rank_timeout_ns;
+    char trace_variable[PATH_MAX];
+    uint64_t aborts; /* how often it has been aborted */
     atomic_size_t children[CHILD_KINDS];
     struct builtin builtins[MEMORY_KINDS];
 
-    pthread_mutex_t lock; /* for the allocations, and for taking and returning controls */
-    struct allocation *allocations;
+    pthread_mutex_t lock; /* for the allocations, and for the host's part in the trace */
+    struct extents allocations;
+    struct allocation *freed;
     struct trace trace;
     struct watchdog *watchdog;
 };
 
+/* A child of fork() has a copy of the context, but not its threads, nor a driver that works, and it
+ * shares the trace file and the windows with their owner. So no call may touch any of them:
+ * destroying does nothing, and all else is refused. */
+static inline bool is_inherited(const gpusync_context *context)
+{
+    return !gpusync_process_is(context->process);
+}
+
+/* GPUSYNC_MISUSE, with a message, if the context is inherited. */
+GPUSYNC_API gpusync_status gpusync_priv_check_owner(const gpusync_context *context);
+
 void gpusync_context_add_child(gpusync_context *context, enum child kind);
 void gpusync_context_remove_child(gpusync_context *context, enum child kind);
 /* GPUSYNC_MISUSE, with a message that says what is left, unless there are none. */
-gpusync_status gpusync_context_check_childless(const gpusync_context *context);
+gpusync_status gpusync_context_check_childless(gpusync_context *context);
 
 /* Runs @p call, which gives a status, with the context's device current. */
-#define ON_DEVICE(context, call)                                            \
-    __extension__({                                                         \
-        const struct device *entered_device = &(context)->device;           \
-        struct entered entered_state;                                       \
-        gpusync_status entered_status =                                     \
-            entered_device->backend->enter(entered_device, &entered_state); \
-        if (!entered_status) {                                              \
-            entered_status = (call);                                        \
-            entered_device->backend->leave(&entered_state);                 \
-        }                                                                   \
-        entered_status;                                                     \
+#define ON_DEVICE(context, call)                                                             \
+    __extension__({                                                                          \
+        const struct device *entered_device = &(context)->device;                            \
+        struct entered entered_state;                                                        \
+        gpusync_status entered_status = gpusync_priv_check_owner(context);                   \
+        if (!entered_status)                                                                 \
+            entered_status = entered_device->backend->enter(entered_device, &entered_state); \
+        if (!entered_status) {                                                               \
+            entered_status = (call);                                                         \
+            entered_device->backend->leave(&entered_state);                                  \
+        }                                                                                    \
+        entered_status;                                                                      \
     })
 
 #endif

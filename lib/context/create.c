@@ -50,7 +50,8 @@ gpusync_status gpusync_context_create(const gpusync_context_options *options,
     gpusync_context *created = malloc(sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
-    *created = (gpusync_context){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *created =
+        (gpusync_context){.process = gpusync_process_identity(), .lock = PTHREAD_MUTEX_INITIALIZER};
     for (int kind = 0; kind < MEMORY_KINDS; kind++)
         created->builtins[kind] = (struct builtin){created, (gpusync_memory_kind)kind};
     const gpusync_status status = start(created, options);
@@ -63,7 +64,7 @@ gpusync_status gpusync_context_create(const gpusync_context_options *options,
 
 gpusync_status gpusync_context_destroy(gpusync_context *context)
 {
-    if (!context)
+    if (!context || is_inherited(context))
         return GPUSYNC_OK;
     TRY(gpusync_context_check_childless(context));
     stop(context);

@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -21,19 +20,30 @@ static struct import *imports;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t closed = PTHREAD_COND_INITIALIZER;
 
-/* A later process can have this one's id, and a child of fork() has its first offer's time. */
-static uint64_t this_process(void)
+/* The mappings are its parent's, and a thread that it lacks may have held the lock. */
+static void start_child_afresh(void)
 {
-    static _Atomic uint64_t first_offer_ns;
-    uint64_t none = 0;
-    atomic_compare_exchange_strong(&first_offer_ns, &none, now_ns());
-    return first_offer_ns ^ (uint64_t)getpid() << 40;
+    imports = NULL;
+    pthread_mutex_init(&lock, NULL);
+    pthread_cond_init(&closed, NULL);
+}
+
+static void prepare_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, start_child_afresh);
+}
+
+static void lock_imports(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_for_forks);
+    pthread_mutex_lock(&lock);
 }
 
 gpusync_status gpusync_import_offer(gpusync_context *context, void *memory, struct origin *origin)
 {
     TRY(ON_DEVICE(context, context->device.backend->share(memory, &origin->allocation)));
-    origin->process = this_process();
+    origin->process = context->process;
     origin->offered_at = origin->allocation.id ? 0 : now_ns();
     return GPUSYNC_OK;
 }
@@ -83,7 +93,7 @@ static gpusync_status close_one(struct import *import)
     const gpusync_status status = ON_DEVICE(
         import->context,
         (backend->close_shared(import->base, import->origin.allocation.size), GPUSYNC_OK));
-    pthread_mutex_lock(&lock);
+    lock_imports();
     import->is_closing = false;
     pthread_cond_broadcast(&closed);
     return status;
@@ -119,7 +129,7 @@ static gpusync_status close_unused(choice *is_chosen, const gpusync_context *con
 
 gpusync_status gpusync_import_close_unused(gpusync_context *context)
 {
-    pthread_mutex_lock(&lock);
+    lock_imports();
     const gpusync_status status = close_unused(is_contexts_own, context, NULL);
     pthread_mutex_unlock(&lock);
     return status;
@@ -127,7 +137,7 @@ gpusync_status gpusync_import_close_unused(gpusync_context *context)
 
 void gpusync_import_forget_all(gpusync_context *context)
 {
-    pthread_mutex_lock(&lock);
+    lock_imports();
     for (struct import *import = imports; import;) {
         struct import *next = import->next;
         if (import->context != context) {
@@ -211,7 +221,7 @@ gpusync_status gpusync_import_open(gpusync_context *context, const struct origin
                                    struct import **import)
 {
     struct import *opened = NULL;
-    pthread_mutex_lock(&lock);
+    lock_imports();
     const gpusync_status status = open_locked(context, origin, &opened);
     if (!status) {
         opened->users++;
@@ -225,7 +235,7 @@ void gpusync_import_release(struct import *import)
 {
     if (!import)
         return;
-    pthread_mutex_lock(&lock);
+    lock_imports();
     import->users--;
     pthread_mutex_unlock(&lock);
 }

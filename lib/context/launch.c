@@ -24,7 +24,7 @@ gpusync_status gpusync_stream_wait(gpusync_context *context, void *stream)
 
 void gpusync_stream_destroy(gpusync_context *context, void *stream)
 {
-    if (!context || !stream)
+    if (!context || !stream || is_inherited(context))
         return;
     gpusync_stream_wait(context, stream);
     ON_DEVICE(context, (context->device.backend->stream_destroy(stream), GPUSYNC_OK));

@@ -1,5 +1,5 @@
-/* The built-in allocators. A driver's free waits for every running kernel, so ours only marks the
- * allocation in the context's list, and a trim or the context's end returns it. */
+/* The built-in allocators. A driver's free waits for every running kernel, so ours only moves the
+ * allocation to a list, and a trim or the context's end returns it. */
 #include "context/memory.h"
 
 #include <stdlib.h>
@@ -7,11 +7,9 @@
 #include "context/import.h"
 
 struct allocation {
-    struct allocation *next;
-    void *memory;
-    size_t size;
+    struct extent extent;
     gpusync_memory_kind kind;
-    bool is_freed;
+    struct allocation *next_freed;
 };
 
 static gpusync_status check_kind(gpusync_memory_kind kind)
@@ -21,6 +19,13 @@ static gpusync_status check_kind(gpusync_memory_kind kind)
                : FAIL(GPUSYNC_MISUSE, "there is no memory kind %d", (int)kind);
 }
 
+/* With the context's lock. */
+static void add_freed(gpusync_context *context, struct allocation *allocation)
+{
+    allocation->next_freed = context->freed;
+    context->freed = allocation;
+}
+
 gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kind kind, size_t size,
                                     void **memory)
 {
@@ -28,78 +33,79 @@ gpusync_status gpusync_memory_alloc(gpusync_context *context, gpusync_memory_kin
                                         "managed", "pinned",       "host"};
     REQUIRE(context);
     REQUIRE(memory);
+    TRY(gpusync_priv_check_owner(context));
     TRY(check_kind(kind));
     if (size == 0 || size > PTRDIFF_MAX)
         return FAIL(GPUSYNC_MISUSE, "cannot allocate %zu bytes", size);
     struct allocation *allocation = malloc(sizeof *allocation);
     if (!allocation)
         return OUT_OF_MEMORY();
-    *allocation = (struct allocation){.size = size, .kind = kind};
+    *allocation = (struct allocation){.extent.size = size, .kind = kind};
+    void **base = &allocation->extent.base;
 
     const struct device *device = &context->device;
     const gpusync_status status =
         kind == GPUSYNC_MEMORY_HOST
-            ? gpusync_cpu_backend.alloc(device, kind, size, &allocation->memory)
-            : ON_DEVICE(context, device->backend->alloc(device, kind, size, &allocation->memory));
+            ? gpusync_cpu_backend.alloc(device, kind, size, base)
+            : ON_DEVICE(context, device->backend->alloc(device, kind, size, base));
     if (status) {
         free(allocation);
         return FAIL(status, "cannot allocate %zu bytes of %s memory: %s", size, names[kind],
                     gpusync_error_message());
     }
-    *memory = allocation->memory;
     pthread_mutex_lock(&context->lock);
-    allocation->next = context->allocations;
-    context->allocations = allocation;
+    const bool added = extents_add(&context->allocations, &allocation->extent);
+    if (added)
+        *memory = *base;
+    else
+        add_freed(context, allocation);
     pthread_mutex_unlock(&context->lock);
-    return GPUSYNC_OK;
+    return added ? GPUSYNC_OK : OUT_OF_MEMORY();
 }
 
 gpusync_status gpusync_memory_free(gpusync_context *context, void *memory)
 {
     REQUIRE(context);
-    if (!memory)
+    if (!memory || is_inherited(context))
         return GPUSYNC_OK;
     pthread_mutex_lock(&context->lock);
-    struct allocation *allocation = context->allocations;
-    while (allocation && (allocation->memory != memory || allocation->is_freed))
-        allocation = allocation->next;
-    if (allocation)
-        allocation->is_freed = true;
+    struct allocation *allocation = extents_find(&context->allocations, memory);
+    const bool is_live = allocation && allocation->extent.base == memory;
+    if (is_live) {
+        extents_remove(&context->allocations, &allocation->extent);
+        add_freed(context, allocation);
+    }
     pthread_mutex_unlock(&context->lock);
-    return allocation ? GPUSYNC_OK
-                      : FAIL(GPUSYNC_MISUSE, "%p is not a live allocation of this context", memory);
+    return is_live ? GPUSYNC_OK
+                   : FAIL(GPUSYNC_MISUSE, "%p is not a live allocation of this context", memory);
 }
 
 static gpusync_status release_one(const struct backend *backend,
                                   const struct allocation *allocation)
 {
     (allocation->kind == GPUSYNC_MEMORY_HOST ? &gpusync_cpu_backend : backend)
-        ->free(allocation->kind, allocation->memory, allocation->size);
+        ->free(allocation->kind, allocation->extent.base, allocation->extent.size);
     return GPUSYNC_OK;
 }
 
 gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memory which)
 {
     /* The driver may block, so other threads must not be kept waiting for the lock meanwhile. */
-    struct allocation *freed = NULL;
     pthread_mutex_lock(&context->lock);
-    for (struct allocation **link = &context->allocations; *link;) {
-        struct allocation *allocation = *link;
-        if (!allocation->is_freed && which != ALL_MEMORY) {
-            link = &allocation->next;
-        } else {
-            *link = allocation->next;
-            allocation->next = freed;
-            freed = allocation;
-        }
+    for (struct allocation *live;
+         which == ALL_MEMORY && (live = extents_any(&context->allocations));) {
+        extents_remove(&context->allocations, &live->extent);
+        add_freed(context, live);
     }
+    struct allocation *freed = context->freed;
+    context->freed = NULL;
     pthread_mutex_unlock(&context->lock);
 
     if (context->device.backend->drain)
         context->device.backend->drain(&context->device);
     gpusync_status status = gpusync_import_close_unused(context);
     while (freed) {
-        struct allocation *next = freed->next;
+        struct allocation *next = freed->next_freed;
         const gpusync_status entered =
             ON_DEVICE(context, release_one(context->device.backend, freed));
         status = status ? status : entered;
@@ -119,9 +125,7 @@ bool gpusync_memory_reachable(gpusync_context *context, const void *memory)
 static gpusync_memory_kind kind_of(gpusync_context *context, const void *memory)
 {
     pthread_mutex_lock(&context->lock);
-    const struct allocation *allocation = context->allocations;
-    while (allocation && (uintptr_t)memory - (uintptr_t)allocation->memory >= allocation->size)
-        allocation = allocation->next;
+    const struct allocation *allocation = extents_find(&context->allocations, memory);
     const gpusync_memory_kind kind = allocation ? allocation->kind : UNKNOWN_KIND;
     pthread_mutex_unlock(&context->lock);
     return kind;
@@ -228,5 +232,6 @@ gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t
 gpusync_status gpusync_context_trim(gpusync_context *context)
 {
     REQUIRE(context);
+    TRY(gpusync_priv_check_owner(context));
     return gpusync_memory_release(context, FREED_MEMORY);
 }

@@ -13,6 +13,7 @@
 struct gpusync_program {
     gpusync_context *context;
     void *module;
+    pthread_mutex_t lock; /* for the kernels */
     gpusync_kernel *kernels;
     void *image; /* a runtime that loads lazily may read it later */
     size_t image_size;
@@ -37,6 +38,7 @@ gpusync_status gpusync_program_load(gpusync_context *context, const void *image,
         free(loaded);
         return status;
     }
+    pthread_mutex_init(&loaded->lock, NULL);
     loaded->context = context;
     loaded->image = copy;
     loaded->image_size = size;
@@ -65,7 +67,7 @@ gpusync_status gpusync_program_load_file(gpusync_context *context, const char *p
 
 void gpusync_program_destroy(gpusync_program *program)
 {
-    if (!program)
+    if (!program || is_inherited(program->context))
         return;
     gpusync_context *context = program->context;
     ON_DEVICE(context, (context->device.backend->unload(program->module), GPUSYNC_OK));
@@ -75,6 +77,7 @@ void gpusync_program_destroy(gpusync_program *program)
         program->kernels = next;
     }
     gpusync_context_remove_child(context, CHILD_PROGRAM);
+    pthread_mutex_destroy(&program->lock);
     free(program->image);
     free(program);
 }
@@ -86,12 +89,9 @@ static gpusync_status name_missing(gpusync_status status, const char *what, cons
                : status;
 }
 
-gpusync_status gpusync_program_find_kernel(gpusync_program *program, const char *name,
-                                           gpusync_kernel **kernel)
+static gpusync_status find_or_add_kernel(gpusync_program *program, const char *name,
+                                         gpusync_kernel **kernel)
 {
-    REQUIRE(program);
-    REQUIRE(name);
-    REQUIRE(kernel);
     gpusync_context *context = program->context;
     gpusync_kernel *found = program->kernels;
     while (found && strcmp(found->name, name) != 0)
@@ -114,6 +114,19 @@ gpusync_status gpusync_program_find_kernel(gpusync_program *program, const char 
     }
     *kernel = found;
     return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_program_find_kernel(gpusync_program *program, const char *name,
+                                           gpusync_kernel **kernel)
+{
+    REQUIRE(program);
+    REQUIRE(name);
+    REQUIRE(kernel);
+    TRY(gpusync_priv_check_owner(program->context));
+    pthread_mutex_lock(&program->lock);
+    const gpusync_status status = find_or_add_kernel(program, name, kernel);
+    pthread_mutex_unlock(&program->lock);
+    return status;
 }
 
 gpusync_status gpusync_program_find_global(gpusync_program *program, const char *name,

@@ -50,6 +50,7 @@ gpusync_status gpusync_proxy_create(gpusync_context *context, const gpusync_allo
 {
     REQUIRE(context);
     REQUIRE(proxy);
+    TRY(gpusync_priv_check_owner(context));
     if (size == 0 || count == 0 || count > PTRDIFF_MAX / size)
         return FAIL(GPUSYNC_MISUSE, "cannot make %zu objects of %zu bytes", count, size);
     gpusync_proxy *created = NULL;
@@ -91,7 +92,7 @@ gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy)
 
 void gpusync_proxy_destroy(gpusync_proxy *proxy)
 {
-    if (!proxy)
+    if (!proxy || is_inherited(proxy->context))
         return;
     if (proxy->allocator.free && proxy->memory)
         proxy->allocator.free(proxy->allocator.user, proxy->memory, proxy->size * proxy->count);

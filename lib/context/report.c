@@ -4,17 +4,15 @@
 #include "context/context.h"
 #include "report/report.h"
 
+static bool can_report(const gpusync_context *context, uint32_t flags)
+{
+    return context && !is_inherited(context) && knows_flags(flags);
+}
+
 static bool print_context(const gpusync_context *context, uint32_t flags, struct text *text)
 {
-    struct entry entries[300]; /* few enough for the stack of a signal handler */
-    const struct source source = {.trace = context ? context->trace.host : NULL, .running = true};
-    struct report report = {.sources = &source,
-                            .source_count = context && knows_flags(flags),
-                            .flags = flags,
-                            .entries = entries,
-                            .capacity = COUNT_OF(entries)};
     const int saved = errno;
-    gpusync_report_print(&report, text);
+    gpusync_report_live(can_report(context, flags) ? context->trace.host : NULL, flags, text);
     const bool written = gpusync_text_finish(text);
     errno = saved;
     return written;
@@ -30,7 +28,7 @@ size_t gpusync_report_format(const gpusync_context *context, uint32_t flags, cha
 
 gpusync_status gpusync_report_write(const gpusync_context *context, uint32_t flags, int fd)
 {
-    if (!context || fd < 0 || !knows_flags(flags))
+    if (!can_report(context, flags) || fd < 0)
         return GPUSYNC_MISUSE;
     struct text text = {.fd = fd};
     return print_context(context, flags, &text) ? GPUSYNC_OK : GPUSYNC_SYSTEM_ERROR;

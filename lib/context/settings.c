@@ -1,19 +1,24 @@
 /* Reading the environment variables that override a context's options. */
 #include "context/settings.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
+#include "base/environment.h"
 
-static const char *variable(const char *name)
+#define VALUE_SIZE 256
+
+enum switch_kind {
+    ALWAYS_ON,
+    CAN_BE_OFF /* which reads as 0 */
+};
+
+static bool means_off(const char *text)
 {
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
+    return strcasecmp(text, "off") == 0 || strcmp(text, "0") == 0;
 }
 
-/* Reads decimal digits. strtoull would accept a sign and spaces, and strtod follows the locale. */
+/* Reads decimal digits. strtoull would accept a sign, and strtod follows the locale. */
 static const char *read_digits(const char *text, uint64_t *value)
 {
     const char *start = text;
@@ -24,14 +29,17 @@ static const char *read_digits(const char *text, uint64_t *value)
     return text == start ? NULL : text;
 }
 
-static gpusync_status read_number(const char *name, uint64_t most, uint64_t *value)
+static gpusync_status read_number(const char *name, enum switch_kind kind, uint64_t most,
+                                  uint64_t *value)
 {
-    const char *text = variable(name);
-    const char *end = text ? read_digits(text, value) : NULL;
-    if (text && (!end || *end || *value == 0 || *value > most))
-        return FAIL(GPUSYNC_MISUSE, "%s is \"%s\", not a number from 1 to %llu", name, text,
-                    (unsigned long long)most);
-    return GPUSYNC_OK;
+    char text[VALUE_SIZE];
+    if (!read_variable(name, text, sizeof text))
+        return GPUSYNC_OK;
+    const char *end = read_digits(text, value);
+    if ((kind == CAN_BE_OFF && means_off(text)) || (end && !*end && *value > 0 && *value <= most))
+        return GPUSYNC_OK;
+    return FAIL(GPUSYNC_MISUSE, "%s is \"%s\", not %sa number from 1 to %llu", name, text,
+                kind == CAN_BE_OFF ? "off or " : "", (unsigned long long)most);
 }
 
 static bool parse_duration(const char *text, uint64_t *ns)
@@ -45,8 +53,10 @@ static bool parse_duration(const char *text, uint64_t *ns)
     if (!point)
         return false;
     const size_t decimals = *point == '.' ? strspn(point + 1, "0123456789") : 0;
+    const char *unit = decimals ? point + 1 + decimals : point;
+    unit += strspn(unit, " \t");
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (strcmp(decimals ? point + 1 + decimals : point, units[i].name) != 0)
+        if (strcasecmp(unit, units[i].name) != 0)
             continue;
         if (*ns > INT64_MAX / units[i].ns)
             return false;
@@ -54,19 +64,56 @@ static bool parse_duration(const char *text, uint64_t *ns)
         for (uint64_t digit = 1, weight = units[i].ns / 10; digit <= decimals;
              digit++, weight /= 10)
             *ns += (uint64_t)(point[digit] - '0') * weight;
-        return *ns > 0;
+        return true;
     }
     return false;
 }
 
-static gpusync_status read_duration(const char *name, uint64_t *ns)
+static gpusync_status read_duration(const char *name, enum switch_kind kind, uint64_t *ns)
 {
-    const char *text = variable(name);
-    if (text && !parse_duration(text, ns))
+    char text[VALUE_SIZE];
+    if (!read_variable(name, text, sizeof text))
+        return GPUSYNC_OK;
+    *ns = 0;
+    if (means_off(text) || parse_duration(text, ns))
+        return *ns || kind == CAN_BE_OFF
+                   ? GPUSYNC_OK
+                   : FAIL(GPUSYNC_MISUSE,
+                          "%s is \"%s\", but every wait has a deadline; give a long one, such as "
+                          "24h",
+                          name, text);
+    char in_seconds[VALUE_SIZE + 1];
+    snprintf(in_seconds, sizeof in_seconds, "%ss", text);
+    if (isdigit((unsigned char)text[strlen(text) - 1]) && parse_duration(in_seconds, ns))
+        return FAIL(GPUSYNC_MISUSE, "%s is \"%s\", which lacks a unit: write %ss, or %sms", name,
+                    text, text, text);
+    return FAIL(GPUSYNC_MISUSE, "%s is \"%s\", not %sa duration such as 250ms, 1.5s, 10min or 2h",
+                name, text, kind == CAN_BE_OFF ? "off or " : "");
+}
+
+static gpusync_status read_trace_dir(gpusync_context *context)
+{
+    const char **folder = &context->device.options.trace_dir;
+    char *text = context->trace_variable;
+    if (!read_variable("GPUSYNC_TRACE", text, sizeof context->trace_variable))
+        return GPUSYNC_OK;
+    if (means_off(text))
+        *folder = NULL;
+    else if (strcasecmp(text, "on") == 0 || strcmp(text, "1") == 0)
+        *folder = "/dev/shm";
+    else if (*text == '/')
+        *folder = text;
+    else
         return FAIL(GPUSYNC_MISUSE,
-                    "%s is \"%s\", not a positive duration such as 250ms, 1.5s, 10min or 2h", name,
+                    "GPUSYNC_TRACE is \"%.200s\", not 0, off, 1, on or a folder's absolute path",
                     text);
     return GPUSYNC_OK;
+}
+
+gpusync_status gpusync_priv_read_rank_limits(uint64_t *timeout_ns, uint64_t *abort_after_ns)
+{
+    TRY(read_duration("GPUSYNC_RANK_TIMEOUT", ALWAYS_ON, timeout_ns));
+    return read_duration("GPUSYNC_ABORT_AFTER", CAN_BE_OFF, abort_after_ns);
 }
 
 gpusync_status gpusync_settings_read(gpusync_context *context)
@@ -74,27 +121,13 @@ gpusync_status gpusync_settings_read(gpusync_context *context)
     gpusync_context_options *options = &context->device.options;
     uint64_t warp_width = options->cpu_warp_width;
     uint64_t resident = options->cpu_resident_blocks;
-    TRY(read_duration("GPUSYNC_TIMEOUT", &context->timeout_ns));
-    TRY(read_duration("GPUSYNC_RANK_TIMEOUT", &context->rank_timeout_ns));
-    TRY(read_duration("GPUSYNC_WARN_AFTER", &options->warn_after_ns));
-    TRY(read_duration("GPUSYNC_ABORT_AFTER", &options->abort_after_ns));
-    TRY(read_number("GPUSYNC_CPU_WARP", 64, &warp_width));
-    TRY(read_number("GPUSYNC_CPU_BLOCKS", 65536, &resident));
-    TRY(read_number("GPUSYNC_CPU_SEED", UINT64_MAX, &options->cpu_seed));
+    TRY(read_duration("GPUSYNC_TIMEOUT", ALWAYS_ON, &context->timeout_ns));
+    TRY(read_duration("GPUSYNC_WARN_AFTER", CAN_BE_OFF, &options->warn_after_ns));
+    TRY(gpusync_priv_read_rank_limits(&context->rank_timeout_ns, &options->abort_after_ns));
+    TRY(read_number("GPUSYNC_CPU_WARP", ALWAYS_ON, 64, &warp_width));
+    TRY(read_number("GPUSYNC_CPU_BLOCKS", ALWAYS_ON, 65536, &resident));
+    TRY(read_number("GPUSYNC_CPU_SEED", CAN_BE_OFF, UINT64_MAX, &options->cpu_seed));
     options->cpu_warp_width = (uint32_t)warp_width;
     options->cpu_resident_blocks = (uint32_t)resident;
-
-    const char *trace = variable("GPUSYNC_TRACE");
-    if (!trace)
-        return GPUSYNC_OK;
-    if (strcmp(trace, "0") == 0)
-        options->trace_dir = NULL;
-    else if (strcmp(trace, "1") == 0)
-        options->trace_dir = "/dev/shm";
-    else if (*trace == '/')
-        options->trace_dir = trace;
-    else
-        return FAIL(GPUSYNC_MISUSE, "GPUSYNC_TRACE is \"%s\", not 0, 1 or a folder's absolute path",
-                    trace);
-    return GPUSYNC_OK;
+    return read_trace_dir(context);
 }

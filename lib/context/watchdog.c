@@ -1,5 +1,7 @@
 /* The opt-in thread that warns of long waits, or aborts them. Once a period it reads how long each
- * wait in the trace has lasted, so it makes no runtime call and works while the device hangs. */
+ * wait in the trace has lasted, so it makes no runtime call and works while the device hangs.
+ *
+ * It also keeps the date in a trace file current, which kernels cannot. */
 #include "context/watchdog.h"
 
 #include <stdio.h>
@@ -10,9 +12,11 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "context/tracing.h"
 #include "trace/read.h"
 
 #define PERIOD_NS (20 * NS_PER_MS)
+#define DATING_PERIOD_NS (100 * NS_PER_MS) /* if that is all that it does */
 
 enum action {
     WARN,
@@ -33,7 +37,7 @@ struct watchdog {
     pthread_mutex_t lock;
     pthread_cond_t stopped;
     bool stopping;
-    char report[1 << 17];
+    char report[1 << 16];
     size_t count;
     struct watched waits[];
 };
@@ -51,14 +55,20 @@ static void update_all(struct watchdog *watchdog)
 {
     const gpusync_priv_trace *trace = watchdog->context->trace.host;
     struct watched *next = watchdog->waits;
-    for (size_t i = 0; i < trace_places(trace); i++) {
+    for (size_t i = 0; i < trace_places(trace); i++, next++) {
         struct snapshot snapshot;
         const gpusync_priv_record *record = &snapshot.record;
-        if (gpusync_trace_read_place(trace, i, &snapshot) &&
-            record->state == GPUSYNC_PRIV_RECORD_WAITING)
-            update(next++, record->object << 32 ^ record->ticket, record->waited_ns);
-        else
-            update(next++, 0, 0);
+        const gpusync_control *control = NULL;
+        if (!gpusync_trace_read_place(trace, i, &snapshot, &control) ||
+            record->state != GPUSYNC_PRIV_RECORD_WAITING) {
+            update(next, 0, 0);
+            continue;
+        }
+        const uint64_t identity = record->object << 32 ^ record->ticket;
+        /* A collective call does not say, and its date would count time in which we were stopped.
+         */
+        const uint64_t watched_ns = identity == next->identity ? next->waited_ns + PERIOD_NS : 0;
+        update(next, identity, control ? record->waited_ns : watched_ns);
     }
     for (uint64_t index = 0; index < trace->controls; index++) {
         const struct unlisted unlisted = gpusync_trace_read_unlisted(trace_control(trace, index));
@@ -99,14 +109,23 @@ static void look(struct watchdog *watchdog)
         gpusync_context_abort(context);
 }
 
+static bool has_limits(const gpusync_context *context)
+{
+    return context->device.options.warn_after_ns || context->device.options.abort_after_ns;
+}
+
 static void *watch(void *argument)
 {
     struct watchdog *watchdog = argument;
+    const bool looks = has_limits(watchdog->context);
     pthread_mutex_lock(&watchdog->lock);
     while (!watchdog->stopping) {
-        const struct timespec until = to_timespec(now_ns() + PERIOD_NS);
+        const struct timespec until =
+            to_timespec(now_ns() + (looks ? PERIOD_NS : DATING_PERIOD_NS));
         pthread_cond_timedwait(&watchdog->stopped, &watchdog->lock, &until);
-        look(watchdog);
+        gpusync_trace_stamp(watchdog->context);
+        if (looks)
+            look(watchdog);
     }
     pthread_mutex_unlock(&watchdog->lock);
     return NULL;
@@ -114,7 +133,7 @@ static void *watch(void *argument)
 
 gpusync_status gpusync_watchdog_start(gpusync_context *context)
 {
-    if (!context->device.options.warn_after_ns && !context->device.options.abort_after_ns)
+    if (!has_limits(context) && !context->trace.path)
         return GPUSYNC_OK;
     const size_t count = trace_places(context->trace.host) + context->trace.host->controls;
     struct watchdog *watchdog = calloc(1, sizeof *watchdog + count * sizeof(struct watched));

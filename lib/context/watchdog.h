@@ -4,7 +4,7 @@
 
 #include "context/context.h"
 
-/* Does nothing unless the options ask for it. */
+/* Does nothing unless the options ask for it, or for a trace file. */
 gpusync_status gpusync_watchdog_start(gpusync_context *context);
 void gpusync_watchdog_stop(gpusync_context *context);
 

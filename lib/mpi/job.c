@@ -8,32 +8,63 @@
 #include <gpusync/private/trace.h>
 
 #include "base/options.h"
+#include "context/settings.h"
+#include "context/tracing.h"
 
-gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, const char *doing)
+/* Until there is a context, there is no watchdog either, and the deadline stands in for it. */
+struct limits gpusync_mpi_limits(const gpusync_mpi *mpi)
+{
+    const bool stands_in = !mpi->context && mpi->abort_after_ns;
+    return (struct limits){stands_in && mpi->abort_after_ns < mpi->timeout_ns ? mpi->abort_after_ns
+                                                                              : mpi->timeout_ns,
+                           mpi->context};
+}
+
+/* A vote of all ranks, which shows in reports. */
+static gpusync_status vote(gpusync_mpi *mpi, struct channel *channel, int value, enum step step,
+                           struct limits limits)
+{
+    struct host_record call;
+    gpusync_priv_collective_begin(&call, mpi->context, &mpi->party, step);
+    const gpusync_status status =
+        gpusync_priv_collective_end(&call, gpusync_channel_vote(channel, value, mpi->rank, limits));
+    return status ? FAIL(status, "%s: %s", step_name(step), gpusync_error_message()) : GPUSYNC_OK;
+}
+
+gpusync_status gpusync_mpi_agree(gpusync_mpi *mpi, gpusync_status own, enum step step)
 {
     /* The heaviest vote wins. Statuses weigh double, which leaves the least weight free for a rank
      * that only saw a peer fail, so that the rank named is one that failed by itself. */
     const int weight = own == GPUSYNC_PEER_FAILED ? 1 : 2 * (int)own;
-    const gpusync_status met = gpusync_channel_vote(&mpi->all, weight, mpi->rank, mpi->timeout_ns);
-    if (own || met)
-        return own ? own : met;
+    struct limits limits = gpusync_mpi_limits(mpi);
+    if (own) {
+        /* Having given up on a rank, it does not wait for that one all over again. */
+        if (own == GPUSYNC_TIMEOUT || own == GPUSYNC_ABORTED)
+            limits.timeout_ns = ABORT_GRACE_NS;
+        char message[MESSAGE_SIZE];
+        snprintf(message, sizeof message, "%s", gpusync_error_message());
+        vote(mpi, &mpi->all, weight, step, limits);
+        return FAIL(own, "%s", message);
+    }
+    TRY(vote(mpi, &mpi->all, weight, step, limits));
     const struct vote worst = vote_of(&mpi->all);
     if (worst.value)
-        return FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d failed while %s: %s", worst.rank, doing,
+        return FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d failed while %s: %s", worst.rank,
+                    step_name(step),
                     gpusync_status_name(worst.value == 1 ? GPUSYNC_PEER_FAILED
                                                          : (gpusync_status)(worst.value / 2)));
     return GPUSYNC_OK;
 }
 
-gpusync_status gpusync_mpi_match(gpusync_mpi *mpi, int barrier, const char *doing)
+gpusync_status gpusync_mpi_match(gpusync_mpi *mpi, int barrier, enum step step)
 {
-    TRY(gpusync_channel_vote(&mpi->all, barrier, mpi->rank, mpi->timeout_ns));
+    TRY(vote(mpi, &mpi->all, barrier, step, gpusync_mpi_limits(mpi)));
     const struct vote most = vote_of(&mpi->all);
-    TRY(gpusync_channel_vote(&mpi->all, -barrier, mpi->rank, mpi->timeout_ns));
+    TRY(vote(mpi, &mpi->all, -barrier, step, gpusync_mpi_limits(mpi)));
     const struct vote least = vote_of(&mpi->all);
     if (most.value != -least.value)
         return FAIL(GPUSYNC_MISMATCH, "MPI ranks %d and %d mean different barriers while %s",
-                    least.rank, most.rank, doing);
+                    least.rank, most.rank, step_name(step));
     return GPUSYNC_OK;
 }
 
@@ -41,7 +72,7 @@ static int gather_in_node(void *user, const void *send, void *receive, size_t si
 {
     gpusync_mpi *mpi = user;
     const gpusync_status status =
-        gpusync_channel_gather(&mpi->node, send, receive, size, mpi->timeout_ns);
+        gpusync_channel_gather(&mpi->node, send, receive, size, gpusync_mpi_limits(mpi));
     return status ? EXPLAINED(status) : 0;
 }
 
@@ -90,15 +121,29 @@ static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
     context.label = context.label ? context.label : label;
     TRY(gpusync_channel_open(&mpi->node, mpi->all.comm, placement->node, mpi->rank));
     TRY(gpusync_channel_open(&mpi->leaders, mpi->all.comm, placement->lsa.rank == 0, mpi->rank));
-    TRY(gpusync_mpi_agree(mpi, gpusync_context_create(&context, &mpi->context),
-                          "opening its device"));
+    const gpusync_status opened = gpusync_context_create(&context, &mpi->context);
+    if (!opened && placement->world.size > 1)
+        gpusync_priv_trace_join(mpi->context, mpi->party.identity, placement->world.rank, 0);
+    TRY(gpusync_mpi_agree(mpi, opened, STEP_OPEN_DEVICE));
     const gpusync_domain_options domain =
         GPUSYNC_DOMAIN_OPTIONS_INIT(.rank = placement->lsa.rank, .ranks = placement->lsa.size,
                                     .allgather = gather_in_node, .user = mpi,
                                     .world_rank = placement->world.rank,
                                     .world_size = placement->world.size);
     return gpusync_mpi_agree(mpi, gpusync_domain_create(mpi->context, &domain, &mpi->domain),
-                             "joining its node");
+                             STEP_JOIN_NODE);
+}
+
+/* Making a communicator has no deadline, so the ranks first meet on the caller's. They do so twice,
+ * since a late rank can complete the first meeting with those that have given it up. */
+static gpusync_status meet(const gpusync_mpi *mpi, MPI_Comm comm)
+{
+    struct channel theirs = {.comm = comm};
+    gpusync_status status = GPUSYNC_OK;
+    for (int meeting = 0; meeting < 2 && !status; meeting++)
+        status = gpusync_channel_vote(&theirs, 0, 0, gpusync_mpi_limits(mpi));
+    gpusync_channel_close(&theirs, !status);
+    return status ? FAIL(status, "starting the job: %s", gpusync_error_message()) : GPUSYNC_OK;
 }
 
 static gpusync_status start(gpusync_mpi *mpi, MPI_Comm comm, const gpusync_mpi_options *theirs,
@@ -106,13 +151,19 @@ static gpusync_status start(gpusync_mpi *mpi, MPI_Comm comm, const gpusync_mpi_o
 {
     gpusync_mpi_options options = {0};
     gpusync_context_options context = {0};
+    uint64_t from_environment = 0;
+    if (!status)
+        status = check_arguments(theirs, &options, &context);
+    if (!status)
+        status = gpusync_priv_read_rank_limits(&from_environment, &mpi->abort_after_ns);
+    mpi->timeout_ns = from_environment ? from_environment : TIMEOUT_NEVER;
+    TRY(meet(mpi, comm));
+    if (!from_environment)
+        mpi->timeout_ns = options.timeout_ns ? options.timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS;
     TRY(MPI(MPI_Comm_rank, comm, &mpi->rank));
     TRY(gpusync_channel_open(&mpi->all, comm, 0, mpi->rank));
     TRY(gpusync_channel_open(&mpi->finishing, mpi->all.comm, 0, mpi->rank));
-    if (!status)
-        status = check_arguments(theirs, &options, &context);
-    mpi->timeout_ns = options.timeout_ns ? options.timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS;
-    TRY(gpusync_mpi_agree(mpi, status, "checking its arguments"));
+    TRY(gpusync_mpi_agree(mpi, status, STEP_ARGUMENTS));
     TRY(gpusync_mpi_find_placement(mpi, &options, &context));
     return join(mpi, context);
 }
@@ -123,6 +174,7 @@ static gpusync_status stop(gpusync_mpi *mpi)
     mpi->domain = NULL;
     TRY(gpusync_context_destroy(mpi->context));
     const bool in_step = mpi->finished && (!mpi->result || mpi->result == GPUSYNC_PEER_FAILED);
+    gpusync_lines_close(&mpi->lines, mpi->lines_are_quiet);
     gpusync_channel_close(&mpi->leaders, in_step);
     gpusync_channel_close(&mpi->node, in_step);
     gpusync_channel_close(&mpi->finishing, in_step);
@@ -170,27 +222,43 @@ gpusync_status gpusync_mpi_get_teams(const gpusync_mpi *mpi, gpusync_team *world
     return gpusync_domain_get_teams(mpi->domain, world, lsa);
 }
 
+static gpusync_status finish(gpusync_mpi *mpi, int failed, uint64_t timeout_ns)
+{
+    enum {
+        QUIET,
+        IN_A_ROUND,
+        FAILED
+    };
+    const int own = failed ? FAILED : gpusync_lines_are_quiet(mpi->lines) ? QUIET : IN_A_ROUND;
+    struct limits limits = gpusync_mpi_limits(mpi);
+    if (timeout_ns != GPUSYNC_TIMEOUT_DEFAULT)
+        limits.timeout_ns = timeout_ns;
+    TRY(vote(mpi, &mpi->finishing, own, STEP_FINISH, limits));
+    const struct vote worst = vote_of(&mpi->finishing);
+    mpi->lines_are_quiet = worst.value == QUIET;
+    return worst.value == FAILED ? FAIL(GPUSYNC_PEER_FAILED, "%s: MPI rank %d has failed",
+                                        step_name(STEP_FINISH), worst.rank)
+                                 : GPUSYNC_OK;
+}
+
 gpusync_status gpusync_mpi_finish(gpusync_mpi *mpi, int failed, uint64_t timeout_ns)
 {
     REQUIRE(mpi);
+    TRY(gpusync_priv_check_owner(mpi->context));
     if (!mpi->finished) {
         TRY(check_mpi(mpi->finishing.comm));
         mpi->finished = true;
-        mpi->result = gpusync_channel_vote(&mpi->finishing, failed != 0, mpi->rank,
-                                           timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? mpi->timeout_ns
-                                                                                 : timeout_ns);
-        if (!mpi->result && vote_of(&mpi->finishing).value)
-            mpi->result =
-                FAIL(GPUSYNC_PEER_FAILED, "MPI rank %d has failed", vote_of(&mpi->finishing).rank);
+        mpi->result = finish(mpi, failed, timeout_ns);
         snprintf(mpi->message, sizeof mpi->message, "%s", gpusync_error_message());
     }
-    return mpi->result ? FAIL(mpi->result, "finishing the job: %s", mpi->message) : GPUSYNC_OK;
+    return mpi->result ? FAIL(mpi->result, "%s", mpi->message) : GPUSYNC_OK;
 }
 
 gpusync_status gpusync_mpi_destroy(gpusync_mpi *mpi)
 {
-    if (mpi)
-        TRY(stop(mpi));
+    if (!mpi || gpusync_priv_check_owner(mpi->context))
+        return GPUSYNC_OK;
+    TRY(stop(mpi));
     free(mpi);
     return GPUSYNC_OK;
 }

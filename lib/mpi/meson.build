@@ -2,6 +2,7 @@ libgpusync_mpi = library(
   'gpusync-mpi',
   'channel.c',
   'job.c',
+  'lines.c',
   'placement.c',
   'relay.c',
   'world.c',

@@ -6,6 +6,7 @@
 
 /* What each rank tells the others about itself. */
 struct process {
+    uint64_t drawn; /* the first rank's becomes the job's identity */
     int rank;
     int machine; /* its first rank */
     int colour;
@@ -124,7 +125,8 @@ static struct placement placement_of(const struct process *processes, int count,
 gpusync_status gpusync_mpi_find_placement(gpusync_mpi *mpi, const gpusync_mpi_options *options,
                                           gpusync_context_options *context)
 {
-    struct process self = {.rank = mpi->rank,
+    struct process self = {.drawn = gpusync_priv_draw_identity(),
+                           .rank = mpi->rank,
                            .colour = options->node,
                            .shares = options->flags & GPUSYNC_MPI_SHARE_DEVICES};
     int local_rank = 0;
@@ -134,14 +136,17 @@ gpusync_status gpusync_mpi_find_placement(gpusync_mpi *mpi, const gpusync_mpi_op
     struct process *processes = calloc((size_t)count, sizeof *processes);
     gpusync_status status = gpusync_mpi_agree(
         mpi, processes ? pick_device(&self, context, local_rank) : OUT_OF_MEMORY(),
-        "looking for a device");
+        STEP_FIND_DEVICE);
     if (!status)
-        status = gpusync_channel_gather(&mpi->all, &self, processes, sizeof self, mpi->timeout_ns);
+        status = gpusync_channel_gather(&mpi->all, &self, processes, sizeof self,
+                                        gpusync_mpi_limits(mpi));
     if (!status && processes)
         status = check_devices(processes, count);
     if (!status && processes) {
         sort_by_node(processes, count);
         mpi->placement = placement_of(processes, count, mpi->rank);
+        mpi->party = (struct party){
+            .identity = processes->drawn, .size = count, .rank = mpi->placement.world.rank};
     }
     free(processes);
     return status;

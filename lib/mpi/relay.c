@@ -21,9 +21,9 @@ static void enter(struct relay *relay, uint64_t stage)
     struct host_wait *wait = &relay->wait;
     /* Waiting for the GPU is idle, since no kernel need be running. */
     wait->timeout_ns = stage == GPUSYNC_PRIV_STAGE_GPU ? &idle : &never;
-    wait->record.detail = stage;
-    wait->record.waited_ns = 0;
-    show_wait(wait, state_of_wait(*wait->timeout_ns));
+    wait->shown.record.detail = stage;
+    wait->shown.record.waited_ns = 0;
+    gpusync_priv_object_record(&wait->shown, state_of_wait(*wait->timeout_ns));
 }
 
 /* Whether the kernel has asked for the round, or has failed. */
@@ -49,7 +49,7 @@ static bool await_request(struct relay *relay)
  * is an abort. */
 static bool cross_network(struct relay *relay)
 {
-    struct channel *leaders = &relay->leaders;
+    struct channel *leaders = &relay->line->channel;
     enter(relay, GPUSYNC_PRIV_STAGE_NETWORK);
     gpusync_status voted = gpusync_channel_start_vote(leaders, (int)relay->status, 0);
     if (!voted)
@@ -62,7 +62,7 @@ static bool cross_network(struct relay *relay)
 
 static void release_kernel(struct relay *relay)
 {
-    gpusync_priv_record *record = &relay->wait.record;
+    gpusync_priv_record *record = &relay->wait.shown.record;
     const uint64_t network_ns = record->waited_ns;
     enter(relay, GPUSYNC_PRIV_STAGE_RELEASING);
     gpusync_signal_host_set(relay->signals, GPUSYNC_PRIV_WORLD_RELEASE,
@@ -71,13 +71,13 @@ static void release_kernel(struct relay *relay)
     record->waited_ns = network_ns;
     /* Only slow rounds become history, which fast ones would flood. */
     if (network_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS || relay->status)
-        show_wait(&relay->wait, GPUSYNC_PRIV_RECORD_DONE);
+        gpusync_priv_object_record(&relay->wait.shown, GPUSYNC_PRIV_RECORD_DONE);
 }
 
 static void *run(void *argument)
 {
     struct relay *relay = argument;
-    gpusync_priv_record *record = &relay->wait.record;
+    gpusync_priv_record *record = &relay->wait.shown.record;
     for (record->index = 1; !relay->status; record->index++) {
         relay->round = record->index * GPUSYNC_PRIV_LSA_EPOCH;
         if (!await_request(relay) || !cross_network(relay))
@@ -86,9 +86,9 @@ static void *run(void *argument)
     }
     /* The trace file of a failed barrier keeps the stage at which its relay stood. */
     record->status = load_word(&relay->object->control->status);
-    if (relay->wait.place != GPUSYNC_PRIV_NOWHERE)
-        show_wait(&relay->wait,
-                  record->status ? GPUSYNC_PRIV_RECORD_FAILED : GPUSYNC_PRIV_RECORD_DONE);
+    if (relay->wait.shown.place != GPUSYNC_PRIV_NOWHERE)
+        gpusync_priv_object_record(&relay->wait.shown, record->status ? GPUSYNC_PRIV_RECORD_FAILED
+                                                                      : GPUSYNC_PRIV_RECORD_DONE);
     return NULL;
 }
 
@@ -97,8 +97,8 @@ gpusync_status gpusync_relay_start(struct relay *relay)
     relay->stopping = false;
     relay->status = GPUSYNC_OK;
     relay->wait = (struct host_wait){.abort = &relay->stopping,
-                                     .object = relay->object,
-                                     .record = {.kind = GPUSYNC_PRIV_WAIT_PROXY}};
+                                     .shown = {relay->object->context, relay->object->control,
+                                               .record = {.kind = GPUSYNC_PRIV_WAIT_PROXY}}};
     const int error = start_quiet_thread(&relay->thread, run, relay);
     relay->running = !error;
     return error ? FAIL(GPUSYNC_NO_MEMORY, "cannot start the proxy: %s", strerror(error))
@@ -111,6 +111,7 @@ void gpusync_relay_stop(struct relay *relay)
     if (relay->running)
         pthread_join(relay->thread, NULL);
     relay->running = false;
-    const bool in_step = false; /* another node may be in any round */
-    gpusync_channel_close(&relay->leaders, in_step);
+    if (relay->line)
+        relay->line->is_retired = true;
+    relay->line = NULL;
 }

@@ -5,13 +5,14 @@
 
 #include <gpusync/signal.h>
 
-#include "mpi/channel.h"
+#include "mpi/lines.h"
+#include "primitives/object.h"
 
 struct relay {
     /* Set by the owner. */
     const struct object *object;
     gpusync_signal *signals;
-    struct channel leaders;
+    struct line *line;
 
     bool running;
     uint64_t stopping; /* the abort word of its waits */
@@ -22,7 +23,7 @@ struct relay {
 };
 
 gpusync_status gpusync_relay_start(struct relay *relay);
-/* Also closes the channel. It waits for no other node. */
+/* Also retires the line. It waits for no other node. */
 void gpusync_relay_stop(struct relay *relay);
 
 #endif

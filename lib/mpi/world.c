@@ -17,23 +17,32 @@ static bool has_relay(const gpusync_mpi *mpi)
     return mpi->placement.lsa.rank == 0 && mpi->placement.lsa.size < mpi->placement.world.size;
 }
 
-/* Collective. The channel is new each time, since a failure can leave a round in flight. */
-static gpusync_status start(gpusync_world *world, gpusync_status status, const char *doing)
+/* Collective. The line is new each time, since a failure can leave a round in flight. */
+static gpusync_status start(gpusync_world *world, gpusync_status status, enum step step)
 {
     gpusync_mpi *mpi = world->mpi;
-    TRY(gpusync_mpi_agree(mpi, status, doing));
-    if (has_relay(mpi))
-        status = gpusync_channel_copy(&world->relay.leaders, &mpi->leaders, mpi->timeout_ns);
-    if (!status && has_relay(mpi))
+    struct line *line = has_relay(mpi) ? calloc(1, sizeof *line) : NULL;
+    if (!status && has_relay(mpi) && !line)
+        status = OUT_OF_MEMORY();
+    const gpusync_status agreed = gpusync_mpi_agree(mpi, status, step);
+    status = agreed || !line
+                 ? agreed
+                 : gpusync_lines_add(&mpi->lines, line, &mpi->leaders, gpusync_mpi_limits(mpi));
+    if (status) {
+        free(line);
+    } else if (line) {
+        world->relay.line = line;
         status = gpusync_relay_start(&world->relay);
-    return gpusync_mpi_agree(mpi, status, "starting its proxy");
+    }
+    return agreed ? agreed : gpusync_mpi_agree(mpi, status, STEP_RELAY);
 }
 
 static gpusync_status create_parts(gpusync_world *world, const gpusync_options *options)
 {
     const gpusync_options on_host = GPUSYNC_OPTIONS_INIT(.flags = GPUSYNC_FLAG_HOST);
     TRY(gpusync_lsa_create(world->mpi->domain, 1, options, &world->node));
-    world->node->object.control->type = GPUSYNC_PRIV_TYPE_WORLD;
+    store_word(&world->node->object.control->type, GPUSYNC_PRIV_TYPE_WORLD);
+    identify_object(&world->node->object, mix(world->mpi->party.identity, (uint64_t)world->number));
     world->relay.object = &world->node->object;
     return gpusync_signal_create(world->mpi->context, GPUSYNC_PRIV_WORLD_SIGNALS, &on_host,
                                  &world->relay.signals);
@@ -42,23 +51,24 @@ static gpusync_status create_parts(gpusync_world *world, const gpusync_options *
 gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *options,
                                     gpusync_world **world)
 {
-    const char *doing = "creating a world barrier";
+    const enum step step = STEP_WORLD;
     REQUIRE(mpi);
+    TRY(gpusync_priv_check_owner(mpi->context));
     gpusync_world *created = world ? calloc(1, sizeof *created) : NULL;
     if (!created)
         return gpusync_mpi_agree(
             mpi,
             world ? OUT_OF_MEMORY()
                   : FAIL(GPUSYNC_MISUSE, "the pointer to receive the barrier is NULL"),
-            doing);
+            step);
     created->mpi = mpi;
-    gpusync_status status = gpusync_mpi_agree(mpi, GPUSYNC_OK, doing);
+    gpusync_status status = gpusync_mpi_agree(mpi, GPUSYNC_OK, step);
     if (!status)
-        status = gpusync_mpi_match(mpi, mpi->worlds + 1, doing);
+        status = gpusync_mpi_match(mpi, mpi->worlds + 1, step);
     if (!status)
         created->number = ++mpi->worlds;
     if (!status)
-        status = start(created, create_parts(created, options), doing);
+        status = start(created, create_parts(created, options), step);
     if (status)
         gpusync_world_destroy(created);
     else
@@ -92,19 +102,20 @@ void gpusync_world_set_timeout(gpusync_world *world, uint64_t timeout_ns)
 
 gpusync_status gpusync_world_reset(gpusync_world *world)
 {
-    const char *doing = "resetting a world barrier";
+    const enum step step = STEP_WORLD_RESET;
     REQUIRE(world);
+    TRY(gpusync_priv_check_owner(world->mpi->context));
     /* Until every rank is here, a kernel may still need this relay. */
-    TRY(gpusync_mpi_agree(world->mpi, GPUSYNC_OK, doing));
-    TRY(gpusync_mpi_match(world->mpi, world->number, doing));
+    TRY(gpusync_mpi_agree(world->mpi, GPUSYNC_OK, step));
+    TRY(gpusync_mpi_match(world->mpi, world->number, step));
     gpusync_relay_stop(&world->relay);
     const gpusync_status status = gpusync_lsa_reset(world->node);
-    return start(world, status ? status : gpusync_signal_reset(world->relay.signals), doing);
+    return start(world, status ? status : gpusync_signal_reset(world->relay.signals), step);
 }
 
 void gpusync_world_destroy(gpusync_world *world)
 {
-    if (!world)
+    if (!world || gpusync_priv_check_owner(world->mpi->context))
         return;
     gpusync_relay_stop(&world->relay);
     gpusync_signal_destroy(world->relay.signals);

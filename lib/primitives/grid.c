@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "context/host_record.h"
+
 size_t gpusync_grid_state_size(uint32_t max_blocks)
 {
     if (max_blocks == 0 || max_blocks > GPUSYNC_PRIV_GRID_MAX_BLOCKS)
@@ -20,7 +22,7 @@ static gpusync_status inherit_failure(gpusync_grid *grid)
                                 sizeof record.status));
         /* Anything else is not a status, but memory that the caller has yet to zero. */
         if (record.status && record.status <= GPUSYNC_MISUSE)
-            gpusync_object_fail(&grid->object, &record);
+            gpusync_control_fail(grid->object.context, grid->object.control, &record);
     }
     return GPUSYNC_OK;
 }
@@ -64,6 +66,7 @@ gpusync_status gpusync_grid_get_view(const gpusync_grid *grid, uint32_t index,
 {
     REQUIRE(grid);
     REQUIRE(view);
+    TRY(gpusync_priv_check_owner(grid->object.context));
     if (index >= grid->count)
         return FAIL(GPUSYNC_MISUSE, "index %u is out of range: the array has %u", index,
                     grid->count);

@@ -44,6 +44,8 @@ gpusync_status gpusync_lsa_create(gpusync_domain *domain, uint32_t indices,
         status = gpusync_window_create(domain, gpusync_lsa_state_size(domain->lsa.size, indices),
                                        &created->window);
     }
+    if (!status)
+        identify_object(&created->object, created->window->identity);
     if (status)
         gpusync_lsa_destroy(created);
     else
@@ -65,6 +67,8 @@ gpusync_status gpusync_lsa_create_in(gpusync_window *window, uint32_t indices,
     if (!status) {
         atomic_fetch_add(&window->users, 1);
         created->window = window;
+        identify_object(&created->object,
+                        mix(window->identity, atomic_fetch_add(&window->barriers, 1)));
         status = gpusync_object_make_state(
             &created->object, gpusync_lsa_state_size(window->view.lsa_size, indices),
             window->view.lsa_size > 1 ? USED_BY_OTHER_RANKS : USED_PLAINLY, &storage);
@@ -91,6 +95,7 @@ gpusync_status gpusync_lsa_get_view(const gpusync_lsa *lsa, gpusync_lsa_view *vi
 {
     REQUIRE(lsa);
     REQUIRE(view);
+    TRY(gpusync_priv_check_owner(lsa->object.context));
     *view = gpusync_lsa_make_view(&lsa->object, lsa->window, lsa->indices);
     return GPUSYNC_OK;
 }

@@ -45,6 +45,8 @@ static gpusync_status create(gpusync_context *context, gpusync_domain *domain, u
     if (domain && !status)
         status = gpusync_window_create(domain, gpusync_lsa_state_size(domain->lsa.size, 1),
                                        &created->window);
+    if (domain && !status)
+        identify_object(&created->grid.object, created->window->identity);
     if (status)
         gpusync_notifier_destroy(created);
     else
@@ -92,6 +94,7 @@ gpusync_status gpusync_notifier_get_view(const gpusync_notifier *notifier, uint3
 static gpusync_status check_host(const gpusync_notifier *notifier, uint32_t index)
 {
     REQUIRE(notifier);
+    TRY(gpusync_priv_check_owner(notifier->grid.object.context));
     if (!notifier->host_values)
         return FAIL(GPUSYNC_MISUSE, "the notifier was made without GPUSYNC_FLAG_HOST");
     if (index >= notifier->grid.count)
@@ -135,6 +138,7 @@ void gpusync_notifier_set_timeout(gpusync_notifier *notifier, uint64_t timeout_n
 gpusync_status gpusync_notifier_reset(gpusync_notifier *notifier)
 {
     REQUIRE(notifier);
+    TRY(gpusync_priv_check_owner(notifier->grid.object.context));
     if (notifier->host_values)
         memset(notifier->host_values, 0, notifier->grid.count * sizeof(uint64_t));
     if (notifier->window)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/options.h"
 #include "context/memory.h"
 #include "context/proxy.h"
@@ -30,18 +31,23 @@ gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_
     return GPUSYNC_OK;
 }
 
-static bool any_has_failed(const struct trace *trace)
+/* From the last one found, so that many objects can go while one stays failed. */
+static bool any_has_failed(struct trace *trace)
 {
-    for (uint64_t index = 0; index < trace->host->controls; index++)
+    const uint32_t count = (uint32_t)trace->host->controls;
+    for (uint32_t tries = 0; tries < count; tries++) {
+        const uint32_t index = trace->last_failed;
         if (trace->in_use[index] &&
             __atomic_load_n(&trace_control(trace->host, index)->status, __ATOMIC_SEQ_CST))
             return true;
+        trace->last_failed = index + 1 < count ? index + 1 : 0;
+    }
     return false;
 }
 
 /* A kernel sets its object's status and then the flag, without our lock. If it does both after our
  * first look, we would clear the flag of a failed object: the second look finds that failure. */
-static void update_failed_flag(const struct trace *trace)
+static void update_failed_flag(struct trace *trace)
 {
     if (!load_word(&trace->host->failed) || any_has_failed(trace))
         return;
@@ -94,17 +100,33 @@ static gpusync_status take_control(gpusync_context *context, uint32_t *index)
 {
     struct trace *trace = &context->trace;
     const uint32_t count = (uint32_t)trace->host->controls;
-    bool found = false;
     pthread_mutex_lock(&context->lock);
-    for (uint32_t tries = 0; tries < count && !found; tries++) {
-        *index = trace->next_index++ % count;
-        found = !trace->in_use[*index];
+    const bool found = trace->free_count > 0;
+    if (found) {
+        *index = trace->free_queue[trace->free_first];
+        trace->free_first = (trace->free_first + 1) % count;
+        trace->free_count--;
+        trace->in_use[*index] = true;
     }
-    trace->in_use[*index] = true;
     pthread_mutex_unlock(&context->lock);
     return found ? GPUSYNC_OK
                  : FAIL(GPUSYNC_NO_MEMORY,
                         "the context has %u live objects, which is its max_objects", count);
+}
+
+static void return_control(struct trace *trace, uint32_t index)
+{
+    trace->free_queue[(trace->free_first + trace->free_count++) % trace->host->controls] = index;
+    trace->in_use[index] = false;
+}
+
+/* Word by word, since a report may still be reading the name of the control's last object. */
+static void write_name(gpusync_control *control, const char *name)
+{
+    uint64_t words[GPUSYNC_PRIV_NAME_SIZE / sizeof(uint64_t)] = {0};
+    snprintf((char *)words, sizeof words, "%s", name ? name : "");
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        store_word((uint64_t *)(void *)control->name + i, words[i]);
 }
 
 gpusync_status gpusync_object_open(struct object *object, gpusync_context *context,
@@ -114,6 +136,7 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     const struct trace *trace = &context->trace;
     gpusync_team world = {0};
     gpusync_team lsa = {0};
+    TRY(gpusync_priv_check_owner(context));
     if (domain)
         TRY(gpusync_domain_get_teams(domain, &world, &lsa));
     TRY(take_control(context, &object->index));
@@ -136,13 +159,15 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     control->trace = trace->on_device;
     control->fault_claim = &trace->device_part->mirrors[object->index].fault_claim;
     control->mirror = (uintptr_t)&trace->device_part->mirrors[object->index];
-    control->type = type;
-    control->world_rank = (uint64_t)world.rank;
-    control->world_size = (uint64_t)world.size;
-    control->lsa_rank = (uint64_t)lsa.rank;
-    control->lsa_size = (uint64_t)lsa.size;
+    store_word(&control->type, type);
+    store_word(&control->world_rank, (uint64_t)world.rank);
+    store_word(&control->world_size, (uint64_t)world.size);
+    store_word(&control->lsa_rank, (uint64_t)lsa.rank);
+    store_word(&control->lsa_size, (uint64_t)lsa.size);
     store_word(&control->stride, 0);
-    snprintf(control->name, sizeof control->name, "%s", options->name ? options->name : "");
+    write_name(control, options->name);
+    store_word(&trace->annex->objects[object->index].destroyed_ns, 0);
+    identify_object(object, gpusync_priv_draw_identity());
     return clear_control(object);
 }
 
@@ -192,19 +217,6 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size, uin
     return options->flags & GPUSYNC_FLAG_ATTACH ? GPUSYNC_OK : gpusync_proxy_reset(object->state);
 }
 
-void gpusync_object_fail(const struct object *object, const gpusync_priv_record *record)
-{
-    gpusync_context *context = object->context;
-    gpusync_control *control = object->control;
-    pthread_mutex_lock(&context->lock);
-    if (!load_word(&control->status)) {
-        gpusync_record_write_fault(&control->host_fault, record);
-        store_word(&control->status, record->status);
-        store_word(&context->trace.host->failed, 1);
-    }
-    pthread_mutex_unlock(&context->lock);
-}
-
 /* Of an object that has failed. A kernel that fails after the host overwrites its status. */
 static gpusync_status first_status(const struct object *object)
 {
@@ -218,32 +230,26 @@ gpusync_status gpusync_object_status(const struct object *object)
 {
     if (!object)
         return FAIL(GPUSYNC_MISUSE, "a NULL object has no status");
+    TRY(gpusync_priv_check_owner(object->context));
     if (!load_word(&object->control->status))
         return GPUSYNC_OK;
     const gpusync_status status = first_status(object);
     char message[MESSAGE_SIZE];
-    struct entry entry;
-    const struct source source = {.trace = object->context->trace.host, .running = true};
-    struct report report = {.sources = &source,
-                            .source_count = 1,
-                            .only_fault_of = object->control,
-                            .entries = &entry,
-                            .capacity = 1};
     struct text text = {.fd = -1, .buffer = message, .size = sizeof message};
-    gpusync_report_print(&report, &text);
+    gpusync_report_explain(object->context->trace.host, object->index, status, &text);
     gpusync_text_finish(&text);
     return FAIL(status, "%s", *message ? message : gpusync_status_name(status));
 }
 
 void gpusync_object_abort(const struct object *object)
 {
-    if (object)
+    if (object && !is_inherited(object->context))
         store_word(&object->control->abort, 1);
 }
 
 void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns)
 {
-    if (object)
+    if (object && !is_inherited(object->context))
         store_word(&object->control->timeout_ns,
                    timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? object->default_timeout_ns : timeout_ns);
 }
@@ -252,6 +258,7 @@ gpusync_status gpusync_object_reset(struct object *object)
 {
     if (!object)
         return FAIL(GPUSYNC_MISUSE, "a NULL object cannot be reset");
+    TRY(gpusync_priv_check_owner(object->context));
     if (object->state)
         TRY(gpusync_proxy_reset(object->state));
     return clear_control(object);
@@ -260,14 +267,15 @@ gpusync_status gpusync_object_reset(struct object *object)
 void gpusync_object_close(struct object *object)
 {
     gpusync_context *context = object->context;
-    if (!context)
+    if (!context || is_inherited(context))
         return;
     gpusync_proxy_destroy(object->state);
     pthread_mutex_lock(&context->lock);
     /* A trace file keeps the fault for whoever reads it later. */
     if (!context->trace.path || !load_word(&object->control->status))
         store_word(&object->control->id, 0);
-    context->trace.in_use[object->index] = false;
+    store_word(&context->trace.annex->objects[object->index].destroyed_ns, date_ns());
+    return_control(&context->trace, object->index);
     update_failed_flag(&context->trace);
     pthread_mutex_unlock(&context->lock);
     gpusync_context_remove_child(context, CHILD_PRIMITIVE);

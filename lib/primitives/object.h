@@ -44,8 +44,12 @@ gpusync_status gpusync_object_check_memory(gpusync_context *context, const void 
 gpusync_status gpusync_object_make_state(struct object *object, size_t size, uint32_t uses,
                                          const gpusync_options *options);
 
-/* Makes a failure of the host's the object's, unless it has failed before. */
-void gpusync_object_fail(const struct object *object, const gpusync_priv_record *record);
+/* Gives it the identity that it has on the other ranks. */
+static inline void identify_object(const struct object *object, uint64_t identity)
+{
+    store_word(&object->context->trace.annex->objects[object->index].identity, identity);
+}
+
 gpusync_status gpusync_object_status(const struct object *object);
 void gpusync_object_abort(const struct object *object);
 void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns);

@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
+#include "context/host_wait.h"
 #include "context/memory.h"
 #include "context/proxy.h"
-#include "primitives/host_wait.h"
+#include "primitives/object.h"
 #include "ranks/window.h"
 
 struct gpusync_signal {
@@ -134,6 +135,7 @@ static gpusync_status check_host(const gpusync_signal *signal, uint32_t index,
                                  gpusync_compare compare)
 {
     REQUIRE(signal);
+    TRY(gpusync_priv_check_owner(signal->object.context));
     if (!signal->on_host)
         return FAIL(GPUSYNC_MISUSE, "the signals were made without GPUSYNC_FLAG_HOST");
     if (index >= signal->view.count)
@@ -182,28 +184,29 @@ gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
                                         uint64_t timeout_ns, uint64_t *seen)
 {
     TRY(check_host(signal, index, compare));
-    const gpusync_control *control = signal->object.control;
+    gpusync_control *control = signal->object.control;
     struct host_wait wait = {
         .timeout_ns = timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? &control->timeout_ns : &timeout_ns,
         .abort = &control->abort,
-        .object = &signal->object,
-        .record = {.kind = GPUSYNC_PRIV_WAIT_HOST_SIGNAL,
-                   .detail = compare,
-                   .peer = index,
-                   .expected = target}};
-    struct goal goal = {.word = signal->view.words + index, .record = &wait.record};
+        .shown = {.context = signal->object.context,
+                  .control = control,
+                  .record = {.kind = GPUSYNC_PRIV_WAIT_HOST_SIGNAL,
+                             .detail = compare,
+                             .peer = index,
+                             .expected = target}}};
+    struct goal goal = {.word = signal->view.words + index, .record = &wait.shown.record};
     const gpusync_status status = gpusync_priv_host_wait(&wait, is_reached, &goal);
     if (status) {
-        wait.record.status = status;
-        show_wait(&wait, GPUSYNC_PRIV_RECORD_FAILED);
+        goal.record->status = status;
+        gpusync_priv_object_record(&wait.shown, GPUSYNC_PRIV_RECORD_FAILED);
         return FAIL(status,
                     "the wait for signal %u %s after %.3f s: its target is %llu, and it holds %llu",
                     index, status == GPUSYNC_ABORTED ? "was aborted" : "timed out",
-                    (double)wait.record.waited_ns / 1e9, (unsigned long long)target,
+                    (double)goal.record->waited_ns / 1e9, (unsigned long long)target,
                     (unsigned long long)goal.value);
     }
-    if (wait.place != GPUSYNC_PRIV_NOWHERE)
-        show_wait(&wait, GPUSYNC_PRIV_RECORD_DONE);
+    if (wait.shown.place != GPUSYNC_PRIV_NOWHERE)
+        gpusync_priv_object_record(&wait.shown, GPUSYNC_PRIV_RECORD_DONE);
     if (seen)
         *seen = goal.value;
     return GPUSYNC_OK;

@@ -5,16 +5,17 @@
  * and one value that must be equal. All judge the same votes, and so go on or stop together. */
 #include "ranks/domain.h"
 
-#include <stdio.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/options.h"
+#include "context/tracing.h"
 
 /* It changes with the form of anything else that ranks exchange. */
-#define VOTE_MAGIC 0x48505356U
+#define VOTE_MAGIC 0x49505356U
 #define VOTE_MAGIC_OF_1_0 0x47505356U
 
 /* Small, so that all ranks' fit the stack: a rank that is out of memory must still vote. Its
@@ -31,46 +32,49 @@ struct vote {
 };
 
 /* What tells whether two ranks share a machine, a process or a device. */
-struct identity {
-    char boot_id[40];
+struct card {
+    uint64_t drawn;   /* rank 0's becomes the domain's identity */
+    uint64_t machine; /* 0 if it is not known */
     uint64_t pid_namespace;
     uint64_t pid;
     gpusync_device_info device;
 };
 
-static const struct {
-    const char *doing;
-    const char *value; /* NULL if it only tells objects apart */
-} steps[STEPS] = {
-    [STEP_JOIN] = {"joining the domain", "world size"},
-    [STEP_LINK] = {"linking the devices", "first world rank"},
-    [STEP_WINDOW] = {"allocating a window", "window size"},
-    [STEP_BIND] = {"exporting windows", "number of windows"},
-    [STEP_OPEN] = {"opening the peers' windows", ""},
-    [STEP_LSA] = {"creating an LSA barrier", "number of indices"},
-    [STEP_NOTIFIER] = {"creating a notifier", ""},
-    [STEP_RESET] = {"resetting", NULL},
-};
+/* What a vote's value is, unless it only tells objects apart. */
+static const char *const values[STEPS] = {[STEP_JOIN] = "world size",
+                                          [STEP_LINK] = "first world rank",
+                                          [STEP_WINDOW] = "window size",
+                                          [STEP_BIND] = "number of windows",
+                                          [STEP_LSA] = "number of indices"};
 
-gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, void *receive,
-                                     size_t size)
+static gpusync_status status_of_allgather(int error)
 {
-    if (domain->lsa.size == 1 && !domain->allgather) {
-        memcpy(receive, send, size);
-        return GPUSYNC_OK;
-    }
-    if (!domain->allgather)
-        return FAIL(GPUSYNC_MISUSE, "this call is collective, but the domain has no all-gather");
-    const int error = domain->allgather(domain->user, send, receive, size);
     if (error > EXPLAINED(GPUSYNC_OK) && error <= EXPLAINED(GPUSYNC_SYSTEM_ERROR))
         return (gpusync_status)(error - EXPLAINED(GPUSYNC_OK));
     return error ? FAIL(GPUSYNC_SYSTEM_ERROR, "the all-gather callback failed with %d", error)
                  : GPUSYNC_OK;
 }
 
+gpusync_status gpusync_domain_gather(gpusync_domain *domain, enum step step, const void *send,
+                                     void *receive, size_t size)
+{
+    if (domain->context)
+        TRY(gpusync_priv_check_owner(domain->context));
+    if (domain->lsa.size == 1 && !domain->allgather) {
+        memcpy(receive, send, size);
+        domain->party.meetings++;
+        return GPUSYNC_OK;
+    }
+    if (!domain->allgather)
+        return FAIL(GPUSYNC_MISUSE, "this call is collective, but the domain has no all-gather");
+    gpusync_priv_collective_begin(&domain->call, domain->context, &domain->party, step);
+    return gpusync_priv_collective_end(
+        &domain->call, status_of_allgather(domain->allgather(domain->user, send, receive, size)));
+}
+
 static gpusync_status check_vote(const struct vote *own, const struct vote *vote, int32_t rank)
 {
-    const char *doing = steps[own->step].doing;
+    const char *doing = step_name(own->step);
     if (vote->magic == VOTE_MAGIC_OF_1_0)
         return FAIL(GPUSYNC_MISMATCH, "rank %d runs libgpusync 1.0, but rank %d a later one", rank,
                     own->rank);
@@ -86,17 +90,17 @@ static gpusync_status check_vote(const struct vote *own, const struct vote *vote
                     vote->rank, vote->ranks);
     if (vote->step != own->step)
         return FAIL(GPUSYNC_MISMATCH, "rank %d is %s while rank %d is %s", rank,
-                    steps[vote->step].doing, own->rank, doing);
+                    step_name(vote->step), own->rank, doing);
     if (vote->status)
         return FAIL(GPUSYNC_PEER_FAILED, "rank %d failed while %s: %s", rank, doing,
                     gpusync_status_name((gpusync_status)vote->status));
-    if (vote->value != own->value && !steps[own->step].value)
+    if (vote->value != own->value && !values[own->step])
         return FAIL(GPUSYNC_MISMATCH, "ranks %d and %d are %s different barriers", rank, own->rank,
                     doing);
     if (vote->value != own->value)
         return FAIL(GPUSYNC_MISMATCH,
                     "the ranks disagree on the %s: rank %d has %llu, but rank %d has %llu",
-                    steps[own->step].value, rank, (unsigned long long)vote->value, own->rank,
+                    values[own->step], rank, (unsigned long long)vote->value, own->rank,
                     (unsigned long long)own->value);
     return GPUSYNC_OK;
 }
@@ -107,16 +111,17 @@ gpusync_status gpusync_domain_exchange_votes(gpusync_domain *domain, enum step s
     struct vote votes[GPUSYNC_MAX_RANKS] = {0};
     const struct vote vote = {VOTE_MAGIC,       GPUSYNC_PRIV_LAYOUT, (uint8_t)step, (uint8_t)own,
                               domain->lsa.rank, domain->lsa.size,    value,         ~value};
-    TRY(gpusync_domain_gather(domain, &vote, votes, sizeof vote));
+    TRY(gpusync_domain_gather(domain, step, &vote, votes, sizeof vote));
     for (int32_t rank = 0; rank < domain->lsa.size && !own; rank++)
         TRY(check_vote(&vote, &votes[rank], rank));
     return own;
 }
 
 gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain_options *options,
-                                  gpusync_domain **domain)
+                                  uint64_t identity, gpusync_domain **domain)
 {
     REQUIRE(context);
+    TRY(gpusync_priv_check_owner(context));
     const gpusync_team lsa = {options->ranks, options->rank, 1};
     const gpusync_team world =
         options->world_size ? (gpusync_team){options->world_size, options->world_rank, 1} : lsa;
@@ -131,10 +136,16 @@ gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain
     *created = (gpusync_domain){.context = context,
                                 .lsa = lsa,
                                 .world = world,
+                                .party = {.identity = identity,
+                                          .first = world.rank - lsa.rank,
+                                          .size = lsa.size,
+                                          .rank = world.rank},
                                 .allgather = options->allgather,
                                 .user = options->user,
                                 .users = 1,
                                 .atomics = true};
+    if (world.size > 1)
+        gpusync_priv_trace_join(context, identity, world.rank, 0);
     gpusync_context_add_child(context, CHILD_DOMAIN);
     *domain = created;
     return GPUSYNC_OK;
@@ -157,43 +168,60 @@ gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
     return GPUSYNC_OK;
 }
 
-static void identify(struct identity *self, const gpusync_context *context)
+/* A rank that fails here still has a card to give. */
+static gpusync_status fill_card(struct card *self, const gpusync_context *context)
 {
     struct stat namespace;
     memset(self, 0, sizeof *self);
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (file) {
-        if (!fgets(self->boot_id, sizeof self->boot_id, file))
-            memset(self->boot_id, 0, sizeof self->boot_id);
-        fclose(file);
-    }
+    self->drawn = gpusync_priv_draw_identity();
     self->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
     self->pid = (uint64_t)getpid();
     self->device = context->device.info;
+    self->machine = gpusync_machine_identity();
+    if (!self->machine && (errno == EMFILE || errno == ENFILE))
+        return FAIL(GPUSYNC_SYSTEM_ERROR, "cannot find out which machine this is: %s",
+                    strerror(errno));
+    return GPUSYNC_OK;
 }
 
-static gpusync_status meet(gpusync_domain *domain, struct identity *identities)
+static gpusync_status meet(gpusync_domain *domain, struct card *cards)
 {
-    struct identity self;
-    identify(&self, domain->context);
-    TRY(gpusync_domain_gather(domain, &self, identities, sizeof self));
+    struct card self;
+    const gpusync_status filled = fill_card(&self, domain->context);
+    TRY(gpusync_domain_gather(domain, STEP_LINK, &self, cards, sizeof self));
+    TRY(filled);
+    if (domain->world.size > 1)
+        gpusync_priv_trace_join(domain->context, cards->drawn, domain->world.rank,
+                                domain->party.identity);
+    gpusync_priv_retire_collectives(domain->context, domain->party.identity);
+    domain->party.identity = cards->drawn;
     for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
-        struct identity *identity = &identities[rank];
-        identity->device.bus_id[sizeof identity->device.bus_id - 1] = '\0';
-        if (memcmp(identity->boot_id, self.boot_id, sizeof self.boot_id) != 0)
+        struct card *card = &cards[rank];
+        card->device.bus_id[sizeof card->device.bus_id - 1] = '\0';
+        if (card->machine && self.machine && card->machine != self.machine)
             return FAIL(GPUSYNC_UNSUPPORTED, "rank %d is on another machine than rank %d", rank,
                         domain->lsa.rank);
-        TRY(gpusync_domain_link(domain, rank, &identity->device,
-                                identity->pid == self.pid &&
-                                    identity->pid_namespace == self.pid_namespace));
+        TRY(gpusync_domain_link(domain, rank, &card->device,
+                                card->pid == self.pid &&
+                                    card->pid_namespace == self.pid_namespace));
     }
     return GPUSYNC_OK;
+}
+
+/* All that ranks have in common before they meet, and for good if they have no all-gather. */
+static uint64_t guess_identity(const gpusync_domain_options *options)
+{
+    const int64_t first = options->world_size ? (int64_t)options->world_rank - options->rank : 0;
+    return guessed_identity(
+        mix(mix(mix(0, (uint64_t)options->ranks), (uint64_t)options->world_size), (uint64_t)first));
 }
 
 gpusync_status gpusync_domain_create(gpusync_context *context,
                                      const gpusync_domain_options *options, gpusync_domain **domain)
 {
     REQUIRE(options);
+    if (context)
+        TRY(gpusync_priv_check_owner(context));
     gpusync_domain_options ours;
     TRY(gpusync_priv_read_options(DOMAIN_OPTIONS, &ours, options));
     if (ours.ranks < 1 || ours.ranks > GPUSYNC_MAX_RANKS)
@@ -201,26 +229,28 @@ gpusync_status gpusync_domain_create(gpusync_context *context,
                     ours.ranks);
 
     gpusync_domain *created = NULL;
-    struct identity *identities = calloc((size_t)ours.ranks, sizeof *identities);
-    gpusync_status status = identities ? GPUSYNC_OK : OUT_OF_MEMORY();
+    struct card *cards = calloc((size_t)ours.ranks, sizeof *cards);
+    gpusync_status status = cards ? GPUSYNC_OK : OUT_OF_MEMORY();
     if (!domain)
         status = FAIL(GPUSYNC_MISUSE, "the pointer to receive the domain is NULL");
     else if (ours.rank < 0 || ours.rank >= ours.ranks)
         status =
             FAIL(GPUSYNC_MISUSE, "rank %d is out of range: there are %d", ours.rank, ours.ranks);
     if (!status)
-        status = gpusync_domain_new(context, &ours, &created);
+        status = gpusync_domain_new(context, &ours, guess_identity(&ours), &created);
     if (ours.allgather) {
+        /* A rank that has no domain must still tell the others so. */
         gpusync_domain voter = {
             .lsa = {ours.ranks, ours.rank, 1}, .allgather = ours.allgather, .user = ours.user};
-        status = gpusync_domain_agree(&voter, STEP_JOIN, status, (uint64_t)ours.world_size);
+        status = gpusync_domain_agree(created ? created : &voter, STEP_JOIN, status,
+                                      (uint64_t)ours.world_size);
         if (!status)
-            status = gpusync_domain_agree(created, STEP_LINK, meet(created, identities),
+            status = gpusync_domain_agree(created, STEP_LINK, meet(created, cards),
                                           (uint64_t)(created->world.rank - ours.rank));
     } else if (created) {
         created->atomics = ours.ranks == 1 || context->device.info.backend == GPUSYNC_BACKEND_CPU;
     }
-    free(identities);
+    free(cards);
     if (status)
         gpusync_domain_destroy(created);
     else
@@ -241,10 +271,11 @@ gpusync_status gpusync_domain_get_teams(const gpusync_domain *domain, gpusync_te
 
 void gpusync_domain_destroy(gpusync_domain *domain)
 {
-    if (!domain || atomic_fetch_sub(&domain->users, 1) > 1)
+    if (!domain || is_inherited(domain->context) || atomic_fetch_sub(&domain->users, 1) > 1)
         return;
     if (domain->release_user)
         domain->release_user(domain->user);
+    gpusync_priv_retire_collectives(domain->context, domain->party.identity);
     gpusync_context_remove_child(domain->context, CHILD_DOMAIN);
     free(domain);
 }

@@ -4,31 +4,21 @@
 
 #include <gpusync/domain.h>
 
-#include "context/context.h"
+#include "ranks/collective.h"
 
 struct gpusync_domain {
     gpusync_context *context;
     gpusync_team lsa;
     gpusync_team world;
+    struct party party;
+    struct host_record call; /* the all-gather that this rank is in */
+    atomic_size_t adopted;   /* windows, so far */
     gpusync_allgather_fn allgather;
     void *user;
     void (*release_user)(void *user);
     atomic_size_t users;     /* the caller, and each window */
     bool atomics;            /* every link from here is known to have them */
     bool in_other_process[]; /* by rank */
-};
-
-/* The points at which ranks agree. */
-enum step {
-    STEP_JOIN,
-    STEP_LINK,
-    STEP_WINDOW,
-    STEP_BIND,
-    STEP_OPEN,
-    STEP_LSA,
-    STEP_NOTIFIER,
-    STEP_RESET,
-    STEPS
 };
 
 /* Collective. Succeeds only if every rank is at @p step with no failure and the same @p value. */
@@ -43,12 +33,12 @@ static inline gpusync_status gpusync_domain_agree(gpusync_domain *domain, enum s
     return own ? own : agreed;
 }
 
-gpusync_status gpusync_domain_gather(gpusync_domain *domain, const void *send, void *receive,
-                                     size_t size);
+gpusync_status gpusync_domain_gather(gpusync_domain *domain, enum step step, const void *send,
+                                     void *receive, size_t size);
 
-/* A domain that has met no other rank yet. */
+/* A domain that has met no other rank yet, with the @p identity that it has so far. */
 gpusync_status gpusync_domain_new(gpusync_context *context, const gpusync_domain_options *options,
-                                  gpusync_domain **domain);
+                                  uint64_t identity, gpusync_domain **domain);
 gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
                                    const gpusync_device_info *peer, bool in_process);
 

@@ -2,27 +2,28 @@
  *
  * The ranks share a hub, in which each has a seat. A rank leaves its buffers in its seat and sleeps
  * until the round has moved on. The last to arrive copies for everyone, while the others' buffers
- * are still there. After a timeout, a mismatch or a rank's leaving the hub stays broken, so no
- * later round can use the buffers of a call that has returned. */
+ * are still there. After a timeout, an abort, a mismatch or a rank's leaving the hub stays broken,
+ * so no later round can use the buffers of a call that has returned. */
 #include "ranks/domain.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "trace/record.h"
 
 struct seat {
     struct hub *hub;
+    gpusync_domain *domain;
     const void *send;
     void *receive;
     size_t size;
     uint64_t rounds; /* that it has come to */
+    int32_t counted; /* how many had arrived when it last looked who was missing */
 };
 
 struct hub {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    uint64_t timeout_ns;
     uint64_t rounds;
     int32_t ranks;
     int32_t arrived;
@@ -59,29 +60,65 @@ static int explain(const struct hub *hub)
         hub->status == GPUSYNC_MISMATCH ? "is making another call" : "has left the domain";
     if (hub->status == GPUSYNC_TIMEOUT)
         why = "has not made this collective call; each rank needs a thread of its own";
+    if (hub->status == GPUSYNC_ABORTED)
+        why = "had not made this collective call when it was aborted";
     return EXPLAINED(FAIL(hub->status, "rank %d %s", hub->culprit, why));
+}
+
+static bool has_ended(const struct seat *seat)
+{
+    return seat->hub->rounds >= seat->rounds || seat->hub->status;
+}
+
+static void show_missing(struct seat *seat)
+{
+    const struct hub *hub = seat->hub;
+    struct host_record *call = &seat->domain->call;
+    seat->counted = hub->arrived;
+    call->record.missing = call->record.range_count = 0;
+    for (uint32_t rank = 0; rank < (uint32_t)hub->ranks; rank++)
+        if (hub->seats[rank].rounds < seat->rounds)
+            gpusync_record_add_missing(&call->record, rank, rank);
+    gpusync_priv_object_record(call, GPUSYNC_PRIV_RECORD_WAITING);
+}
+
+/* It sleeps too, since there may be many more ranks than cores. */
+static bool is_over(void *argument)
+{
+    struct seat *seat = argument;
+    struct hub *hub = seat->hub;
+    const struct timespec next_look = to_timespec(now_ns() + GPUSYNC_PRIV_LONGEST_GAP_NS / 2);
+    pthread_mutex_lock(&hub->lock);
+    if (!has_ended(seat))
+        pthread_cond_timedwait(&hub->changed, &hub->lock, &next_look);
+    const bool ended = has_ended(seat);
+    if (!ended && seat->counted != hub->arrived)
+        show_missing(seat);
+    pthread_mutex_unlock(&hub->lock);
+    return ended;
 }
 
 static int hub_allgather(void *user, const void *send, void *receive, size_t size)
 {
     struct seat *seat = user;
     struct hub *hub = seat->hub;
-    struct stopwatch stopwatch = stopwatch_start();
+    const gpusync_context *context = seat->domain->context;
     pthread_mutex_lock(&hub->lock);
-    const uint64_t round = hub->rounds;
-    *seat = (struct seat){hub, send, receive, size, round + 1};
-    if (!hub->status && ++hub->arrived == hub->ranks)
+    *seat = (struct seat){hub, seat->domain, send, receive, size, .rounds = hub->rounds + 1};
+    if (!hub->status && ++hub->arrived == hub->ranks) {
         deliver(hub, size);
-    while (hub->rounds == round && !hub->status) {
-        const struct timespec next_look = to_timespec(now_ns() + GPUSYNC_PRIV_LONGEST_GAP_NS / 2);
-        pthread_cond_timedwait(&hub->changed, &hub->lock, &next_look);
-        const bool late = stopwatch_read(&stopwatch) >= hub->timeout_ns;
-        for (int32_t rank = 0; late && rank < hub->ranks; rank++)
-            if (hub->seats[rank].rounds <= round)
-                break_hub(hub, GPUSYNC_TIMEOUT, rank);
+        pthread_cond_broadcast(&hub->changed);
     }
-    const int error = hub->rounds == round ? explain(hub) : 0;
-    pthread_cond_broadcast(&hub->changed);
+    pthread_mutex_unlock(&hub->lock);
+
+    const gpusync_status waited = gpusync_priv_collective_await(
+        context, context->rank_timeout_ns ? context->rank_timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS,
+        is_over, seat);
+    pthread_mutex_lock(&hub->lock);
+    for (int32_t rank = 0; waited && rank < hub->ranks; rank++)
+        if (hub->seats[rank].rounds < seat->rounds)
+            break_hub(hub, waited, rank);
+    const int error = hub->rounds < seat->rounds ? explain(hub) : 0;
     pthread_mutex_unlock(&hub->lock);
     return error;
 }
@@ -106,13 +143,15 @@ static void leave_hub(void *user)
 static gpusync_status seat_ranks(struct hub *hub, gpusync_context *const *contexts,
                                  gpusync_domain **domains)
 {
+    const uint64_t identity = gpusync_priv_draw_identity();
     for (int32_t rank = 0; rank < hub->ranks; rank++) {
         const gpusync_domain_options options = {.rank = rank,
                                                 .ranks = hub->ranks,
                                                 .allgather = hub_allgather,
                                                 .user = &hub->seats[rank]};
         hub->seats[rank].hub = hub;
-        TRY(gpusync_domain_new(contexts[rank], &options, &domains[rank]));
+        TRY(gpusync_domain_new(contexts[rank], &options, identity, &domains[rank]));
+        hub->seats[rank].domain = domains[rank];
     }
     for (int32_t rank = 0; rank < hub->ranks; rank++)
         for (int32_t peer = 0; peer < hub->ranks; peer++)
@@ -143,8 +182,6 @@ gpusync_status gpusync_domain_create_local(gpusync_context *const *contexts, int
 
     init_steady_condition(&hub->changed);
     pthread_mutex_init(&hub->lock, NULL);
-    hub->timeout_ns =
-        contexts[0]->rank_timeout_ns ? contexts[0]->rank_timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS;
     for (int32_t rank = 0; rank < ranks; rank++) {
         created[rank]->release_user = leave_hub;
         domains[rank] = created[rank];

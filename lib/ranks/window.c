@@ -14,6 +14,7 @@ static gpusync_status new_window(gpusync_domain *domain, void *local, size_t siz
 {
     REQUIRE(domain);
     REQUIRE(window);
+    TRY(gpusync_priv_check_owner(domain->context));
     if (!local || size == 0 || size > UINTPTR_MAX - (uintptr_t)local)
         return FAIL(GPUSYNC_MISUSE, "a window cannot be %zu bytes at %p", size, local);
     gpusync_window *created =
@@ -79,6 +80,13 @@ gpusync_status gpusync_window_create(gpusync_domain *domain, size_t size, gpusyn
     return status;
 }
 
+static void bind_as_adopted(gpusync_window *window)
+{
+    gpusync_domain *domain = window->domain;
+    window->bound = true;
+    window->identity = mix(domain->party.identity, ~atomic_fetch_add(&domain->adopted, 1));
+}
+
 gpusync_status gpusync_window_adopt(gpusync_domain *domain, void *const *bases, size_t size,
                                     gpusync_window **window)
 {
@@ -90,7 +98,7 @@ gpusync_status gpusync_window_adopt(gpusync_domain *domain, void *const *bases, 
             return FAIL(GPUSYNC_MISUSE, "the base of rank %d is NULL", rank);
     gpusync_window *created = NULL;
     TRY(new_window(domain, bases[domain->lsa.rank], size, BY_TABLE, &created));
-    created->bound = true;
+    bind_as_adopted(created);
     const gpusync_status status =
         gpusync_memory_copy(domain->context, gpusync_proxy_address(created->table, 0),
                             (const void *)bases, (size_t)domain->lsa.size * sizeof *bases);
@@ -113,7 +121,7 @@ gpusync_status gpusync_window_adopt_flat(gpusync_domain *domain, void *base, siz
                    window));
     (*window)->view.base = (uintptr_t)base;
     (*window)->view.spacing = spacing;
-    (*window)->bound = true;
+    bind_as_adopted(*window);
     return GPUSYNC_OK;
 }
 
@@ -132,7 +140,7 @@ gpusync_status gpusync_window_get_view(const gpusync_window *window, gpusync_win
 
 void gpusync_window_destroy(gpusync_window *window)
 {
-    if (!window || atomic_fetch_sub(&window->users, 1) > 1)
+    if (!window || is_inherited(window->domain->context) || atomic_fetch_sub(&window->users, 1) > 1)
         return;
     gpusync_domain *domain = window->domain;
     for (int32_t rank = 0; rank < domain->lsa.size; rank++)

@@ -12,7 +12,8 @@ struct gpusync_window {
     atomic_size_t users; /* the caller, and each primitive that was made in it */
     gpusync_window_view view;
     void *local;
-    uint64_t identity; /* the same on every rank that has bound it: rank 0's address */
+    uint64_t identity; /* the same on every rank that has bound it, or has adopted it in turn */
+    atomic_size_t barriers; /* that have been made in it */
     bool owned;
     bool bound;
     gpusync_proxy *table;     /* the bases, on the device */

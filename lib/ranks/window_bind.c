@@ -74,7 +74,7 @@ static gpusync_status open_window(gpusync_window *window, size_t at, const struc
 {
     gpusync_domain *domain = window->domain;
     uint64_t bases[GPUSYNC_MAX_RANKS];
-    window->identity = offers[at].address;
+    window->identity = mix(mix(domain->party.identity, domain->party.meetings), at);
     for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
         const struct offer *offer = &offers[(size_t)rank * count + at];
         if (offer->checksum != checksum(offer, rank))
@@ -118,6 +118,7 @@ gpusync_status gpusync_window_bind(gpusync_domain *domain, gpusync_window *const
                                    size_t count)
 {
     REQUIRE(domain);
+    TRY(gpusync_priv_check_owner(domain->context));
     struct offer *own = NULL;
     gpusync_status status = GPUSYNC_OK;
     if (!windows || count == 0 || count > MOST_WINDOWS) {
@@ -133,7 +134,7 @@ gpusync_status gpusync_window_bind(gpusync_domain *domain, gpusync_window *const
         return status;
     }
 
-    status = gpusync_domain_gather(domain, own, own + count, count * sizeof *own);
+    status = gpusync_domain_gather(domain, STEP_BIND, own, own + count, count * sizeof *own);
     for (size_t i = 0; i < count && !status; i++)
         status = open_window(windows[i], i, own + count, count);
     free(own);

@@ -1,10 +1,12 @@
-/* What a report is made of. Everything in this folder but files.c is async-signal-safe, and none of
- * it trusts a word of a trace.
+/* What a report is made of. Everything in this folder but files.c and runs.c is async-signal-safe,
+ * and none of it trusts a word of a trace.
  *
  *   source   one trace
- *   entry    a wait that is worth reporting, standing also for those that were merged into it
- *   key      a hash of what a wait says; waits with one key say the same
- *   finding  the entries with one key: a line of text, or an object of JSON */
+ *   run      the sources that belong together, as the processes of one job do
+ *   finding  a wait, with the members that say the same: an object of JSON, or a line of text
+ *   likes    findings that differ from it only in who waits, and that the text folds into its line
+ *
+ * A report collects each wait as a finding, merges them, puts them in order, and prints them. */
 #ifndef GPUSYNC_LIB_REPORT_FINDING_H
 #define GPUSYNC_LIB_REPORT_FINDING_H
 
@@ -14,55 +16,105 @@
 #include "trace/file.h"
 #include "trace/read.h"
 
-/* From what matters least to what matters most. */
-enum urgency {
-    URGENCY_HISTORY,
-    URGENCY_IDLE,
-    URGENCY_WAITING,
-    URGENCY_FAILED
+struct run {
+    size_t sources;
+    enum life life;      /* of the most alive */
+    uint64_t written_ns; /* the latest */
+    uint64_t number;     /* from 1, in the order of the report; 0 if it has no findings */
 };
 
-/* Small, since a signal handler's stack holds hundreds. The wait is read again to be printed. */
-struct entry {
-    const gpusync_control *control;
-    const void *place;
-    uint64_t key;
-    uint32_t source;
-    uint32_t index;
-    uint32_t rank;
-    uint32_t waited_ms;
-    uint32_t waiters; /* that are still waiting, if its kind counts them */
-    enum urgency urgency : 8;
-    bool is_torn;
+struct source {
+    struct run *run;            /* NULL if another file has the same trace, and is newer */
+    struct trace_origin origin; /* all zeros if it has no annex */
+    enum life life;
+    uint64_t pid;
+    uint64_t dropped; /* waits that kernels of release 1.0 could not record */
+    char label[GPUSYNC_PRIV_NAME_SIZE];
+    char device[GPUSYNC_PRIV_NAME_SIZE];
+    char written[32]; /* the date in words, if it is a file's and says */
 };
 
-/* Which of two entries with one key stands for both. */
-static inline bool says_more(const struct entry *a, const struct entry *b)
-{
-    return a->is_torn != b->is_torn ? b->is_torn : a->waited_ms > b->waited_ms;
-}
+/* How current a wait is, in the order of a report. */
+enum tier {
+    TIER_LIVE,
+    TIER_LAST_WAITS, /* of a process that has ended */
+    TIER_FAILED,
+    TIER_IDLE,
+    TIER_DESTROYED,
+    TIER_HISTORY
+};
 
-struct report {
-    const struct source *sources;
-    size_t source_count;
-    uint32_t flags;
-    bool from_files;
-    const gpusync_control *only_fault_of; /* if set, just this object's first failure */
-    struct entry *entries;
-    size_t capacity;
-    size_t count;
-    uint64_t left_out; /* for want of entries */
+/* How far from the cause a wait is likely to be, in the order within a tier. */
+enum depth {
+    DEPTH_MISTAKE,
+    DEPTH_LATE_RANK,    /* it misses a rank that is not waiting for others */
+    DEPTH_WAITING_RANK, /* or only ranks that are */
+    DEPTH_LATE_BLOCK,
+    DEPTH_HEAD_OF_QUEUE, /* of many that wait for signals */
+    DEPTH_HEAD_ON_HOST,
+    DEPTH_SIGNAL,
+    DEPTH_WITHIN_BLOCK,
+    DEPTH_WAITING_BLOCK,
+    DEPTH_WAITING_NODE,
+    DEPTH_UNKNOWN
+};
+
+/* What other findings say of this one. */
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_BEHIND,      /* other nodes wait for this one */
+    VERDICT_ALL_ARRIVED, /* every node waits */
+    VERDICT_UNSEEN       /* the traces do not show those that it waits for */
+};
+
+enum link {
+    IN_REPORT,
+    IN_FINDING,
+    LINKS
 };
 
 struct finding {
-    const struct report *report;
-    const char *kind_name;
-    uint64_t key;
-    uint64_t waiters;
-    /* Of its longest wait. */
-    const gpusync_control *control;
-    const gpusync_priv_record *record;
-    uint64_t id_offset; /* turns the ids in the record's ranges into those that people know */
+    gpusync_priv_record record;
+    struct subject object;
+    const struct kind *kind;
+    const struct source *source;
+    struct finding *next[LINKS];
+    struct finding *members; /* itself among them */
+    struct finding *likes;   /* their members */
+    uint64_t key;            /* by which the list is being grouped */
+    uint64_t position;       /* among the waits as they were found, and then in the report */
+    uint64_t waiters;        /* that are still waiting, if its kind counts them */
+    uint64_t like_count;
+    uint64_t lag_ns; /* how long after its object's first failure it failed, if that is known */
+    enum tier tier;
+    enum depth depth;
+    enum verdict verdict;
+    uint8_t seat; /* at the head of a queue, from 1 */
+    bool is_torn;
+    bool is_first_fault;
+    bool is_in_late_rank;
+    bool is_own; /* a member is of the object that the report explains */
+};
+
+#define FOR_EACH(item, list, link) \
+    for (struct finding *item = (list); item; item = item->next[link])
+
+/* As many as a signal handler's stack has room for. More are mapped. */
+#define FINDINGS_AT_HAND 16
+
+struct report {
+    struct source *sources;
+    size_t source_count;
+    uint32_t flags;
+    bool from_files;
+    struct finding *first;
+
+    /* Where they are kept. */
+    struct finding *all;
+    size_t count;
+    size_t capacity;
+    uint64_t left_out; /* for want of memory */
+    struct finding at_hand[FINDINGS_AT_HAND];
 };
 
 /*       63    62  32 31    0
@@ -87,10 +139,10 @@ static inline struct range missing_range(const gpusync_priv_record *record, uint
                           .unstarted = (word & GPUSYNC_PRIV_RANGE_UNSTARTED) != 0};
 }
 
-/* The world rank of LSA rank 0. */
-static inline uint64_t first_world_rank(const gpusync_control *control)
+/* The world rank of the source's process, or SEVERAL_RANKS if it has none or more. */
+static inline uint64_t rank_of(const struct source *source)
 {
-    return control->world_rank - control->lsa_rank;
+    return source->origin.domains_joined ? source->origin.domains->rank : SEVERAL_RANKS;
 }
 
 #endif

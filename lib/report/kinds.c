@@ -1,10 +1,10 @@
 /* The table of the kinds of wait, and each one's sentence, for someone who has just been woken up.
- * A new kind is a sentence and a row: nothing else in the library tells kinds apart. */
+ * Those among ranks have theirs in ranks.c. A new kind is a sentence and a row. */
 #include "report/kinds.h"
 
-#include <string.h>
-
 #include "report/phrases.h"
+#include "report/queues.h"
+#include "report/ranks.h"
 #include "trace/note.h"
 
 /* A wait that is aborted sooner may have come while blocks were still starting. */
@@ -14,17 +14,17 @@
 static void put_waiting_block(const struct finding *finding, struct text *text)
 {
     put(text, "block ");
-    gpusync_put_block(text, finding->record, finding->record->block);
+    gpusync_put_block(text, &finding->record, finding->record.block);
     put(text, " ");
-    gpusync_put_outcome(text, finding->record);
+    gpusync_put_outcome(text, &finding->record);
 }
 
 static void put_block_range(const struct finding *finding, struct text *text, struct range range)
 {
-    gpusync_put_block(text, finding->record, range.first);
+    gpusync_put_block(text, &finding->record, range.first);
     if (range.first != range.last) {
         put(text, " to ");
-        gpusync_put_block(text, finding->record, range.last);
+        gpusync_put_block(text, &finding->record, range.last);
     }
 }
 
@@ -46,7 +46,7 @@ static bool grid_may_not_fit(const gpusync_priv_record *record)
 /* ": 3 of 4 blocks waiting for 1.0 s; block (2,0,0) has not arrived". */
 static void put_census(const struct finding *finding, struct text *text)
 {
-    const gpusync_priv_record *record = finding->record;
+    const gpusync_priv_record *record = &finding->record;
     const char *noun = record->grid ? "block" : "participant";
     const uint64_t absent = record->missing - record->unstarted;
     put(text, ": %u of %u %ss ", record->participants - record->missing, record->participants,
@@ -74,111 +74,30 @@ static void put_census(const struct finding *finding, struct text *text)
 }
 
 /* ", round 7: 3 of 4 blocks ...", with the kind's own name. */
-static void put_round(const struct finding *finding, struct text *text)
+static void put_round(struct finding *finding, struct text *text)
 {
-    put(text, ", %s %u", finding->kind_name, finding->record->index);
+    put(text, ", %s %u", finding->kind->name, finding->record.index);
     put_census(finding, text);
 }
 
-static void put_roll_call(const struct finding *finding, struct text *text)
+static void put_roll_call(struct finding *finding, struct text *text)
 {
     put(text, ", roll call");
     put_census(finding, text);
 }
 
-static void put_broadcast(const struct finding *finding, struct text *text)
+static void put_broadcast(struct finding *finding, struct text *text)
 {
     put_round(finding, text);
-    if (!finding->record->missing)
+    if (!finding->record.missing)
         put(text, "; all have arrived, so no thread was the root");
 }
 
-static void put_span(const struct finding *finding, struct text *text)
+static void put_span(struct finding *finding, struct text *text)
 {
-    put(text, ": span %u of ", finding->record->index);
+    put(text, ": span %u of ", finding->record.index);
     put_waiting_block(finding, text);
     put(text, "; not all its warps have arrived");
-}
-
-static void put_rank_range(const struct finding *finding, struct text *text, struct range range)
-{
-    (void)finding;
-    put(text, range.first == range.last ? "%u" : "%u-%u", range.first, range.last);
-}
-
-static void put_missing_ranks(const struct finding *finding, struct text *text)
-{
-    gpusync_put_missing(
-        finding, text, (struct missing){"rank", put_rank_range, .count = finding->record->missing});
-}
-
-/* Only a set of LSA barriers has several. */
-static void put_indices(const struct finding *finding, struct text *text)
-{
-    if (finding->control->type != GPUSYNC_PRIV_TYPE_LSA)
-        return;
-    put(text, ", ");
-    gpusync_put_members(finding, text, WAITING_INDICES);
-}
-
-/* ", index 0, round 3". A world barrier's round is left to its proxy's finding. */
-static void put_indices_and_round(const struct finding *finding, struct text *text)
-{
-    put_indices(finding, text);
-    if (finding->control->type != GPUSYNC_PRIV_TYPE_WORLD)
-        put(text, ", round %u", finding->record->expected / GPUSYNC_PRIV_LSA_EPOCH);
-}
-
-/* ": ranks 0, 2 waiting for 1.0 s". */
-static void put_waiting_ranks(const struct finding *finding, struct text *text)
-{
-    put(text, ": ");
-    gpusync_put_members(finding, text, WAITING_RANKS);
-    put(text, " ");
-    gpusync_put_outcome(text, finding->record);
-}
-
-static void put_failed_peer(const struct finding *finding, struct text *text)
-{
-    if (finding->record->seen & GPUSYNC_PRIV_FAILED)
-        put(text, "; rank %u had failed before", finding->record->peer + finding->id_offset);
-}
-
-static void put_lsa(const struct finding *finding, struct text *text)
-{
-    const gpusync_priv_record *record = finding->record;
-    put_indices_and_round(finding, text);
-    put_waiting_ranks(finding, text);
-    if (!record->missing) {
-        put_failed_peer(finding, text);
-        return;
-    }
-    put(text, "; ");
-    put_missing_ranks(finding, text);
-    put(text, "%s (last epoch %u)", gpusync_phrase_not_arrived(record, record->missing),
-        record->last_epoch);
-    if (record->last_epoch == 0 && record->index > 0)
-        put(text, ": it has never been here, so it may have launched fewer blocks");
-}
-
-static void put_link_check(const struct finding *finding, struct text *text)
-{
-    put_indices(finding, text);
-    put(text, ", link check");
-    put_waiting_ranks(finding, text);
-    if (!finding->record->missing) {
-        put_failed_peer(finding, text);
-        return;
-    }
-    put(text, "; they cannot see the stores of ");
-    put_missing_ranks(finding, text);
-}
-
-static void put_world(const struct finding *finding, struct text *text)
-{
-    put_indices_and_round(finding, text);
-    put_waiting_ranks(finding, text);
-    put(text, "; their node is complete, and waits for the others");
 }
 
 /* "; it needs signal 2 >= 5, and last saw 0". */
@@ -188,7 +107,7 @@ static void put_need(const struct finding *finding, struct text *text, const cha
         [GPUSYNC_EQ] = "==",           [GPUSYNC_NE] = "!=", [GPUSYNC_LT] = "<",
         [GPUSYNC_LE] = "<=",           [GPUSYNC_GT] = ">",  [GPUSYNC_GE] = ">=",
         [GPUSYNC_REACHED] = "to reach"};
-    const gpusync_priv_record *record = finding->record;
+    const gpusync_priv_record *record = &finding->record;
     if (record->index > 1)
         put(text, "; it needs any of %ss %u-%u", noun, record->peer + 1 - record->index,
             record->peer);
@@ -200,82 +119,28 @@ static void put_need(const struct finding *finding, struct text *text, const cha
         put(text, "; %u wait for that in all", finding->waiters);
 }
 
-static void put_signal(const struct finding *finding, struct text *text)
+static void put_signal(struct finding *finding, struct text *text)
 {
     put(text, ": ");
     put_waiting_block(finding, text);
     put_need(finding, text, "signal");
 }
 
-static void put_shared_signal(const struct finding *finding, struct text *text)
+static void put_shared_signal(struct finding *finding, struct text *text)
 {
     put(text, ": ");
     put_waiting_block(finding, text);
     put_need(finding, text, "shared signal");
 }
 
-static void put_host_signal(const struct finding *finding, struct text *text)
+static void put_host_signal(struct finding *finding, struct text *text)
 {
     put(text, ": the host ");
-    gpusync_put_outcome(text, finding->record);
+    gpusync_put_outcome(text, &finding->record);
     put_need(finding, text, "signal");
 }
 
-enum answer {
-    NO,
-    YES,
-    CANNOT_TELL
-};
-
-/* Whether another node's proxy for this barrier is at @p stage of the same round. One that waits
- * for its GPU counts only while its process lives: otherwise that node is dead, and not behind. */
-static enum answer other_proxy_is_at(const struct finding *finding, uint64_t stage)
-{
-    enum answer answer = NO;
-    for (size_t i = 0; i < finding->report->count; i++) {
-        const struct entry *entry = &finding->report->entries[i];
-        struct snapshot snapshot;
-        gpusync_trace_read_of(entry->control, entry->place, &snapshot);
-        const gpusync_priv_record *other = &snapshot.record;
-        const bool must_be_alive =
-            stage == GPUSYNC_PRIV_STAGE_GPU && other->state != GPUSYNC_PRIV_RECORD_FAILED;
-        if (snapshot.is_torn)
-            answer = CANNOT_TELL;
-        if (snapshot.is_torn || (must_be_alive && !finding->report->sources[entry->source].running))
-            continue;
-        const bool is_other_proxy =
-            entry->control != finding->control && other->kind == finding->record->kind &&
-            strncmp(entry->control->name, finding->control->name, sizeof entry->control->name) == 0;
-        if (is_other_proxy && other->index == finding->record->index && other->detail == stage)
-            return YES;
-    }
-    return answer;
-}
-
-static void put_proxy(const struct finding *finding, struct text *text)
-{
-    static const char *const stages[GPUSYNC_PRIV_STAGES] = {
-        [GPUSYNC_PRIV_STAGE_GPU] = "waiting for the GPU",
-        [GPUSYNC_PRIV_STAGE_NETWORK] = "in the network",
-        [GPUSYNC_PRIV_STAGE_RELEASING] = "releasing",
-        [GPUSYNC_PRIV_STAGE_DONE] = "done"};
-    const gpusync_priv_record *record = finding->record;
-    const uint64_t first = finding->control->world_rank;
-    const uint64_t last = first + finding->control->lsa_size - 1;
-    put(text, ", round %u: the proxy of ", record->index);
-    put(text, first == last ? "rank %u" : "ranks %u-%u", first, last);
-    put(text, " is %s, ", NAME(stages, record->detail));
-    gpusync_put_outcome(text, record);
-    if (record->detail == GPUSYNC_PRIV_STAGE_GPU &&
-        other_proxy_is_at(finding, GPUSYNC_PRIV_STAGE_NETWORK) == YES)
-        put(text, first == last ? "; rank %u has not arrived" : "; this node has not arrived",
-            first);
-    else if (record->detail == GPUSYNC_PRIV_STAGE_NETWORK && finding->report->source_count > 1 &&
-             other_proxy_is_at(finding, GPUSYNC_PRIV_STAGE_GPU) == NO)
-        put(text, "; no live GPU in these traces is behind, so suspect a node or the network");
-}
-
-static void put_call(const struct finding *finding, struct text *text)
+static void put_call(struct finding *finding, struct text *text)
 {
     static const char *const reasons[GPUSYNC_PRIV_WHY_REASONS] = {
         [GPUSYNC_PRIV_WHY_NONE] = "another wait had failed",
@@ -301,7 +166,7 @@ static void put_call(const struct finding *finding, struct text *text)
         [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_LAUNCHES] =
             "two launches use index %u at once; each stream needs its own",
         [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS] = "two groups use index %u at once"};
-    const gpusync_priv_record *record = finding->record;
+    const gpusync_priv_record *record = &finding->record;
     put(text, ": %s in block ", gpusync_phrase_status(record->status));
     gpusync_put_block(text, record, record->block);
     put(text, ": ");
@@ -311,74 +176,98 @@ static void put_call(const struct finding *finding, struct text *text)
         record->seen, record->expected);
 }
 
-static void put_attach(const struct finding *finding, struct text *text)
+static void put_attach(struct finding *finding, struct text *text)
 {
-    if (load_word(&finding->control->stride))
-        put(text, "[%u]", finding->record->index);
+    if (finding->object.stride)
+        put(text, "[%u]", finding->record.index);
     put(text, ": its state had failed (%s) before this handle was attached; reset it",
-        gpusync_phrase_status(finding->record->status));
+        gpusync_phrase_status(finding->record.status));
 }
 
 /* It claims only what a wait of any kind says, and explains none of the raw words. */
-static void put_unknown(const struct finding *finding, struct text *text)
+static void put_unknown(struct finding *finding, struct text *text)
 {
-    const gpusync_priv_record *record = finding->record;
+    const gpusync_priv_record *record = &finding->record;
     put(text, ": a wait of unknown kind %u in ", record->kind);
     put_waiting_block(finding, text);
     put(text, " (index %u, expected %u, seen %u); a newer libgpusync can say more", record->index,
         record->expected, record->seen);
 }
 
-static void put_torn(const struct finding *finding, struct text *text)
+static void put_torn(struct finding *finding, struct text *text)
 {
     put(text, ": ");
-    gpusync_put_outcome(text, finding->record);
+    gpusync_put_outcome(text, &finding->record);
     put(text, "; the rest of its record was being written, and cannot be read");
 }
+
+static void put_unlisted(struct finding *finding, struct text *text)
+{
+    const gpusync_priv_record *record = &finding->record;
+    put(text, ": %u unlisted %s waiting for up to %t", record->participants,
+        record->participants == 1 ? "waiter," : "waiters,", record->waited_ns);
+}
+
+#define GRID_KIND(name, put_sentence) \
+    {name,                            \
+     put_sentence,                    \
+     &gpusync_merge_by_round,         \
+     FIRST_FAULT_ONLY,                \
+     DEPTH_WAITING_BLOCK,             \
+     LIKES_UNNAMED,                   \
+     .add_from_note = gpusync_note_add_blocks}
 
 // clang-format off
 static const struct kind kinds[] = {
     [GPUSYNC_PRIV_WAIT_UNRECORDED] = {"call", put_call,
-        &gpusync_merge_by_block, FIRST_FAULT_ONLY, .add_from_note = gpusync_note_add_address},
-    [GPUSYNC_PRIV_WAIT_GRID] = {"round", put_round,
-        &gpusync_merge_by_round, FIRST_FAULT_ONLY, .add_from_note = gpusync_note_add_blocks},
-    [GPUSYNC_PRIV_WAIT_GRID_SUM] = {"sum", put_round,
-        &gpusync_merge_by_round, FIRST_FAULT_ONLY, .add_from_note = gpusync_note_add_blocks},
-    [GPUSYNC_PRIV_WAIT_ROLL_CALL] = {"roll call", put_roll_call,
-        &gpusync_merge_by_round, FIRST_FAULT_ONLY, .add_from_note = gpusync_note_add_blocks},
-    [GPUSYNC_PRIV_WAIT_BROADCAST] = {"broadcast", put_broadcast,
-        &gpusync_merge_by_round, FIRST_FAULT_ONLY, .add_from_note = gpusync_note_add_blocks},
-    [GPUSYNC_PRIV_WAIT_DISCOVERY] = {"discovery", put_round,
-        &gpusync_merge_by_round, FIRST_FAULT_ONLY, .add_from_note = gpusync_note_add_blocks},
+        &gpusync_merge_by_block, FIRST_FAULT_ONLY, DEPTH_MISTAKE, LIKES_BY_BLOCK,
+        .add_from_note = gpusync_note_add_address},
+    [GPUSYNC_PRIV_WAIT_GRID] = GRID_KIND("round", put_round),
+    [GPUSYNC_PRIV_WAIT_GRID_SUM] = GRID_KIND("sum", put_round),
+    [GPUSYNC_PRIV_WAIT_ROLL_CALL] = GRID_KIND("roll call", put_roll_call),
+    [GPUSYNC_PRIV_WAIT_BROADCAST] = GRID_KIND("broadcast", put_broadcast),
+    [GPUSYNC_PRIV_WAIT_DISCOVERY] = GRID_KIND("discovery", put_round),
     [GPUSYNC_PRIV_WAIT_SPAN] = {"span", put_span,
-        &gpusync_merge_by_block, .failures = FIRST_FAULT_ONLY},
-    [GPUSYNC_PRIV_WAIT_LSA] = {"lsa", put_lsa,
-        &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, gpusync_note_add_ranks,
-        .names_its_ranks = true},
-    [GPUSYNC_PRIV_WAIT_LINK_CHECK] = {"link check", put_link_check,
-        &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, gpusync_note_add_ranks,
-        .names_its_ranks = true},
-    [GPUSYNC_PRIV_WAIT_WORLD] = {"world", put_world,
-        &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, gpusync_note_add_ranks,
-        .names_its_ranks = true},
-    [GPUSYNC_PRIV_WAIT_PROXY] = {"proxy", put_proxy,
-        &gpusync_merge_by_block, EACH_OF_FAILED_OBJECT, .names_its_ranks = true},
+        &gpusync_merge_by_block, FIRST_FAULT_ONLY, DEPTH_WITHIN_BLOCK, .likes = LIKES_BY_BLOCK},
+    [GPUSYNC_PRIV_WAIT_LSA] = {"lsa", gpusync_put_lsa,
+        &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_RANK, NO_LIKES,
+        gpusync_note_add_ranks, .names_its_ranks = true},
+    [GPUSYNC_PRIV_WAIT_LINK_CHECK] = {"link check", gpusync_put_link_check,
+        &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_RANK, NO_LIKES,
+        gpusync_note_add_ranks, .names_its_ranks = true},
+    [GPUSYNC_PRIV_WAIT_WORLD] = {"world", gpusync_put_world,
+        &gpusync_merge_by_epoch, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_NODE, NO_LIKES,
+        gpusync_note_add_ranks, .names_its_ranks = true},
+    [GPUSYNC_PRIV_WAIT_PROXY] = {"proxy", gpusync_put_proxy,
+        &gpusync_merge_by_block, EACH_OF_FAILED_OBJECT, DEPTH_UNKNOWN, LIKES_UNNAMED,
+        .judge = gpusync_judge_proxies, .names_its_ranks = true, .is_on_host = true},
     [GPUSYNC_PRIV_WAIT_SIGNAL] = {"signal", put_signal,
-        &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, .add_from_note = gpusync_note_add_peer},
+        &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_SIGNAL,
+        gpusync_note_add_peer, .judge = gpusync_judge_signals},
     [GPUSYNC_PRIV_WAIT_HOST_SIGNAL] = {"host signal", put_host_signal,
-        &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, .add_from_note = gpusync_note_add_peer},
+        &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_SIGNAL,
+        gpusync_note_add_peer, gpusync_judge_signals, .is_on_host = true},
     [GPUSYNC_PRIV_WAIT_SHARED_SIGNAL] = {"shared signal", put_shared_signal,
-        &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, .add_from_note = gpusync_note_add_peer},
+        &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, DEPTH_WITHIN_BLOCK, LIKES_BY_SIGNAL,
+        .add_from_note = gpusync_note_add_peer},
     [GPUSYNC_PRIV_WAIT_ATTACH] = {"attach", put_attach,
-        &gpusync_merge_never, .failures = FIRST_FAULT_ONLY},
+        &gpusync_merge_never, FIRST_FAULT_ONLY, DEPTH_MISTAKE, LIKES_UNNAMED, .is_on_host = true},
+    [GPUSYNC_PRIV_WAIT_COLLECTIVE] = {"collective", gpusync_put_collective,
+        &gpusync_merge_by_call, EACH_FAILURE, DEPTH_WAITING_RANK, NO_LIKES,
+        .judge = gpusync_judge_collectives, .names_its_ranks = true, .is_on_host = true},
 };
 // clang-format on
 
 _Static_assert(COUNT_OF(kinds) == GPUSYNC_PRIV_WAIT_KINDS, "each kind of wait needs a row");
 
 /* A newer writer's. There is no telling what it repeats or follows from, so each wait is shown. */
-static const struct kind unknown = {"unknown", put_unknown, &gpusync_merge_never,
-                                    .failures = EACH_FAILURE};
+static const struct kind unknown = {"unknown", put_unknown, &gpusync_merge_never, EACH_FAILURE,
+                                    .depth = DEPTH_UNKNOWN};
+static const struct kind torn = {"unknown",     put_torn,      &gpusync_merge_never, EACH_FAILURE,
+                                 DEPTH_UNKNOWN, LIKES_UNNAMED, .is_on_host = true};
+const struct kind gpusync_kind_unlisted = {"unlisted",        put_unlisted,  &gpusync_merge_never,
+                                           EACH_FAILURE,      DEPTH_UNKNOWN, LIKES_UNNAMED,
+                                           .is_on_host = true};
 
 const struct kind *gpusync_kind_decode(struct snapshot *snapshot)
 {
@@ -389,22 +278,22 @@ const struct kind *gpusync_kind_decode(struct snapshot *snapshot)
     return kind;
 }
 
-const struct kind *gpusync_kind_of_torn(struct snapshot *snapshot)
+void gpusync_kind_make_torn(struct finding *finding)
 {
-    static const struct kind torn = {"unknown", put_torn, &gpusync_merge_never,
-                                     .failures = EACH_FAILURE};
-    gpusync_priv_record *record = &snapshot->record;
+    gpusync_priv_record *record = &finding->record;
     *record = (gpusync_priv_record){
         .state = record->state, .status = record->status, .waited_ns = record->waited_ns};
-    return &torn;
+    finding->kind = &torn;
+    finding->depth = torn.depth;
+    finding->waiters = 0;
 }
 
-const char *gpusync_type_name(const gpusync_control *control)
+const char *gpusync_type_name(const struct subject *object)
 {
     static const char *const types[GPUSYNC_PRIV_TYPES] = {
         [GPUSYNC_PRIV_TYPE_GRID] = "grid barrier",   [GPUSYNC_PRIV_TYPE_NOTIFIER] = "notifier",
         [GPUSYNC_PRIV_TYPE_LSA] = "LSA barrier",     [GPUSYNC_PRIV_TYPE_SIGNAL] = "signal",
-        [GPUSYNC_PRIV_TYPE_WORLD] = "world barrier",
+        [GPUSYNC_PRIV_TYPE_WORLD] = "world barrier", [GPUSYNC_PRIV_TYPE_DOMAIN] = "domain",
     };
-    return NAME(types, control->type);
+    return NAME(types, object->type);
 }

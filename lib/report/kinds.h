@@ -11,24 +11,47 @@ enum failures {
     EACH_FAILURE
 };
 
+/* Whether the text folds its findings, and by what it then tells them apart. */
+enum likes {
+    NO_LIKES,
+    LIKES_UNNAMED,
+    LIKES_BY_BLOCK,
+    LIKES_BY_SIGNAL
+};
+
 struct kind {
     const char *name; /* in JSON */
     /* Goes on from the object's name, and ends with no newline. */
-    void (*put_sentence)(const struct finding *finding, struct text *text);
+    void (*put_sentence)(struct finding *finding, struct text *text);
     const struct merge_rule *merge;
     enum failures failures;
+    enum depth depth; /* until more is known */
+    enum likes likes;
     /* Decodes the words that only its notes have, if there are any. */
     void (*add_from_note)(const gpusync_priv_note *note, gpusync_priv_record *record);
+    /* Compares the findings that it is the judge of: those of one trace, or of one object if it
+     * names its ranks. Returns them in any order. */
+    struct finding *(*judge)(struct finding *group);
     bool names_its_ranks; /* so a report on several traces need not name its process */
+    bool is_on_host;
 };
+
+/* Stands for the waits of an object that found no place. Its participants count them. */
+extern const struct kind gpusync_kind_unlisted;
 
 /* Finds the kind of a snapshot's wait, and completes its record accordingly. A code that has no row
  * gets the kind that is called "unknown". */
 const struct kind *gpusync_kind_decode(struct snapshot *snapshot);
 
-/* The kind of a torn snapshot, whose record it empties of all but the outcome. */
-const struct kind *gpusync_kind_of_torn(struct snapshot *snapshot);
+/* Empties a finding of all but its outcome, and gives it the kind that says why. */
+void gpusync_kind_make_torn(struct finding *finding);
 
-const char *gpusync_type_name(const gpusync_control *control);
+const char *gpusync_type_name(const struct subject *object);
+
+/* Turns the ids in the finding's ranges into those that people know. */
+static inline uint64_t id_offset(const struct finding *finding)
+{
+    return finding->kind->merge->across_ranks ? finding->object.first_rank : 0;
+}
 
 #endif

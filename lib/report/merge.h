@@ -1,17 +1,16 @@
-/* The rules by which waits become one finding. Each kind of wait names one. */
+/* The rules by which waits become one finding, and findings one line. Each kind of wait names one.
+ */
 #ifndef GPUSYNC_LIB_REPORT_MERGE_H
 #define GPUSYNC_LIB_REPORT_MERGE_H
 
 #include "report/finding.h"
 
 struct merge_rule {
-    /* Mixes into @p key what two waits must have in common. */
-    uint64_t (*mix)(uint64_t key, const gpusync_control *control,
-                    const gpusync_priv_record *record);
+    /* Mixes into @p key what two waits of one object must have in common. */
+    uint64_t (*mix)(uint64_t key, const struct finding *wait);
     bool merges_history; /* otherwise each wait that ended well is a finding */
     bool counts_waiters;
-    /* The waiters and the missing are ranks. Each waiter keeps its entry, so that all are named. */
-    bool across_ranks;
+    bool across_ranks; /* the waiters and the missing are ranks, each with its own handle */
 };
 
 /* The waiters of one round of one barrier. */
@@ -20,12 +19,22 @@ extern const struct merge_rule gpusync_merge_by_round;
 extern const struct merge_rule gpusync_merge_by_block;
 /* Those that need the same of one signal. */
 extern const struct merge_rule gpusync_merge_by_target;
-/* Ranks that miss the same ranks at a barrier of the same name, whatever their indices. */
+/* Ranks that miss the same ranks, whatever their indices. */
 extern const struct merge_rule gpusync_merge_by_missing_ranks;
+/* Ranks that need the same round. */
+extern const struct merge_rule gpusync_merge_by_epoch;
+/* Ranks in one collective call. */
+extern const struct merge_rule gpusync_merge_by_call;
 extern const struct merge_rule gpusync_merge_never;
 
-/* Waits of different kinds, states or statuses never share a key, under any rule. */
-uint64_t gpusync_merge_key(const struct merge_rule *rule, const gpusync_control *control,
-                           const void *place, const gpusync_priv_record *record);
+/* The same for every handle of an object, on any rank of one run. */
+uint64_t gpusync_key_across_ranks(const struct finding *finding);
+
+/* Lists the report's findings, in no order. Waits of different kinds, states or statuses are never
+ * merged, under any rule. */
+void gpusync_report_merge(struct report *report);
+
+/* Folds like findings into the first of them. They must be in order, and stay so. */
+void gpusync_report_fold(struct report *report);
 
 #endif

@@ -1,10 +1,76 @@
-/* Putting outcomes, blocks and lists of participants into words. */
+/* Putting objects, outcomes, blocks and lists of participants into words. */
 #include "report/phrases.h"
+
+#include "report/kinds.h"
+#include "report/list.h"
+
+/* Of a list of members, in text. */
+#define MOST_RUNS 8U
 
 const char *gpusync_phrase_status(uint64_t status)
 {
     const uint64_t no_such_status = 256; /* a cast alone could turn a corrupt word into "ok" */
     return gpusync_status_name((gpusync_status)(status < no_such_status ? status : no_such_status));
+}
+
+void gpusync_put_subject(struct text *text, const struct subject *object)
+{
+    const uint64_t first = object->first_rank;
+    put(text, "%s ", gpusync_type_name(object));
+    if (object->type == GPUSYNC_PRIV_TYPE_DOMAIN)
+        put(text, "of ranks %u-%u", first, first + object->lsa_size - 1);
+    else if (*object->name)
+        put(text, "\"%q\"", object->name);
+    else
+        put(text, "#%u", (uint64_t)object->index);
+}
+
+/* "; 498 more like it: signals 2-499 in blocks (2,0,0) to (499,0,0)". */
+static void put_likes(struct finding *finding, struct text *text)
+{
+    bool in_other_traces = false;
+    bool on_other_objects = false;
+    FOR_EACH (like, finding->likes, IN_FINDING) {
+        in_other_traces |= like->source != finding->source;
+        on_other_objects |= like->object.index != finding->object.index;
+    }
+    put(text, "; %u more like it", finding->like_count);
+    if (in_other_traces) {
+        put(text, ", in ");
+        gpusync_put_members(&finding->likes, text,
+                            finding->kind->names_its_ranks ? RANKS : PROCESSES);
+        return;
+    }
+    if (on_other_objects) {
+        put(text, *finding->object.name ? ", on objects of that name" : ", on unnamed objects");
+    } else if (finding->kind->likes == LIKES_BY_SIGNAL) {
+        put(text, ", for ");
+        gpusync_put_members(&finding->likes, text, SIGNALS);
+    }
+    if (finding->kind->likes != LIKES_UNNAMED && !finding->kind->is_on_host) {
+        put(text, ", in ");
+        gpusync_put_members(&finding->likes, text, BLOCKS);
+    }
+}
+
+void gpusync_put_finding(struct finding *finding, struct text *text)
+{
+    const gpusync_priv_record *record = &finding->record;
+    const struct subject *object = &finding->object;
+    gpusync_put_subject(text, object);
+    if (object->stride && record->address)
+        put(text, "[%u]", (record->address - object->address) / object->stride);
+    if (record->state == GPUSYNC_PRIV_RECORD_EMPTY && object->foreign_layout)
+        put(text,
+            ": a kernel was built for layout %u, but its view is from another; this library has "
+            "layout %u",
+            object->foreign_layout, (uint64_t)GPUSYNC_PRIV_LAYOUT);
+    else
+        finding->kind->put_sentence(finding, text);
+    if (finding->tier == TIER_DESTROYED && finding->source->life != LIFE_ENDED)
+        put(text, "; destroyed since");
+    if (finding->likes)
+        put_likes(finding, text);
 }
 
 void gpusync_put_outcome(struct text *text, const gpusync_priv_record *record)
@@ -31,58 +97,83 @@ void gpusync_put_block(struct text *text, const gpusync_priv_record *record, uin
         put(text, "%u", flat_id);
 }
 
-#define NO_MEMBER UINT64_MAX
-
-/* The finding's lowest member from @p from on. */
-static uint64_t next_member(const struct finding *finding, enum members which, uint64_t from)
+static uint64_t id_of(const struct finding *member, enum members which)
 {
-    uint64_t lowest = NO_MEMBER;
-    for (size_t i = 0; i < finding->report->count; i++) {
-        const struct entry *entry = &finding->report->entries[i];
-        const uint64_t member = which == WAITING_RANKS ? entry->rank : entry->index;
-        if (entry->key == finding->key && member >= from && member < lowest)
-            lowest = member;
-    }
-    return lowest;
+    const uint64_t ids[] = {[RANKS] = member->object.world_rank,
+                            [INDICES] = member->record.index,
+                            [SIGNALS] = member->record.peer,
+                            [BLOCKS] = member->record.block,
+                            [PROCESSES] = member->source->pid};
+    return ids[which];
 }
 
-/* Writes each run of members, with the format @p single if it has only one. */
-static void put_runs(const struct finding *finding, struct text *text, enum members which,
-                     const char *single, const char *several)
+void gpusync_sort_members(struct finding **members, enum members which)
 {
-    uint64_t first = next_member(finding, which, 0);
-    for (const char *comma = ""; first != NO_MEMBER; comma = ", ") {
-        uint64_t last = first;
-        uint64_t next = 0;
-        while ((next = next_member(finding, which, last + 1)) == last + 1)
-            last = next;
-        put(text, comma);
-        put(text, first == last ? single : several, first, last);
-        first = next;
-    }
+    FOR_EACH (member, *members, IN_FINDING)
+        member->key = id_of(member, which);
+    *members = gpusync_list_sort(*members, IN_FINDING, by_key);
 }
 
-void gpusync_put_members(const struct finding *finding, struct text *text, enum members which)
+/* The last of the sorted members whose ids run on from that of @p first. */
+static struct finding *end_of_run(struct finding *first)
 {
-    const uint64_t first = next_member(finding, which, 0);
-    if (next_member(finding, which, first + 1) == NO_MEMBER)
-        put(text, which == WAITING_RANKS ? "rank " : "index ");
+    struct finding *last = first;
+    while (last->next[IN_FINDING] && last->next[IN_FINDING]->key - last->key <= 1)
+        last = last->next[IN_FINDING];
+    return last;
+}
+
+static void put_id(struct text *text, const struct finding *member, enum members which)
+{
+    if (which == BLOCKS)
+        gpusync_put_block(text, &member->record, member->key);
     else
-        put(text, which == WAITING_RANKS ? "ranks " : "indices ");
-    put_runs(finding, text, which, "%u", "%u-%u");
+        put(text, "%u", member->key);
 }
 
-void gpusync_put_members_json(const struct finding *finding, struct text *text, enum members which)
+void gpusync_put_members(struct finding **members, struct text *text, enum members which)
 {
-    put_runs(finding, text, which, "[%u, %u]", "[%u, %u]");
+    static const char *const nouns[][2] = {[RANKS] = {"rank", "ranks"},
+                                           [INDICES] = {"index", "indices"},
+                                           [SIGNALS] = {"signal", "signals"},
+                                           [BLOCKS] = {"block", "blocks"},
+                                           [PROCESSES] = {"process", "processes"}};
+    uint64_t runs = 0;
+    uint64_t more = 0;
+    gpusync_sort_members(members, which);
+    for (struct finding *first = *members, *last; first; first = last->next[IN_FINDING], runs++) {
+        last = end_of_run(first);
+        if (runs == 0)
+            put(text, "%s", nouns[which][last->key != first->key || last->next[IN_FINDING]]);
+        if (runs >= MOST_RUNS) {
+            more += last->key - first->key + 1;
+            continue;
+        }
+        put(text, runs ? ", " : " ");
+        put_id(text, first, which);
+        if (last->key != first->key) {
+            put(text, which == BLOCKS ? " to " : "-");
+            put_id(text, last, which);
+        }
+    }
+    put(text, more ? " and %u more" : "", more);
+}
+
+void gpusync_put_members_json(struct finding **members, struct text *text, enum members which)
+{
+    gpusync_sort_members(members, which);
+    for (struct finding *first = *members, *last; first; first = last->next[IN_FINDING]) {
+        last = end_of_run(first);
+        put(text, "%s[%u, %u]", first == *members ? "" : ", ", first->key, last->key);
+    }
 }
 
 void gpusync_put_missing(const struct finding *finding, struct text *text, struct missing missing)
 {
     uint64_t listed = 0;
     put(text, "%s%s ", missing.noun, missing.count == 1 ? "" : "s");
-    for (uint64_t i = 0; i < listed_ranges(finding->record); i++) {
-        const struct range range = missing_range(finding->record, i, finding->id_offset);
+    for (uint64_t i = 0; i < listed_ranges(&finding->record); i++) {
+        const struct range range = missing_range(&finding->record, i, id_offset(finding));
         if (range.unstarted != missing.unstarted)
             continue;
         put(text, listed ? ", " : "");

@@ -9,10 +9,13 @@
 /* Looks a word of a trace up in an array of names. */
 #define NAME(names, i) ((i) < COUNT_OF(names) ? (names)[i] : "unknown")
 
-/* What the entries of a finding across ranks differ in. */
+/* What the members of a finding differ in. */
 enum members {
-    WAITING_RANKS,
-    WAITING_INDICES
+    RANKS,
+    INDICES,
+    SIGNALS,
+    BLOCKS,
+    PROCESSES
 };
 
 /* Writes one range of the missing. */
@@ -28,16 +31,23 @@ struct missing {
 
 const char *gpusync_phrase_status(uint64_t status);
 
+/* `grid barrier "halo"`, "signal #3" or "domain of ranks 0-7". */
+void gpusync_put_subject(struct text *text, const struct subject *object);
+
+/* All that is said of a finding, with no newline. */
+void gpusync_put_finding(struct finding *finding, struct text *text);
+
 /* "waiting for 10.0 s", "timed out after 10.0 s" and so on. */
 void gpusync_put_outcome(struct text *text, const gpusync_priv_record *record);
 
 /* "(3,1,0)", or just @p flat_id if the participants are not simply the blocks. */
 void gpusync_put_block(struct text *text, const gpusync_priv_record *record, uint64_t flat_id);
 
-/* "ranks 0-4, 6". */
-void gpusync_put_members(const struct finding *finding, struct text *text, enum members which);
+void gpusync_sort_members(struct finding **members, enum members which);
+/* "ranks 0-4, 6", or only the first few runs "and 12 more". Both sort the list. */
+void gpusync_put_members(struct finding **members, struct text *text, enum members which);
 /* "[0, 4], [6, 6]". */
-void gpusync_put_members_json(const struct finding *finding, struct text *text, enum members which);
+void gpusync_put_members_json(struct finding **members, struct text *text, enum members which);
 
 /* "blocks (2,0,0) to (5,0,0), (9,0,0) and 3 more". */
 void gpusync_put_missing(const struct finding *finding, struct text *text, struct missing missing);

@@ -9,7 +9,14 @@ static inline bool knows_flags(uint32_t flags)
     return !(flags & ~(GPUSYNC_REPORT_JSON | GPUSYNC_REPORT_HISTORY));
 }
 
-/* Fills the report's entries, and prints them. */
+/* Prints what has been collected, once the sources have their runs. */
 void gpusync_report_print(struct report *report, struct text *text);
+
+/* A report on a trace of this process, or an empty one if @p trace is NULL. */
+void gpusync_report_live(const gpusync_priv_trace *trace, uint32_t flags, struct text *text);
+
+/* The first line of that report which explains why the object at @p index has this @p status. */
+void gpusync_report_explain(const gpusync_priv_trace *trace, uint32_t index, gpusync_status status,
+                            struct text *text);
 
 #endif

@@ -4,17 +4,20 @@
 
 #include "trace/trace.h"
 
-/* A trace to report on, and whether its process still runs. */
-struct source {
-    const gpusync_priv_trace *trace;
-    bool running;
+/* What is known of the process that wrote a trace, from the most alive to the least. */
+enum life {
+    LIFE_RUNNING,
+    LIFE_UNKNOWN,
+    LIFE_ENDED
 };
 
-gpusync_status gpusync_trace_file_create(struct trace *trace, const char *folder);
+/* Maps a new file of trace->size bytes, and gives the word by which it knows itself. */
+gpusync_status gpusync_trace_file_create(struct trace *trace, const char *folder, uint64_t *file);
 void gpusync_trace_file_close(struct trace *trace, bool keep);
 /* Checks untrusted bytes, which must be aligned like a trace. */
 gpusync_status gpusync_trace_check(const void *bytes, size_t size);
-/* Reads and checks a copy, which the caller frees. */
-gpusync_status gpusync_trace_file_load(const char *path, struct source *source);
+/* Reads a whole trace, which the caller frees. */
+gpusync_status gpusync_trace_file_load(const char *path, gpusync_priv_trace **loaded,
+                                       enum life *life);
 
 #endif

@@ -7,6 +7,8 @@
  * its words is whole, but they may be of different moments. */
 #include "trace/read.h"
 
+#include <string.h>
+
 #include "trace/note.h"
 
 void gpusync_trace_read(const void *place, struct snapshot *snapshot)
@@ -35,19 +37,73 @@ void gpusync_trace_read_of(const gpusync_control *control, const void *place,
     gpusync_record_read_fault(control, &snapshot->record);
 }
 
-const gpusync_control *gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i,
-                                                struct snapshot *snapshot)
+bool gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i, struct snapshot *snapshot,
+                              const gpusync_control **control)
 {
+    *control = NULL;
     /* Most places have never been written. */
     if (!load_word(trace_place(trace, i)))
-        return NULL;
+        return false;
     gpusync_trace_read(trace_place(trace, i), snapshot);
+    if (is_collective(&snapshot->record))
+        return true;
     const uint64_t id = snapshot->record.object;
     const uint64_t index = id % TRACE_MAX_CONTROLS;
     if (id == 0 || index >= trace->controls)
-        return NULL;
+        return false;
+    *control = trace_control(trace, index);
+    return load_word(&(*control)->id) == id;
+}
+
+/* Word by word, since the owner may be changing them. */
+static void copy_words(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++) {
+        const uint64_t word = load_word((const uint64_t *)from + i);
+        memcpy((char *)to + i * sizeof word, &word, sizeof word);
+    }
+}
+
+struct subject gpusync_trace_read_subject(const gpusync_priv_trace *trace, uint64_t index)
+{
     const gpusync_control *control = trace_control(trace, index);
-    return load_word(&control->id) == id ? control : NULL;
+    const struct trace_annex *annex = trace_annex(trace);
+    const uint64_t world_rank = load_word(&control->world_rank);
+    struct subject subject = {.identity = annex ? load_word(&annex->objects[index].identity) : 0,
+                              .destroyed_ns =
+                                  annex ? load_word(&annex->objects[index].destroyed_ns) : 0,
+                              .type = load_word(&control->type),
+                              .foreign_layout = load_word(&control->foreign_layout),
+                              .address = load_word(&control->address),
+                              .stride = load_word(&control->stride),
+                              .index = (uint32_t)index,
+                              .world_rank = (uint32_t)world_rank,
+                              .world_size = (uint32_t)load_word(&control->world_size),
+                              .first_rank = (uint32_t)(world_rank - load_word(&control->lsa_rank)),
+                              .lsa_size = (uint32_t)load_word(&control->lsa_size)};
+    copy_words(subject.name, control->name, sizeof subject.name);
+    return subject;
+}
+
+void gpusync_trace_read_origin(const gpusync_priv_trace *trace, struct trace_origin *origin)
+{
+    *origin = (struct trace_origin){0};
+    if (trace_annex(trace))
+        copy_words(origin, &trace_annex(trace)->origin, sizeof *origin);
+}
+
+struct subject gpusync_trace_decode_collective(gpusync_priv_record *record, uint64_t date)
+{
+    const struct subject subject = {.identity = record->address,
+                                    .destroyed_ns = record->seen,
+                                    .type = GPUSYNC_PRIV_TYPE_DOMAIN,
+                                    .world_rank = (uint32_t)record->block,
+                                    .first_rank = (uint32_t)record->peer,
+                                    .lsa_size = (uint32_t)record->participants};
+    if (record->state == GPUSYNC_PRIV_RECORD_WAITING && date > record->expected)
+        record->waited_ns = date - record->expected;
+    record->address = record->block = record->peer = record->expected = record->seen = 0;
+    return subject;
 }
 
 /*  63     32 31                          0

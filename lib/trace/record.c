@@ -27,6 +27,16 @@ void gpusync_record_write(gpusync_priv_record *place, const gpusync_priv_record 
     store_word(&place->sequence, odd_sequence + 1);
 }
 
+void gpusync_record_add_missing(gpusync_priv_record *record, uint32_t first, uint32_t last)
+{
+    const uint64_t count = record->range_count;
+    record->missing += last - first + 1;
+    if (count > 0 && count <= GPUSYNC_PRIV_RANGES && (record->ranges[count - 1] >> 32) + 1 == first)
+        record->ranges[count - 1] = (uint32_t)record->ranges[count - 1] | (uint64_t)last << 32;
+    else if (record->range_count++ < GPUSYNC_PRIV_RANGES)
+        record->ranges[count] = first | (uint64_t)last << 32;
+}
+
 void gpusync_record_write_fault(gpusync_priv_host_fault *place, const gpusync_priv_record *record)
 {
     store_word(&place->waited_ns, record->waited_ns);

@@ -19,7 +19,10 @@ uint64_t gpusync_record_count_dropped(const gpusync_priv_trace *trace);
 /* The caller must be the only writer of @p place. */
 void gpusync_record_write(gpusync_priv_record *place, const gpusync_priv_record *record);
 
-/* The same for a host's fault, whose place must be clear. */
+/* Adds a run of missing participants, after those that it has. */
+void gpusync_record_add_missing(gpusync_priv_record *record, uint32_t first, uint32_t last);
+
+/* Writes a host's fault, whose place must be clear. */
 void gpusync_record_write_fault(gpusync_priv_host_fault *place, const gpusync_priv_record *record);
 void gpusync_record_read_fault(const gpusync_control *control, gpusync_priv_record *record);
 

@@ -1,6 +1,6 @@
 /* The layout of a trace: the host memory, or file, in which slow waits describe themselves.
  *
- *   [ header | records | controls | notes ]
+ *   [ header | records | controls | notes | annex ]
  *
  *   control  an object's deadline, abort word and first fault
  *   note     the raw words of a kernel's wait
@@ -8,6 +8,7 @@
  *   place    a record or a note, as somewhere that a wait can hold
  *   ticket   a number that tells a wait from the last one in its place
  *   unlisted said of a wait that found no place, and is only counted in its control
+ *   annex    whose trace it is, when it was written, and what it has in common with others
  *
  * Device memory has the rest: each control's mirror, which spares waiters a trip to the host; the
  * owner of each note; and the ledger, through which kernels of release 1.0 claim records. */
@@ -29,6 +30,47 @@
  * [  serial  |  index ]   A control's id. Each creation and each reset draws a new serial. */
 #define TRACE_MAX_CONTROLS 65536U
 
+#define TRACE_DOMAINS 28U
+#define SEVERAL_RANKS UINT64_MAX
+
+/* An identity is the same in every trace that has the thing, and for no other thing. Where ranks
+ * have exchanged nothing, theirs is only a guess, and another job may make the same. */
+static inline uint64_t guessed_identity(uint64_t hash)
+{
+    return hash << 2 | 2;
+}
+
+static inline bool is_guessed(uint64_t identity)
+{
+    return identity % 2 == 0;
+}
+
+/* Times are dates. */
+struct trace_origin {
+    uint64_t identity; /* of the trace */
+    uint64_t process;
+    uint64_t file; /* the machine and inode that it was made in, which no copy has */
+    uint64_t started_ns;
+    uint64_t written_ns;
+    uint64_t is_closed;
+    uint64_t domains_joined; /* which may be more than are kept */
+    uint64_t spare;
+    struct trace_domain {
+        uint64_t identity; /* 0 if there is none */
+        uint64_t rank;     /* in the world, or SEVERAL_RANKS */
+    } domains[TRACE_DOMAINS];
+};
+
+struct trace_annex {
+    struct trace_origin origin;
+    struct trace_object {
+        uint64_t identity;
+        uint64_t destroyed_ns; /* or 0 */
+    } objects[];               /* one for each control */
+};
+
+_Static_assert(sizeof(struct trace_annex) == 512, "it is part of the file");
+
 /* A trace's part in device memory. */
 struct trace_device_part {
     gpusync_priv_ledger ledger;
@@ -40,13 +82,17 @@ struct trace_device_part {
 struct trace {
     gpusync_priv_trace *host;
     gpusync_priv_trace *on_device;
+    struct trace_annex *annex;
     size_t size;
     char *path; /* of its file, if it has one */
-    int fd;
+    void *lock; /* a mapping that holds the file's lock */
     struct trace_device_part *device_part;
-    bool *in_use;    /* by index */
-    uint64_t serial; /* the last that was drawn */
-    uint32_t next_index;
+    bool *in_use;         /* by index */
+    uint32_t *free_queue; /* a ring of the other indices */
+    uint32_t free_first;
+    uint32_t free_count;
+    uint32_t last_failed; /* where to look for a failed object first */
+    uint64_t serial;      /* the last that was drawn */
     uint32_t host_tickets;
     bool host_busy[GPUSYNC_PRIV_HOST_RECORDS];
 };
@@ -57,10 +103,23 @@ enum {
     UNLISTED_BY_HOST
 };
 
+/* Without the annex. */
 static inline size_t trace_size(uint64_t controls, uint64_t notes)
 {
     return sizeof(gpusync_priv_trace) + controls * sizeof(gpusync_control) +
            notes * sizeof(gpusync_priv_note);
+}
+
+static inline size_t annex_size(uint64_t controls)
+{
+    return sizeof(struct trace_annex) + controls * sizeof(struct trace_object);
+}
+
+/* NULL if it has none, as in format 1. */
+static inline struct trace_annex *trace_annex(const gpusync_priv_trace *trace)
+{
+    return trace->annex_size ? (void *)((char *)trace + trace_size(trace->controls, trace->notes))
+                             : NULL;
 }
 
 static inline gpusync_control *trace_control(const gpusync_priv_trace *trace, uint64_t index)

@@ -36,4 +36,4 @@ if [[ ${INTERPRETED_CLANG:-} && $name != bitcode ]]; then
     "${compile[@]}" "-I$SOURCE/include" kernel.c -o "$name.hip"
 fi
 "$HAS_DEVICE" || { status=$? && echo "built, but not run" && exit $status; }
-if [[ $name == mpi ]]; then mpirun -n 2 ./mpi; else "./$name"; fi
+if [[ $name == mpi ]]; then "$MPIRUN" -n 2 ./mpi; else "./$name"; fi

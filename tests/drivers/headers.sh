@@ -15,8 +15,8 @@ while read -r header; do
     esac
 done < <(find "$SOURCE/include" -name '*.h' -printf '%P\n')
 if [[ ${WITH_MPI:-} ]]; then
-    for flag in $(mpicc -show); do [[ $flag != -I* ]] || strict+=(-isystem "${flag#-I}"); done
-    strict+=(-DOMPI_SKIP_MPICXX)
+    for flag in $("$MPICC" -show); do [[ $flag != -I* ]] || strict+=(-isystem "${flag#-I}"); done
+    strict+=(-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
 else
     rm gpusync-mpi.h.c
 fi

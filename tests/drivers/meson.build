@@ -11,6 +11,8 @@ driver_env = mpi_env + sanitizer_env + {
   'HIPCC': 'hip' in gpu_targets ? hipcc.full_path() : '',
   'BITCODE_TARGETS': ' '.join(bitcode_targets),
   'PREBUILT': prebuilt,
+  'MPIRUN': with_mpi ? mpirun.full_path() : '',
+  'MPICC': 'mpicc' + mpi_suffix,
   'WITH_MPI': mpi.found() ? 'yes' : '',
 }
 driver = {'env': driver_env, 'timeout': 600}
@@ -32,6 +34,7 @@ if with_mpi
       test(f'bitcode-@level@-mpi-@backend@', mpi_driver, args: ['suite', test_mpi, '01'], env: env, suite: ['bitcode', backend], kwargs: alone)
     endforeach
   endforeach
+  test('mpi-calls', mpi_driver, args: ['calls', mpi_calls], env: driver_env, suite: 'mpi', kwargs: alone)
   test('mpi-failure', mpi_driver, args: ['failure', test_mpi], env: driver_env, suite: 'mpi', kwargs: alone)
   if have_hip and get_option('b_sanitize') == 'none'
     test('mpi-devices', mpi_driver, args: ['devices', mpi_devices, hip_standin], env: driver_env, suite: 'mpi', kwargs: alone)

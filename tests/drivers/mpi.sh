@@ -9,21 +9,24 @@ export GPUSYNC_TRACE=$traces
 
 case $1 in
 suite)
-    mpirun -n "${#3}" "$2" "$3"
+    "$MPIRUN" -n "${#3}" "$2" "$3"
+    ;;
+calls)
+    "$MPIRUN" -n 2 "$2"
     ;;
 failure) # The other ranks are in a wait with no deadline.
-    ! output=$(mpirun -n 3 "$2" 001 planted 2>&1) || fail "the job passed"
+    ! output=$("$MPIRUN" -n 3 "$2" 001 planted 2>&1) || fail "the job passed"
     [[ $output == *"the planted assertion"* ]] || fail "$output"
     ;;
 threads)
-    prints "needs MPI_THREAD_MULTIPLE" mpirun -n 2 "$2" single
+    prints "needs MPI_THREAD_MULTIPLE" "$MPIRUN" -n 2 "$2" single
     ;;
 devices) # $3 is the stand-in for HIP.
     export GPUSYNC_BACKEND=hip GPUSYNC_TRACE=0 STANDIN_DEVICES=2
     mkdir lib && ln -s "$3" lib/libamdhip64.so.7 && export ROCM_PATH=$PWD
-    prints "device 1 at 0000:01" mpirun -n 2 "$2"
-    [[ $(mpirun -n 3 "$2" | grep -c "has 3 ranks but 2 GPUs") == 3 ]] || fail "3 ranks, 2 GPUs"
-    prints "device 0 at 0000:01" mpirun -n 1 env HIP_VISIBLE_DEVICES=0 "$2" : -n 1 env HIP_VISIBLE_DEVICES=1 "$2"
-    prints "has 2 ranks but 1 GPUs" mpirun -n 2 env HIP_VISIBLE_DEVICES=1 "$2"
+    prints "device 1 at 0000:01" "$MPIRUN" -n 2 "$2"
+    [[ $("$MPIRUN" -n 3 "$2" | grep -c "has 3 ranks but 2 GPUs") == 3 ]] || fail "3 ranks, 2 GPUs"
+    prints "device 0 at 0000:01" "$MPIRUN" -n 1 env HIP_VISIBLE_DEVICES=0 "$2" : -n 1 env HIP_VISIBLE_DEVICES=1 "$2"
+    prints "has 2 ranks but 1 GPUs" "$MPIRUN" -n 2 env HIP_VISIBLE_DEVICES=1 "$2"
     ;;
 esac

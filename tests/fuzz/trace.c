@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/collect.h"
 #include "report/report.h"
+#include "report/runs.h"
 
 #define CONTROLS 2
 #define NOTES 8
@@ -11,18 +13,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void print(const gpusync_priv_trace *trace, uint32_t flags)
 {
-    static struct entry entries[6];
     static char output[1 << 16];
-    const struct source sources[] = {{trace, true}, {trace, false}};
-    struct report report = {.sources = sources,
-                            .source_count = 1 + flags / 2,
-                            .flags = flags,
-                            .from_files = true,
-                            .entries = entries,
-                            .capacity = COUNT_OF(entries)};
+    struct run runs[2] = {0};
+    struct source sources[] = {{.life = LIFE_RUNNING}, {.life = LIFE_ENDED}};
+    struct report report = {
+        .sources = sources, .source_count = COUNT_OF(sources), .flags = flags, .from_files = true};
+    gpusync_report_collect(&report, &sources[0], trace, EVERY_OBJECT);
+    gpusync_report_collect(&report, &sources[1], trace, EVERY_OBJECT);
+    sources[1].origin.identity ^= flags & GPUSYNC_REPORT_HISTORY; /* or else it is a copy */
+    gpusync_report_find_runs(&report, runs);
     struct text text = {.fd = -1, .buffer = output, .size = sizeof output};
     gpusync_report_print(&report, &text);
     gpusync_text_finish(&text);
+    gpusync_report_release(&report);
     /* No name may reach a terminal unescaped. */
     for (const char *at = output; *at; at++)
         if ((unsigned char)*at < ' ' && *at != '\n')
@@ -30,13 +33,16 @@ static void print(const gpusync_priv_trace *trace, uint32_t flags)
 }
 
 /* Few mutations of a whole file would hit a word that matters. So any other input becomes the
- * controls and the notes of a valid trace. Its own first word says which of those is a record. */
+ * controls, the notes and the annex of a valid trace. Its own first word says which of those is a
+ * record. */
 static gpusync_priv_trace *build_around(const uint8_t *data, size_t size)
 {
-    const size_t room = trace_size(CONTROLS, NOTES) - sizeof(gpusync_priv_trace);
-    gpusync_priv_trace *trace = calloc(1, trace_size(CONTROLS, NOTES));
+    const size_t whole = trace_size(CONTROLS, NOTES) + annex_size(CONTROLS);
+    const size_t room = whole - sizeof(gpusync_priv_trace);
+    gpusync_priv_trace *trace = calloc(1, whole);
     trace->controls = CONTROLS;
     trace->notes = NOTES;
+    trace->annex_size = annex_size(CONTROLS);
     memcpy(trace + 1, data, size < room ? size : room);
     for (uint64_t slot = 0; slot < CONTROLS; slot++)
         trace_control(trace, slot)->id = TRACE_MAX_CONTROLS + slot;
@@ -45,7 +51,13 @@ static gpusync_priv_trace *build_around(const uint8_t *data, size_t size)
         uint64_t *object =
             notes[i].is_note ? &notes[i].object : &((gpusync_priv_record *)&notes[i])->object;
         *object = TRACE_MAX_CONTROLS + *object % (CONTROLS + 1);
-        notes[i].kind %= GPUSYNC_PRIV_WAIT_KINDS + 1; /* the last is unknown */
+        /* The last kind is unknown. */
+        if (notes[i].is_note)
+            notes[i].kind %= GPUSYNC_PRIV_WAIT_KINDS + 1;
+        else
+            ((gpusync_priv_record *)&notes[i])->kind %= GPUSYNC_PRIV_WAIT_KINDS + 1;
+        if (*object % TRACE_MAX_CONTROLS == CONTROLS)
+            *object = NO_CONTROL;
     }
     return trace;
 }

@@ -47,6 +47,7 @@ enum {
     GPUSYNC_PRIV_WAIT_PROXY = 12,
     GPUSYNC_PRIV_WAIT_SHARED_SIGNAL = 13,
     GPUSYNC_PRIV_WAIT_ATTACH = 14, /* no wait: the host has found its state failed */
+    GPUSYNC_PRIV_WAIT_COLLECTIVE = 15,
     GPUSYNC_PRIV_WAIT_KINDS
 };
 
@@ -65,6 +66,7 @@ enum {
     GPUSYNC_PRIV_TYPE_LSA = 2,
     GPUSYNC_PRIV_TYPE_SIGNAL = 3,
     GPUSYNC_PRIV_TYPE_WORLD = 4,
+    GPUSYNC_PRIV_TYPE_DOMAIN = 5, /* which has no control */
     GPUSYNC_PRIV_TYPES
 };
 
@@ -131,7 +133,7 @@ typedef struct gpusync_priv_ledger {
     uint64_t busy[GPUSYNC_PRIV_DEVICE_RECORDS];
 } gpusync_priv_ledger;
 
-/* A context's trace. Its controls follow it, and then its notes. */
+/* A context's trace. Its controls follow it, then its notes, and then an annex of the host's. */
 typedef struct gpusync_priv_trace {
     char magic[8];
     uint64_t version;
@@ -143,7 +145,8 @@ typedef struct gpusync_priv_trace {
     uint64_t ns_per_tick_q16; /* 0 if the rate is unknown */
     gpusync_priv_ledger *ledger;
     uint64_t notes;
-    uint64_t spare[6];
+    uint64_t annex_size;
+    uint64_t spare[5];
     char device[GPUSYNC_PRIV_NAME_SIZE];
     char label[GPUSYNC_PRIV_NAME_SIZE];
     gpusync_priv_record records[GPUSYNC_PRIV_RECORDS];

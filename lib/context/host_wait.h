@@ -1,8 +1,8 @@
 /* The one loop in which host threads poll. */
-#ifndef GPUSYNC_LIB_PRIMITIVES_HOST_WAIT_H
-#define GPUSYNC_LIB_PRIMITIVES_HOST_WAIT_H
+#ifndef GPUSYNC_LIB_CONTEXT_HOST_WAIT_H
+#define GPUSYNC_LIB_CONTEXT_HOST_WAIT_H
 
-#include "primitives/host_record.h"
+#include "context/host_record.h"
 
 /* As a timeout: none, but unlike an idle wait this one raises alarms. */
 #define TIMEOUT_NEVER (GPUSYNC_TIMEOUT_IDLE - 1)
@@ -12,9 +12,7 @@ struct host_wait {
     const uint64_t *timeout_ns;
     const uint64_t *abort; /* or NULL */
 
-    const struct object *object; /* that it is reported under, or NULL */
-    gpusync_priv_record record;  /* the loop sets its state and the time waited */
-    uint32_t place;              /* starts as GPUSYNC_PRIV_NOWHERE */
+    struct host_record shown; /* unless it has no control; the loop sets the time waited */
 };
 
 /* Polls @p is_over until it is true, and gives GPUSYNC_OK, GPUSYNC_TIMEOUT or GPUSYNC_ABORTED, with
@@ -26,12 +24,6 @@ static inline uint64_t state_of_wait(uint64_t timeout_ns)
 {
     return timeout_ns == GPUSYNC_TIMEOUT_IDLE ? GPUSYNC_PRIV_RECORD_IDLE
                                               : GPUSYNC_PRIV_RECORD_WAITING;
-}
-
-static inline void show_wait(struct host_wait *wait, uint64_t state)
-{
-    wait->record.state = state;
-    gpusync_priv_object_record(wait->object, &wait->place, &wait->record);
 }
 
 #endif

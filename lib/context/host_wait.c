@@ -1,5 +1,5 @@
 /* The host's wait loop: its deadline, abort, back-off and reports. */
-#include "primitives/host_wait.h"
+#include "context/host_wait.h"
 
 #include <sched.h>
 
@@ -18,7 +18,7 @@ static void back_off(uint64_t waited_ns)
 gpusync_status gpusync_priv_host_wait(struct host_wait *wait, bool (*is_over)(void *argument),
                                       void *argument)
 {
-    gpusync_priv_record *record = &wait->record;
+    gpusync_priv_record *record = &wait->shown.record;
     struct stopwatch stopwatch = stopwatch_start();
     uint64_t shown_ns = 0;
     for (record->waited_ns = 0;; record->waited_ns = stopwatch_read(&stopwatch)) {
@@ -32,8 +32,8 @@ gpusync_status gpusync_priv_host_wait(struct host_wait *wait, bool (*is_over)(vo
         const uint64_t timeout_ns = load_word(wait->timeout_ns);
         if (record->waited_ns >= timeout_ns)
             return GPUSYNC_TIMEOUT;
-        if (wait->object && record->waited_ns - shown_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS) {
-            show_wait(wait, state_of_wait(timeout_ns));
+        if (wait->shown.control && record->waited_ns - shown_ns >= GPUSYNC_PRIV_NOTE_PERIOD_NS) {
+            gpusync_priv_object_record(&wait->shown, state_of_wait(timeout_ns));
             shown_ns = record->waited_ns;
         }
         back_off(record->waited_ns);

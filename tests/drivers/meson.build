@@ -87,6 +87,7 @@ package = find_program('package.sh')
 foreach way : ['pkg-config', 'cmake', 'subproject', 'dist']
   test(way, package, args: way, depends: installed, suite: 'package', kwargs: driver)
 endforeach
+test('gpusync-cc', find_program('cc.sh'), depends: installed, suite: 'package', kwargs: driver)
 
 example = find_program('example.sh')
 released = find_program('released.sh')

@@ -179,6 +179,7 @@ START_TEST(closed_standard_streams_stay_closed)
     SKIP_IF(!on_cpu(), "a GPU's driver takes descriptors too");
     const int kept[] = {dup(STDIN_FILENO), dup(STDOUT_FILENO), dup(STDERR_FILENO)};
     int taken = 0;
+    ck_assert(kept[0] >= 0 && kept[1] >= 0 && kept[2] >= 0);
     trace_into_new_folder();
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);

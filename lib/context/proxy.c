@@ -44,6 +44,15 @@ static gpusync_status fill(gpusync_proxy *proxy, const gpusync_allocator *alloca
     return gpusync_proxy_reset(proxy);
 }
 
+static void drop(gpusync_proxy *proxy)
+{
+    if (proxy->allocator.free && proxy->memory)
+        proxy->allocator.free(proxy->allocator.user, proxy->memory, proxy->size * proxy->count);
+    gpusync_context_remove_child(proxy->context, CHILD_PROXY);
+    free(proxy->initial);
+    free(proxy);
+}
+
 gpusync_status gpusync_proxy_create(gpusync_context *context, const gpusync_allocator *allocator,
                                     size_t size, size_t count, const void *initial,
                                     gpusync_proxy **proxy)
@@ -57,7 +66,7 @@ gpusync_status gpusync_proxy_create(gpusync_context *context, const gpusync_allo
     TRY(gpusync_proxy_borrow(context, NULL, size, count, &created));
     const gpusync_status status = fill(created, allocator, initial);
     if (status)
-        gpusync_proxy_destroy(created);
+        drop(created);
     else
         *proxy = created;
     return status;
@@ -92,11 +101,6 @@ gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy)
 
 void gpusync_proxy_destroy(gpusync_proxy *proxy)
 {
-    if (!proxy || is_inherited(proxy->context))
-        return;
-    if (proxy->allocator.free && proxy->memory)
-        proxy->allocator.free(proxy->allocator.user, proxy->memory, proxy->size * proxy->count);
-    gpusync_context_remove_child(proxy->context, CHILD_PROXY);
-    free(proxy->initial);
-    free(proxy);
+    if (proxy && !is_inherited(proxy->context))
+        drop(proxy);
 }

@@ -48,6 +48,14 @@ static gpusync_status create_parts(gpusync_world *world, const gpusync_options *
                                  &world->relay.signals);
 }
 
+static void drop(gpusync_world *world)
+{
+    gpusync_relay_stop(&world->relay);
+    gpusync_signal_destroy(world->relay.signals);
+    gpusync_lsa_destroy(world->node);
+    free(world);
+}
+
 gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *options,
                                     gpusync_world **world)
 {
@@ -70,7 +78,7 @@ gpusync_status gpusync_world_create(gpusync_mpi *mpi, const gpusync_options *opt
     if (!status)
         status = start(created, create_parts(created, options), step);
     if (status)
-        gpusync_world_destroy(created);
+        drop(created);
     else
         *world = created;
     return status;
@@ -115,10 +123,6 @@ gpusync_status gpusync_world_reset(gpusync_world *world)
 
 void gpusync_world_destroy(gpusync_world *world)
 {
-    if (!world || gpusync_priv_check_owner(world->mpi->context))
-        return;
-    gpusync_relay_stop(&world->relay);
-    gpusync_signal_destroy(world->relay.signals);
-    gpusync_lsa_destroy(world->node);
-    free(world);
+    if (world && gpusync_priv_check_owner(world->mpi->context) == GPUSYNC_OK)
+        drop(world);
 }

@@ -216,6 +216,15 @@ static uint64_t guess_identity(const gpusync_domain_options *options)
         mix(mix(mix(0, (uint64_t)options->ranks), (uint64_t)options->world_size), (uint64_t)first));
 }
 
+static void drop(gpusync_domain *domain)
+{
+    if (domain->release_user)
+        domain->release_user(domain->user);
+    gpusync_priv_retire_collectives(domain->context, domain->party.identity);
+    gpusync_context_remove_child(domain->context, CHILD_DOMAIN);
+    free(domain);
+}
+
 gpusync_status gpusync_domain_create(gpusync_context *context,
                                      const gpusync_domain_options *options, gpusync_domain **domain)
 {
@@ -251,10 +260,10 @@ gpusync_status gpusync_domain_create(gpusync_context *context,
         created->atomics = ours.ranks == 1 || context->device.info.backend == GPUSYNC_BACKEND_CPU;
     }
     free(cards);
-    if (status)
-        gpusync_domain_destroy(created);
-    else
+    if (!status)
         *domain = created;
+    else if (created)
+        drop(created);
     return status;
 }
 
@@ -271,11 +280,6 @@ gpusync_status gpusync_domain_get_teams(const gpusync_domain *domain, gpusync_te
 
 void gpusync_domain_destroy(gpusync_domain *domain)
 {
-    if (!domain || is_inherited(domain->context) || atomic_fetch_sub(&domain->users, 1) > 1)
-        return;
-    if (domain->release_user)
-        domain->release_user(domain->user);
-    gpusync_priv_retire_collectives(domain->context, domain->party.identity);
-    gpusync_context_remove_child(domain->context, CHILD_DOMAIN);
-    free(domain);
+    if (domain && !is_inherited(domain->context) && atomic_fetch_sub(&domain->users, 1) == 1)
+        drop(domain);
 }

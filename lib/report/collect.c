@@ -30,6 +30,10 @@ void gpusync_report_release(struct report *report)
 
 static bool make_room(struct report *report)
 {
+    if (!report->capacity) {
+        report->all = report->at_hand;
+        report->capacity = FINDINGS_AT_HAND;
+    }
     if (report->count < report->capacity)
         return true;
     const size_t capacity = 4 * report->capacity;
@@ -218,10 +222,6 @@ static void collect_place(struct collector *collector, size_t i)
 void gpusync_report_collect(struct report *report, struct source *source,
                             const gpusync_priv_trace *trace, uint32_t only)
 {
-    if (!report->all) {
-        report->all = report->at_hand;
-        report->capacity = FINDINGS_AT_HAND;
-    }
     gpusync_trace_read_origin(trace, &source->origin);
     source->pid = trace->pid;
     source->dropped = gpusync_record_count_dropped(trace);

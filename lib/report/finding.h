@@ -70,7 +70,14 @@ enum verdict {
 enum link {
     IN_REPORT,
     IN_FINDING,
+    AMONG_RUNS, /* of the first finding of each */
     LINKS
+};
+
+/* Findings have one key if their words are equal within one source, or one run. */
+struct key {
+    uintptr_t scope;
+    uint64_t word;
 };
 
 struct finding {
@@ -81,7 +88,7 @@ struct finding {
     struct finding *next[LINKS];
     struct finding *members; /* itself among them */
     struct finding *likes;   /* their members */
-    uint64_t key;            /* by which the list is being grouped */
+    struct key key;          /* by which the list is being grouped */
     uint64_t position;       /* among the waits as they were found, and then in the report */
     uint64_t waiters;        /* that are still waiting, if its kind counts them */
     uint64_t like_count;
@@ -95,6 +102,16 @@ struct finding {
     bool is_in_late_rank;
     bool is_own; /* a member is of the object that the report explains */
 };
+
+static inline struct key key_in_source(const struct finding *finding, uint64_t word)
+{
+    return (struct key){(uintptr_t)finding->source, word};
+}
+
+static inline struct key key_in_run(const struct finding *finding, uint64_t word)
+{
+    return (struct key){(uintptr_t)finding->source->run, word};
+}
 
 #define FOR_EACH(item, list, link) \
     for (struct finding *item = (list); item; item = item->next[link])

@@ -9,38 +9,59 @@ bool gpusync_stands_before(const struct standing *a, const struct standing *b)
     return a->words[i] < b->words[i];
 }
 
-static struct finding *merge(struct finding *earlier, struct finding *later, enum link link,
-                             standing_fn *standing)
+/* A sorted list. All zeros is empty. */
+struct sorted {
+    struct finding *first;
+    struct finding *last;
+};
+
+static bool is_before(const struct finding *a, const struct finding *b, standing_fn *standing)
 {
-    struct finding *merged = NULL;
-    struct finding **end = &merged;
-    while (earlier && later) {
-        const struct standing of_earlier = standing(earlier);
-        const struct standing of_later = standing(later);
-        struct finding **from = gpusync_stands_before(&of_later, &of_earlier) ? &later : &earlier;
+    const struct standing of_a = standing(a);
+    const struct standing of_b = standing(b);
+    return gpusync_stands_before(&of_a, &of_b);
+}
+
+static struct sorted merge(struct sorted earlier, struct sorted later, enum link link,
+                           standing_fn *standing)
+{
+    if (!earlier.first || !later.first)
+        return earlier.first ? earlier : later;
+    /* Long lists are mostly in order of their traces already, and do not fit a cache. */
+    if (!is_before(later.first, earlier.last, standing)) {
+        earlier.last->next[link] = later.first;
+        return (struct sorted){earlier.first, later.last};
+    }
+    struct sorted merged = {0};
+    struct finding **end = &merged.first;
+    while (earlier.first && later.first) {
+        struct finding **from =
+            is_before(later.first, earlier.first, standing) ? &later.first : &earlier.first;
         *end = *from;
         end = &(*from)->next[link];
         *from = *end;
     }
-    *end = earlier ? earlier : later;
+    *end = earlier.first ? earlier.first : later.first;
+    merged.last = earlier.first ? earlier.last : later.last;
     return merged;
 }
 
 struct finding *gpusync_list_sort(struct finding *list, enum link link, standing_fn *standing)
 {
-    struct finding *sorted[48] = {0}; /* each is empty, or has 2^i findings */
+    struct sorted parts[40] = {0}; /* each is empty, or has 2^i findings */
+    struct sorted all = {0};
     while (list) {
-        struct finding *carry = list;
+        struct sorted carry = {list, list};
         list = list->next[link];
-        carry->next[link] = NULL;
+        carry.last->next[link] = NULL;
         size_t i = 0;
-        for (; sorted[i]; sorted[i++] = NULL)
-            carry = merge(sorted[i], carry, link, standing);
-        sorted[i] = carry;
+        for (; parts[i].first; parts[i++] = (struct sorted){0})
+            carry = merge(parts[i], carry, link, standing);
+        parts[i] = carry;
     }
-    for (size_t i = 0; i < COUNT_OF(sorted); i++)
-        list = merge(sorted[i], list, link, standing);
-    return list;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        all = merge(parts[i], all, link, standing);
+    return all.first;
 }
 
 struct finding *gpusync_list_group(struct finding *list,
@@ -51,7 +72,7 @@ struct finding *gpusync_list_group(struct finding *list,
     for (list = gpusync_list_sort(list, IN_REPORT, by_key); list;) {
         struct finding *group = list;
         struct finding *last = list;
-        while (last->next[IN_REPORT] && last->next[IN_REPORT]->key == group->key)
+        while (last->next[IN_REPORT] && !is_before(group, last->next[IN_REPORT], by_key))
             last = last->next[IN_REPORT];
         list = last->next[IN_REPORT];
         last->next[IN_REPORT] = NULL;

@@ -15,7 +15,7 @@ bool gpusync_stands_before(const struct standing *a, const struct standing *b);
 
 static inline struct standing by_key(const struct finding *finding)
 {
-    return (struct standing){{finding->key}};
+    return (struct standing){{finding->key.scope, finding->key.word}};
 }
 
 static inline struct standing by_position(const struct finding *finding)

@@ -71,22 +71,25 @@ static uint64_t mix_outcome(uint64_t key, const struct finding *finding)
 }
 
 /* In format 1, the name is all that tells which object it is. */
-uint64_t gpusync_key_across_ranks(const struct finding *finding)
+uint64_t gpusync_identity_across_ranks(const struct subject *object)
 {
-    const uint64_t key = mix(0, (uintptr_t)finding->source->run);
-    return finding->object.identity ? mix(key, finding->object.identity)
-                                    : mix_name(key, &finding->object);
+    return object->identity ? object->identity : mix_name(0, object);
 }
 
-static uint64_t merge_key(const struct finding *wait)
+static struct key key_of_its_own(const struct finding *finding)
+{
+    return key_in_source(finding, (uintptr_t)finding);
+}
+
+static struct key merge_key(const struct finding *wait)
 {
     const struct merge_rule *rule = wait->kind->merge;
     if (!rule->mix || (wait->tier == TIER_HISTORY && !rule->merges_history))
-        return mix(0, (uintptr_t)wait);
-    const uint64_t object = rule->across_ranks
-                                ? gpusync_key_across_ranks(wait)
-                                : mix(mix(0, (uintptr_t)wait->source), wait->object.index);
-    return rule->mix(mix_outcome(object, wait), wait);
+        return key_of_its_own(wait);
+    const uint64_t word = rule->mix(mix_outcome(0, wait), wait);
+    return rule->across_ranks
+               ? key_in_run(wait, mix(word, gpusync_identity_across_ranks(&wait->object)))
+               : key_in_source(wait, mix(word, wait->object.index));
 }
 
 static struct standing by_what_it_says(const struct finding *wait)
@@ -132,16 +135,16 @@ void gpusync_report_merge(struct report *report)
     report->first = gpusync_list_group(waits, merge_group);
 }
 
-static uint64_t fold_key(const struct finding *finding)
+static struct key fold_key(const struct finding *finding)
 {
     const gpusync_priv_record *record = &finding->record;
     if (finding->kind->likes == NO_LIKES)
-        return mix(0, (uintptr_t)finding);
-    uint64_t key = mix_name(mix(0, (uintptr_t)finding->source->run), &finding->object);
+        return key_of_its_own(finding);
+    uint64_t key = mix_name(0, &finding->object);
     key = mix_missing(mix(mix_outcome(key, finding), record->detail), record, 0);
     key = mix(mix(mix(mix(key, finding->tier), finding->depth), finding->seat), finding->verdict);
-    return mix(mix(key, finding->is_in_late_rank),
-               finding->kind->likes == LIKES_BY_SIGNAL && record->seen != 0);
+    const bool is_partly_met = finding->kind->likes == LIKES_BY_SIGNAL && record->seen != 0;
+    return key_in_run(finding, mix(mix(key, finding->is_in_late_rank), is_partly_met));
 }
 
 static struct finding *fold_group(struct finding *group)

@@ -28,7 +28,7 @@ extern const struct merge_rule gpusync_merge_by_call;
 extern const struct merge_rule gpusync_merge_never;
 
 /* The same for every handle of an object, on any rank of one run. */
-uint64_t gpusync_key_across_ranks(const struct finding *finding);
+uint64_t gpusync_identity_across_ranks(const struct subject *object);
 
 /* Lists the report's findings, in no order. Waits of different kinds, states or statuses are never
  * merged, under any rule. */

@@ -96,42 +96,63 @@ static struct standing by_likelihood(const struct finding *finding)
                               finding->position}};
 }
 
-/* A run that is in trouble now comes before those that were, and they before one that only idles.
- */
-static struct standing by_need(const struct finding *finding)
+static struct finding *sort_run(struct finding *group)
 {
-    const struct run *run = finding->source->run;
-    return (struct standing){{finding->tier == TIER_IDLE || finding->tier == TIER_HISTORY,
-                              run->life, run->life == LIFE_RUNNING ? 0 : ~run->written_ns,
-                              finding->position}};
+    return gpusync_list_sort(group, IN_REPORT, by_likelihood);
+}
+
+/* Of a run's first finding. One that is in trouble now comes before those that were, and they
+ * before one that only idles. */
+static struct standing by_need(const struct finding *first)
+{
+    const struct run *run = first->source->run;
+    return (struct standing){{first->tier == TIER_IDLE || first->tier == TIER_HISTORY, run->life,
+                              run->life == LIFE_RUNNING ? 0 : ~run->written_ns, first->tier,
+                              first->depth, ~first->record.waited_ns}};
 }
 
 static struct standing by_run(const struct finding *finding)
 {
-    return (struct standing){{finding->source->run->number, finding->position}};
+    return (struct standing){{finding->source->run->number}};
 }
 
-static void sort(struct report *report, standing_fn *standing)
+/* The findings of each run must be together, and in order. */
+static void order_runs(struct report *report)
 {
-    uint64_t position = 0;
-    report->first = gpusync_list_sort(report->first, IN_REPORT, standing);
-    FOR_EACH (finding, report->first, IN_REPORT)
-        finding->position = position++;
+    struct finding *firsts = NULL;
+    struct finding **end = &firsts;
+    const struct run *run = NULL;
+    uint64_t count = 0;
+    FOR_EACH (finding, report->first, IN_REPORT) {
+        if (finding->source->run != run) {
+            run = finding->source->run;
+            *end = finding;
+            end = &finding->next[AMONG_RUNS];
+        }
+    }
+    FOR_EACH (first, gpusync_list_sort(firsts, AMONG_RUNS, by_need), AMONG_RUNS)
+        first->source->run->number = ++count;
+    report->first = gpusync_list_sort(report->first, IN_REPORT, by_run);
+}
+
+static struct key judges_key(const struct finding *finding)
+{
+    const uint64_t word = (uintptr_t)finding->kind->judge;
+    return finding->kind->names_its_ranks
+               ? key_in_run(finding, mix(word, gpusync_identity_across_ranks(&finding->object)))
+               : key_in_source(finding, word);
 }
 
 static void look_for_causes(struct report *report)
 {
     FOR_EACH (finding, report->first, IN_REPORT)
-        finding->key = mix(finding->kind->names_its_ranks ? gpusync_key_across_ranks(finding)
-                                                          : mix(0, (uintptr_t)finding->source),
-                           (uintptr_t)finding->kind->judge);
+        finding->key = judges_key(finding);
     report->first = gpusync_list_group(report->first, judge);
     FOR_EACH (finding, report->first, IN_REPORT)
-        finding->key =
-            mix(mix(mix(0, (uintptr_t)finding->source), finding->tier), finding->record.grid);
+        finding->key = key_in_source(finding, mix(finding->record.grid, finding->tier));
     report->first = gpusync_list_group(report->first, follow_blocks);
     FOR_EACH (finding, report->first, IN_REPORT)
-        finding->key = mix(mix(0, (uintptr_t)finding->source->run), finding->tier);
+        finding->key = key_in_run(finding, finding->tier);
     report->first = gpusync_list_group(report->first, follow_ranks);
 }
 
@@ -143,13 +164,16 @@ static bool keeps_its_order(const struct report *report)
 
 void gpusync_report_order(struct report *report)
 {
-    uint64_t runs = 0;
-    if (!keeps_its_order(report))
+    uint64_t position = 0;
+    if (keeps_its_order(report)) {
+        report->first = gpusync_list_sort(report->first, IN_REPORT, by_position);
+    } else {
         look_for_causes(report);
-    sort(report, keeps_its_order(report) ? by_position : by_likelihood);
-    report->first = gpusync_list_sort(report->first, IN_REPORT, by_need);
+        FOR_EACH (finding, report->first, IN_REPORT)
+            finding->key = key_in_run(finding, 0);
+        report->first = gpusync_list_group(report->first, sort_run);
+    }
+    order_runs(report);
     FOR_EACH (finding, report->first, IN_REPORT)
-        if (!finding->source->run->number)
-            finding->source->run->number = ++runs;
-    sort(report, by_run);
+        finding->position = position++;
 }

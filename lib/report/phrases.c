@@ -110,7 +110,7 @@ static uint64_t id_of(const struct finding *member, enum members which)
 void gpusync_sort_members(struct finding **members, enum members which)
 {
     FOR_EACH (member, *members, IN_FINDING)
-        member->key = id_of(member, which);
+        member->key = (struct key){.word = id_of(member, which)};
     *members = gpusync_list_sort(*members, IN_FINDING, by_key);
 }
 
@@ -118,7 +118,7 @@ void gpusync_sort_members(struct finding **members, enum members which)
 static struct finding *end_of_run(struct finding *first)
 {
     struct finding *last = first;
-    while (last->next[IN_FINDING] && last->next[IN_FINDING]->key - last->key <= 1)
+    while (last->next[IN_FINDING] && last->next[IN_FINDING]->key.word - last->key.word <= 1)
         last = last->next[IN_FINDING];
     return last;
 }
@@ -126,9 +126,9 @@ static struct finding *end_of_run(struct finding *first)
 static void put_id(struct text *text, const struct finding *member, enum members which)
 {
     if (which == BLOCKS)
-        gpusync_put_block(text, &member->record, member->key);
+        gpusync_put_block(text, &member->record, member->key.word);
     else
-        put(text, "%u", member->key);
+        put(text, "%u", member->key.word);
 }
 
 void gpusync_put_members(struct finding **members, struct text *text, enum members which)
@@ -144,14 +144,15 @@ void gpusync_put_members(struct finding **members, struct text *text, enum membe
     for (struct finding *first = *members, *last; first; first = last->next[IN_FINDING], runs++) {
         last = end_of_run(first);
         if (runs == 0)
-            put(text, "%s", nouns[which][last->key != first->key || last->next[IN_FINDING]]);
+            put(text, "%s",
+                nouns[which][last->key.word != first->key.word || last->next[IN_FINDING]]);
         if (runs >= MOST_RUNS) {
-            more += last->key - first->key + 1;
+            more += last->key.word - first->key.word + 1;
             continue;
         }
         put(text, runs ? ", " : " ");
         put_id(text, first, which);
-        if (last->key != first->key) {
+        if (last->key.word != first->key.word) {
             put(text, which == BLOCKS ? " to " : "-");
             put_id(text, last, which);
         }
@@ -164,7 +165,7 @@ void gpusync_put_members_json(struct finding **members, struct text *text, enum 
     gpusync_sort_members(members, which);
     for (struct finding *first = *members, *last; first; first = last->next[IN_FINDING]) {
         last = end_of_run(first);
-        put(text, "%s[%u, %u]", first == *members ? "" : ", ", first->key, last->key);
+        put(text, "%s[%u, %u]", first == *members ? "" : ", ", first->key.word, last->key.word);
     }
 }
 

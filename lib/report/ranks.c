@@ -133,7 +133,7 @@ static struct finding *judge_round(struct finding *group)
 struct finding *gpusync_judge_proxies(struct finding *group)
 {
     FOR_EACH (proxy, group, IN_REPORT)
-        proxy->key = proxy->record.index;
+        proxy->key = key_in_run(proxy, proxy->record.index);
     return gpusync_list_group(group, judge_round);
 }
 
@@ -195,7 +195,7 @@ static struct finding *judge_call(struct finding *group)
 struct finding *gpusync_judge_collectives(struct finding *group)
 {
     FOR_EACH (call, group, IN_REPORT)
-        call->key = call->record.index;
+        call->key = key_in_run(call, call->record.index);
     return gpusync_list_group(group, judge_call);
 }
 

@@ -258,7 +258,7 @@ static const struct {
     const char *ending;
 } short_launches[] = {
     {"fewer", 2,
-     "(last epoch 3): no lower index waits for it, so it may have launched fewer blocks\n"},
+     "(last epoch 3): only later blocks wait here, so it may have launched fewer blocks\n"},
     {"none", 0, "(last epoch 3)\n"}};
 
 static void launch_ranks(const struct local_ranks *ranks, uint32_t blocks_of_rank_1)

@@ -170,18 +170,19 @@ static void hold_rank_1_back(struct peer *peer)
     gpusync_domain *domain = NULL;
     gpusync_window *window = NULL;
     open_device((gpusync_context_options){
-        .warn_after_ns = 50 * MS, .on_warning = take_warning, .user = &warnings});
+        .abort_after_ns = 50 * MS, .on_warning = take_warning, .user = &warnings});
     if (peer->rank == 1)
-        await_merged("joining the domain: 2 of 3 ranks waiting for ");
+        await_merged("joining the domain: ranks 0, 2 waiting for ");
     OK(join_peers(peer, &domain));
     if (peer->rank == 1) {
-        await_merged("domain of ranks 0-2, allocating a window: 2 of 3 ranks waiting for 1.");
+        await_merged("domain of ranks 0-2, allocating a window: ranks 0, 2 waiting for 1.");
         await_merged("; rank 1 is not seen in this call\n");
     }
     OK(gpusync_window_create(domain, 64, &window));
     gpusync_window_destroy(window);
     gpusync_domain_destroy(domain);
     close_device();
+    ck_assert_int_eq(warnings.aborts, 0); /* which could not have ended it */
     if (peer->rank == 0)
         CONTAINS(warnings.last, "domain of ranks 0-2, allocating a window: rank 0 waiting for ");
 }

@@ -152,21 +152,22 @@ START_TEST(call_that_a_rank_does_not_make_shows_and_ends)
 }
 END_TEST
 
-START_TEST(creation_obeys_the_environment_also_on_the_late_rank)
+START_TEST(creation_obeys_the_environment_and_can_be_tried_again)
 {
     gpusync_mpi *job = NULL;
     int go = 0;
-    setenv("GPUSYNC_RANK_TIMEOUT", "300ms", 1);
+    setenv("GPUSYNC_RANK_TIMEOUT", rank == 0 ? "300ms" : "20s", 1);
     if (rank == 1)
         MPI_Recv(&go, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     FAILS(create_job((gpusync_context_options){0}, &job), GPUSYNC_TIMEOUT,
-          "starting the job: not every rank has come");
+          rank == 0 ? "starting the job: not every rank has come" : "rank 0 had given up");
     if (rank == 0)
         MPI_Send(&go, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
-    else
-        MPI_Send(&go, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
-    if (rank == 0)
-        MPI_Recv(&go, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD);
+    unsetenv("GPUSYNC_RANK_TIMEOUT");
+    OK(create_job((gpusync_context_options){0}, &job));
+    OK(gpusync_mpi_finish(job, 0, GPUSYNC_TIMEOUT_DEFAULT));
+    OK(gpusync_mpi_destroy(job));
 }
 END_TEST
 
@@ -181,7 +182,7 @@ int main(void)
     node = rank;
     const TTest *const tests[] = {communicators_are_given_back,
                                   call_that_a_rank_does_not_make_shows_and_ends,
-                                  creation_obeys_the_environment_also_on_the_late_rank};
+                                  creation_obeys_the_environment_and_can_be_tried_again};
     for (size_t i = 0; i < COUNT_OF(tests); i++) {
         Suite *suite = suite_create(tests[i]->name);
         tcase_add_test(add_bare_case(suite, "mpi"), tests[i]);

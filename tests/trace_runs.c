@@ -109,8 +109,15 @@ START_TEST(killed_run_is_told_from_the_live_one_and_follows_it)
 
     begin_part("both have ended");
     kill_job(&live);
-    text = shell("\"$trace\" $d; rm -r $d", 0);
+    text = shell("\"$trace\" $d", 0);
     ck_assert_int_lt(line_of(text, "round 9: "), line_of(text, "round 4: "));
+
+    begin_part("the old one is known only from copies");
+    text =
+        shell("mkdir $d/c; for f in $(ls -tr $d/*.trace | head -n 3); do cp $f $d/c; rm $f; done; "
+              "\"$trace\" $d $d/c; rm -r $d",
+              0);
+    ck_assert_int_lt(line_of(text, "round 9: "), line_of(text, "this is a copy"));
 }
 END_TEST
 

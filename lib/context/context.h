@@ -35,7 +35,8 @@ struct gpusync_context {
     uint64_t timeout_ns; /* from the environment, or 0 */
     uint64_t rank_timeout_ns;
     char trace_variable[PATH_MAX];
-    uint64_t aborts; /* how often it has been aborted */
+    uint64_t aborts;             /* how often it has been aborted */
+    atomic_uint abortable_calls; /* collective ones, that are waiting now */
     atomic_size_t children[CHILD_KINDS];
     struct builtin builtins[MEMORY_KINDS];
 

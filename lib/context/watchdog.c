@@ -28,6 +28,7 @@ enum action {
 struct watched {
     uint64_t identity; /* 0 if nobody waits */
     uint64_t waited_ns;
+    bool is_collective;
     bool dealt_with[ACTIONS];
 };
 
@@ -69,6 +70,7 @@ static void update_all(struct watchdog *watchdog)
          */
         const uint64_t watched_ns = identity == next->identity ? next->waited_ns + PERIOD_NS : 0;
         update(next, identity, control ? record->waited_ns : watched_ns);
+        next->is_collective = !control;
     }
     for (uint64_t index = 0; index < trace->controls; index++) {
         const struct unlisted unlisted = gpusync_trace_read_unlisted(trace_control(trace, index));
@@ -76,17 +78,27 @@ static void update_all(struct watchdog *watchdog)
     }
 }
 
-/* Whether a wait has newly passed @p limit_ns. Every wait of that moment counts as dealt with, so a
- * hang gives one warning however many are caught in it. */
-static bool overdue(struct watchdog *watchdog, uint64_t limit_ns, enum action action)
+/* Whether a wait has newly passed @p limit_ns. If the action @p covers_all, every wait of that
+ * moment counts as dealt with, so a hang gives one warning however many are caught in it. */
+static bool overdue(struct watchdog *watchdog, uint64_t limit_ns, enum action action,
+                    bool covers_all)
 {
     struct watched *all = watchdog->waits;
     bool found = false;
     for (size_t i = 0; limit_ns && i < watchdog->count; i++)
         found |= all[i].waited_ns >= limit_ns && !all[i].dealt_with[action];
     for (size_t i = 0; found && i < watchdog->count; i++)
-        all[i].dealt_with[action] = true;
+        all[i].dealt_with[action] |= covers_all || all[i].waited_ns >= limit_ns;
     return found;
+}
+
+/* An abort cannot end the caller's own all-gather, and would only spoil what that call makes. */
+static bool abort_would_help(const struct watchdog *watchdog, uint64_t limit_ns)
+{
+    bool helps = watchdog->context->abortable_calls > 0;
+    for (size_t i = 0; i < watchdog->count; i++)
+        helps |= watchdog->waits[i].waited_ns >= limit_ns && !watchdog->waits[i].is_collective;
+    return helps;
 }
 
 static void look(struct watchdog *watchdog)
@@ -94,9 +106,11 @@ static void look(struct watchdog *watchdog)
     gpusync_context *context = watchdog->context;
     const gpusync_context_options *options = &context->device.options;
     update_all(watchdog);
-    const bool warn = overdue(watchdog, options->warn_after_ns, WARN);
-    const bool abort = overdue(watchdog, options->abort_after_ns, ABORT);
-    if (!warn && !abort)
+    const bool would_help = abort_would_help(watchdog, options->abort_after_ns);
+    const bool warn = overdue(watchdog, options->warn_after_ns, WARN, true);
+    const bool is_too_long = overdue(watchdog, options->abort_after_ns, ABORT, would_help);
+    const bool abort = is_too_long && would_help;
+    if (!warn && !is_too_long)
         return;
     gpusync_report_format(context, 0, watchdog->report, sizeof watchdog->report);
     if (options->on_warning)

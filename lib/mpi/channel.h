@@ -23,7 +23,7 @@ struct channel {
 /* What ends a wait for the other ranks. */
 struct limits {
     uint64_t timeout_ns;
-    const gpusync_context *context; /* by its abort; or NULL */
+    gpusync_context *context; /* by its abort; or NULL */
 };
 
 /* Laid out as MPI_2INT. */

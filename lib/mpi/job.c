@@ -134,15 +134,21 @@ static gpusync_status join(gpusync_mpi *mpi, gpusync_context_options context)
                              STEP_JOIN_NODE);
 }
 
-/* Making a communicator has no deadline, so the ranks first meet on the caller's. They do so twice,
- * since a late rank can complete the first meeting with those that have given it up. */
+/* Making a communicator has no deadline, so the ranks first meet on the caller's. A late rank can
+ * complete that meeting with those who have given it up, so they say so in a second one. Every rank
+ * begins both, which keeps the communicator in step for the caller. */
 static gpusync_status meet(const gpusync_mpi *mpi, MPI_Comm comm)
 {
-    struct channel theirs = {.comm = comm};
-    gpusync_status status = GPUSYNC_OK;
-    for (int meeting = 0; meeting < 2 && !status; meeting++)
-        status = gpusync_channel_vote(&theirs, 0, 0, gpusync_mpi_limits(mpi));
-    gpusync_channel_close(&theirs, !status);
+    struct channel first = {.comm = comm};
+    struct channel second = {.comm = comm};
+    gpusync_status status = gpusync_channel_vote(&first, 0, 0, gpusync_mpi_limits(mpi));
+    const gpusync_status begun = gpusync_channel_start_vote(&second, status != 0, mpi->rank);
+    if (!status)
+        status = begun ? begun : gpusync_channel_finish(&second, gpusync_mpi_limits(mpi));
+    if (!status && vote_of(&second).value)
+        status = FAIL(GPUSYNC_TIMEOUT, "MPI rank %d had given up waiting", vote_of(&second).rank);
+    gpusync_channel_close(&first, !status);
+    gpusync_channel_close(&second, !status);
     return status ? FAIL(status, "starting the job: %s", gpusync_error_message()) : GPUSYNC_OK;
 }
 
@@ -157,10 +163,10 @@ static gpusync_status start(gpusync_mpi *mpi, MPI_Comm comm, const gpusync_mpi_o
     if (!status)
         status = gpusync_priv_read_rank_limits(&from_environment, &mpi->abort_after_ns);
     mpi->timeout_ns = from_environment ? from_environment : TIMEOUT_NEVER;
+    TRY(MPI(MPI_Comm_rank, comm, &mpi->rank));
     TRY(meet(mpi, comm));
     if (!from_environment)
         mpi->timeout_ns = options.timeout_ns ? options.timeout_ns : GPUSYNC_PRIV_RANK_TIMEOUT_NS;
-    TRY(MPI(MPI_Comm_rank, comm, &mpi->rank));
     TRY(gpusync_channel_open(&mpi->all, comm, 0, mpi->rank));
     TRY(gpusync_channel_open(&mpi->finishing, mpi->all.comm, 0, mpi->rank));
     TRY(gpusync_mpi_agree(mpi, status, STEP_ARGUMENTS));

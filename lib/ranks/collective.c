@@ -62,11 +62,16 @@ static bool look(void *argument)
     return patience->is_over(patience->argument);
 }
 
-gpusync_status gpusync_priv_collective_await(const gpusync_context *context, uint64_t timeout_ns,
+gpusync_status gpusync_priv_collective_await(gpusync_context *context, uint64_t timeout_ns,
                                              bool (*is_over)(void *argument), void *argument)
 {
     struct patience patience = {is_over, argument, context,
                                 .aborts = context ? load_word(&context->aborts) : 0,
                                 .wait = {.timeout_ns = &timeout_ns, .abort = &patience.is_aborted}};
-    return gpusync_priv_host_wait(&patience.wait, look, &patience);
+    if (context)
+        context->abortable_calls++;
+    const gpusync_status status = gpusync_priv_host_wait(&patience.wait, look, &patience);
+    if (context)
+        context->abortable_calls--;
+    return status;
 }

@@ -28,7 +28,7 @@ GPUSYNC_API gpusync_status gpusync_priv_collective_end(struct host_record *call,
 
 /* Polls @p is_over as gpusync_priv_host_wait() does. An abort of the @p context, if there is one,
  * ends the wait if it comes meanwhile. */
-GPUSYNC_API gpusync_status gpusync_priv_collective_await(const gpusync_context *context,
+GPUSYNC_API gpusync_status gpusync_priv_collective_await(gpusync_context *context,
                                                          uint64_t timeout_ns,
                                                          bool (*is_over)(void *argument),
                                                          void *argument);

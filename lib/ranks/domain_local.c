@@ -102,7 +102,7 @@ static int hub_allgather(void *user, const void *send, void *receive, size_t siz
 {
     struct seat *seat = user;
     struct hub *hub = seat->hub;
-    const gpusync_context *context = seat->domain->context;
+    gpusync_context *context = seat->domain->context;
     pthread_mutex_lock(&hub->lock);
     *seat = (struct seat){hub, seat->domain, send, receive, size, .rounds = hub->rounds + 1};
     if (!hub->status && ++hub->arrived == hub->ranks) {

@@ -62,15 +62,16 @@ enum depth {
 /* What other findings say of this one. */
 enum verdict {
     VERDICT_NONE,
-    VERDICT_BEHIND,      /* other nodes wait for this one */
-    VERDICT_ALL_ARRIVED, /* every node waits */
-    VERDICT_UNSEEN       /* the traces do not show those that it waits for */
+    VERDICT_BEHIND,        /* other nodes wait for this one */
+    VERDICT_EARLIER_ROUND, /* than theirs */
+    VERDICT_ALL_ARRIVED,   /* every node waits */
+    VERDICT_UNSEEN         /* the traces do not show those that it waits for */
 };
 
 enum link {
     IN_REPORT,
     IN_FINDING,
-    AMONG_RUNS, /* of the first finding of each */
+    IN_PASSING, /* for a list that one step makes and drops */
     LINKS
 };
 
@@ -160,6 +161,16 @@ static inline struct range missing_range(const gpusync_priv_record *record, uint
 static inline uint64_t rank_of(const struct source *source)
 {
     return source->origin.domains_joined ? source->origin.domains->rank : SEVERAL_RANKS;
+}
+
+/* A member whose rank in this domain is not the one by which its process is known, if any. */
+static inline const struct finding *renumbered_member(const struct finding *finding)
+{
+    const struct finding *member = finding->members;
+    while (member && (rank_of(member->source) == SEVERAL_RANKS ||
+                      rank_of(member->source) == member->object.world_rank))
+        member = member->next[IN_FINDING];
+    return member;
 }
 
 #endif

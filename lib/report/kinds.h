@@ -29,7 +29,7 @@ struct kind {
     enum likes likes;
     /* Decodes the words that only its notes have, if there are any. */
     void (*add_from_note)(const gpusync_priv_note *note, gpusync_priv_record *record);
-    /* Compares the findings that it is the judge of: those of one trace, or of one object if it
+    /* Compares the findings that it is the judge of: those of one run, and of one object if it
      * names its ranks. Returns them in any order. */
     struct finding *(*judge)(struct finding *group);
     bool names_its_ranks; /* so a report on several traces need not name its process */

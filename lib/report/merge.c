@@ -143,6 +143,7 @@ static struct key fold_key(const struct finding *finding)
     uint64_t key = mix_name(0, &finding->object);
     key = mix_missing(mix(mix_outcome(key, finding), record->detail), record, 0);
     key = mix(mix(mix(mix(key, finding->tier), finding->depth), finding->seat), finding->verdict);
+    key = mix(key, finding->tier == TIER_HISTORY ? 0 : record->index);
     const bool is_partly_met = finding->kind->likes == LIKES_BY_SIGNAL && record->seen != 0;
     return key_in_run(finding, mix(mix(key, finding->is_in_late_rank), is_partly_met));
 }

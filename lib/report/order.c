@@ -55,18 +55,25 @@ static struct finding *follow_blocks(struct finding *group)
     return group;
 }
 
+static bool has_the_runs_ranks(const struct finding *finding)
+{
+    return finding->kind->merge->across_ranks && !renumbered_member(finding);
+}
+
 /* Of one run and tier. */
 static struct finding *follow_ranks(struct finding *group)
 {
     struct set waiting = {0};
     struct set late = {0};
     FOR_EACH (finding, group, IN_REPORT)
-        FOR_EACH (wait, finding->kind->merge->across_ranks ? finding->members : NULL, IN_FINDING)
+        FOR_EACH (wait, has_the_runs_ranks(finding) ? finding->members : NULL, IN_FINDING)
             add(&waiting, wait->object.world_rank);
     FOR_EACH (finding, group, IN_REPORT) {
         if (finding->kind->depth != DEPTH_WAITING_RANK)
             continue;
-        if (misses_others(finding, &waiting, &late) || gpusync_may_have_fewer_blocks(finding))
+        const bool misses = has_the_runs_ranks(finding) ? misses_others(finding, &waiting, &late)
+                                                        : finding->record.missing > 0;
+        if (misses || gpusync_may_have_fewer_blocks(finding))
             finding->depth = DEPTH_LATE_RANK;
         else if (!finding->record.missing)
             finding->depth = DEPTH_UNKNOWN;
@@ -106,7 +113,8 @@ static struct finding *sort_run(struct finding *group)
 static struct standing by_need(const struct finding *first)
 {
     const struct run *run = first->source->run;
-    return (struct standing){{first->tier == TIER_IDLE || first->tier == TIER_HISTORY, run->life,
+    return (struct standing){{first->tier == TIER_IDLE || first->tier == TIER_HISTORY,
+                              run->life != LIFE_RUNNING,
                               run->life == LIFE_RUNNING ? 0 : ~run->written_ns, first->tier,
                               first->depth, ~first->record.waited_ns}};
 }
@@ -127,20 +135,22 @@ static void order_runs(struct report *report)
         if (finding->source->run != run) {
             run = finding->source->run;
             *end = finding;
-            end = &finding->next[AMONG_RUNS];
+            end = &finding->next[IN_PASSING];
         }
     }
-    FOR_EACH (first, gpusync_list_sort(firsts, AMONG_RUNS, by_need), AMONG_RUNS)
+    *end = NULL;
+    FOR_EACH (first, gpusync_list_sort(firsts, IN_PASSING, by_need), IN_PASSING)
         first->source->run->number = ++count;
     report->first = gpusync_list_sort(report->first, IN_REPORT, by_run);
 }
 
 static struct key judges_key(const struct finding *finding)
 {
-    const uint64_t word = (uintptr_t)finding->kind->judge;
-    return finding->kind->names_its_ranks
-               ? key_in_run(finding, mix(word, gpusync_identity_across_ranks(&finding->object)))
-               : key_in_source(finding, word);
+    const struct kind *kind = finding->kind;
+    const uint64_t object =
+        kind->names_its_ranks ? gpusync_identity_across_ranks(&finding->object) : 0;
+    return kind->judge ? key_in_run(finding, mix((uintptr_t)kind->judge, object))
+                       : key_in_run(finding, 0);
 }
 
 static void look_for_causes(struct report *report)

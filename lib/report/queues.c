@@ -87,7 +87,7 @@ static struct queue measure(struct finding *group, enum tier tier, bool is_on_ho
     return queue;
 }
 
-static void elect(struct finding *group, struct queue queue)
+static void elect(struct finding *group, struct queue queue, uint8_t first_seat)
 {
     for (enum clue clue = 0; clue < CLUES && queue.length > 1; clue++) {
         struct finding *pick = NULL;
@@ -100,7 +100,7 @@ static void elect(struct finding *group, struct queue queue)
             }
         }
         if (pick && !pick->seat) {
-            pick->seat = (uint8_t)(clue + 1);
+            pick->seat = (uint8_t)(first_seat + clue);
             /* The host usually waits for the end of it all. */
             pick->depth = queue.is_on_host ? DEPTH_HEAD_ON_HOST : DEPTH_HEAD_OF_QUEUE;
         }
@@ -109,7 +109,8 @@ static void elect(struct finding *group, struct queue queue)
 
 static struct standing by_object(const struct finding *finding)
 {
-    return (struct standing){{finding->object.index, finding->tier, ~finding->record.waited_ns}};
+    return (struct standing){{(uintptr_t)finding->source, finding->object.index, finding->tier,
+                              ~finding->record.waited_ns}};
 }
 
 /* Those behind a wait time out after it. So a failure is part of the hang that its object still
@@ -118,18 +119,33 @@ static void join_live_waits(struct finding *sorted)
 {
     const struct finding *longest = sorted;
     FOR_EACH (finding, sorted, IN_REPORT) {
-        longest = finding->object.index == longest->object.index ? longest : finding;
+        if (finding->source != longest->source || finding->object.index != longest->object.index)
+            longest = finding;
         if (finding->tier == TIER_FAILED && finding->record.waited_ns >= longest->record.waited_ns)
             finding->tier = longest->tier;
     }
 }
 
+static void elect_in_each_queue(struct finding *group, uint8_t first_seat)
+{
+    for (enum tier tier = 0; tier < TIER_HISTORY; tier++)
+        for (int is_on_host = 0; is_on_host <= 1 && tier != TIER_IDLE; is_on_host++)
+            elect(group, measure(group, tier, is_on_host), first_seat);
+}
+
+static struct finding *elect_in_trace(struct finding *group)
+{
+    elect_in_each_queue(group, 1 + CLUES);
+    return group;
+}
+
+/* Signals can cross ranks, so the run's picks lead. Those of each trace follow. */
 struct finding *gpusync_judge_signals(struct finding *group)
 {
     group = gpusync_list_sort(group, IN_REPORT, by_object);
     join_live_waits(group);
-    for (enum tier tier = 0; tier < TIER_HISTORY; tier++)
-        for (int is_on_host = 0; is_on_host <= 1 && tier != TIER_IDLE; is_on_host++)
-            elect(group, measure(group, tier, is_on_host));
-    return group;
+    elect_in_each_queue(group, 1);
+    FOR_EACH (finding, group, IN_REPORT)
+        finding->key = key_in_source(finding, 0);
+    return gpusync_list_group(group, elect_in_trace);
 }

@@ -73,7 +73,7 @@ void gpusync_put_lsa(struct finding *finding, struct text *text)
         record->last_epoch);
     if (gpusync_may_have_fewer_blocks(finding))
         put(text, ": %s, so it may have launched fewer blocks",
-            record->last_epoch ? "no lower index waits for it" : "it has never been here");
+            record->last_epoch ? "only later blocks wait here" : "it has never been here");
 }
 
 void gpusync_put_link_check(struct finding *finding, struct text *text)
@@ -132,9 +132,23 @@ static struct finding *judge_round(struct finding *group)
 
 struct finding *gpusync_judge_proxies(struct finding *group)
 {
-    FOR_EACH (proxy, group, IN_REPORT)
+    const struct finding *foremost = NULL;
+    FOR_EACH (proxy, group, IN_REPORT) {
         proxy->key = key_in_run(proxy, proxy->record.index);
-    return gpusync_list_group(group, judge_round);
+        if (is_at(proxy, GPUSYNC_PRIV_STAGE_NETWORK) &&
+            (!foremost || proxy->record.index > foremost->record.index))
+            foremost = proxy;
+    }
+    group = gpusync_list_group(group, judge_round);
+    /* One that was stopped as a round ended has not seen the end that the others saw. */
+    FOR_EACH (proxy, foremost ? group : NULL, IN_REPORT) {
+        if (proxy->tier != TIER_HISTORY && proxy->record.index < foremost->record.index) {
+            proxy->verdict = VERDICT_EARLIER_ROUND;
+            proxy->depth = DEPTH_WAITING_RANK;
+            proxy->tier = foremost->tier;
+        }
+    }
+    return group;
 }
 
 void gpusync_put_proxy(struct finding *finding, struct text *text)
@@ -154,7 +168,9 @@ void gpusync_put_proxy(struct finding *finding, struct text *text)
     if (finding->verdict == VERDICT_BEHIND && record->detail == GPUSYNC_PRIV_STAGE_GPU)
         put(text, first == last ? "; rank %u has not arrived" : "; this node has not arrived",
             first);
-    if (finding->verdict == VERDICT_BEHIND && finding->source->life == LIFE_ENDED)
+    if (finding->verdict == VERDICT_EARLIER_ROUND)
+        put(text, "; other nodes are in a later round");
+    if (finding->depth == DEPTH_WAITING_RANK && finding->source->life == LIFE_ENDED)
         put(text, "; its process has ended");
     if (finding->verdict == VERDICT_ALL_ARRIVED)
         put(text, "; every node has arrived, so suspect a node or the network");
@@ -162,13 +178,18 @@ void gpusync_put_proxy(struct finding *finding, struct text *text)
         put(text, "; these traces do not show every node in this round");
 }
 
+static struct standing by_rank(const struct finding *wait)
+{
+    return (struct standing){{wait->object.world_rank}};
+}
+
 /* Each rank knows only that it waits. Those that no trace shows in the call are the missing. */
-static void find_unseen(struct finding *call)
+static void find_unseen(struct finding *call, struct finding *seen)
 {
     gpusync_priv_record *record = &call->record;
     uint32_t next = 0;
-    gpusync_sort_members(&call->members, RANKS);
-    FOR_EACH (wait, call->members, IN_FINDING) {
+    record->missing = record->range_count = 0;
+    FOR_EACH (wait, seen, IN_PASSING) {
         const uint32_t rank = wait->object.world_rank - call->object.first_rank;
         if (rank > next && rank < call->object.lsa_size)
             gpusync_record_add_missing(record, next, rank - 1);
@@ -179,23 +200,32 @@ static void find_unseen(struct finding *call)
     call->verdict = VERDICT_UNSEEN;
 }
 
+/* The findings of one call: it has several if some ranks have given up. */
 static struct finding *judge_call(struct finding *group)
 {
-    const bool is_whole = !group->next[IN_REPORT] && group->tier != TIER_HISTORY;
-    /* If both of two ranks wait, each has blamed the other. */
-    const struct finding *second = group->members->next[IN_FINDING];
-    if (group->object.lsa_size == 2 && second && group->tier != TIER_HISTORY)
-        group->record.missing = group->record.range_count = 0;
-    if (is_whole && !group->record.missing && (second || group->source->run->sources > 1))
-        find_unseen(group);
+    struct finding *seen = NULL;
+    size_t count = 0;
+    FOR_EACH (call, group, IN_REPORT) {
+        FOR_EACH (wait, call->members, IN_FINDING) {
+            wait->next[IN_PASSING] = seen;
+            seen = wait;
+            count++;
+        }
+    }
+    seen = gpusync_list_sort(seen, IN_PASSING, by_rank);
+    FOR_EACH (call, group, IN_REPORT) {
+        /* If both of two ranks wait, each has blamed the other. */
+        const bool knows = call->record.missing && !(call->object.lsa_size == 2 && count > 1);
+        if (!knows && call->tier != TIER_HISTORY && (count > 1 || call->source->run->sources > 1))
+            find_unseen(call, seen);
+    }
     return group;
 }
 
-/* Ranks of one call are in several findings if some have given up, or are at another step. */
 struct finding *gpusync_judge_collectives(struct finding *group)
 {
     FOR_EACH (call, group, IN_REPORT)
-        call->key = key_in_run(call, call->record.index);
+        call->key = key_in_run(call, mix(mix(0, call->record.index), call->record.detail));
     return gpusync_list_group(group, judge_call);
 }
 
@@ -203,17 +233,19 @@ void gpusync_put_collective(struct finding *finding, struct text *text)
 {
     const gpusync_priv_record *record = &finding->record;
     put(text, ", %s", step_name(record->detail));
-    if (record->missing && record->missing < record->participants) {
+    if (record->missing && finding->verdict != VERDICT_UNSEEN) {
         put(text, ": %u of %u ranks ", record->participants - record->missing,
             record->participants);
         gpusync_put_outcome(text, record);
-        put(text, "; ");
-        put_missing_ranks(finding, text);
-        put(text, finding->verdict != VERDICT_UNSEEN
-                      ? gpusync_phrase_not_arrived(record, record->missing)
-                  : record->missing == 1 ? " is not seen in this call"
-                                         : " are not seen in this call");
     } else {
         put_waiting_ranks(finding, text);
     }
+    if (!record->missing)
+        return;
+    put(text, "; ");
+    put_missing_ranks(finding, text);
+    if (finding->verdict == VERDICT_UNSEEN)
+        put(text, " %s not seen in this call", record->missing == 1 ? "is" : "are");
+    else
+        put(text, gpusync_phrase_not_arrived(record, record->missing));
 }

@@ -124,10 +124,13 @@ static void print_processes(struct screen *screen, uint64_t run)
 
 static void print_finding(struct screen *screen, struct finding *finding)
 {
-    const struct source *source = finding->source;
-    if (source->run->sources > 1 && !finding->kind->names_its_ranks) {
-        put(screen->text, "process %u", source->pid);
-        put(screen->text, put_label(source, screen->text, " (") ? "): " : ": ");
+    const bool names_its_ranks = finding->kind->names_its_ranks;
+    const struct finding *shown = names_its_ranks ? renumbered_member(finding) : finding;
+    if (shown && shown->source->run->sources > 1) {
+        put(screen->text, "process %u", shown->source->pid);
+        put(screen->text, put_label(shown->source, screen->text, " (") ? ")" : "");
+        put(screen->text, names_its_ranks ? ", as rank %u: " : ": ",
+            (uint64_t)shown->object.world_rank);
     }
     gpusync_put_finding(finding, screen->text);
     end_line(screen);

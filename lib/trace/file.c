@@ -47,10 +47,11 @@ static uint64_t identify_file(int fd)
 }
 
 /* The lock tells readers that this process is still running. It lasts while anything refers to the
- * open file, so only a mapping does, and one that a child of fork() does not get. */
-static bool lock(struct trace *trace)
+ * open file, so only a mapping does, and one that a child of fork() does not get. It gives
+ * @p file only if the lock is held, since readers could otherwise take it for a dead process's. */
+static bool lock(struct trace *trace, uint64_t *file)
 {
-    const int fd = open(trace->path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    const int fd = open(trace->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return false;
     void *holder = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
@@ -58,18 +59,20 @@ static bool lock(struct trace *trace)
         trace->lock = holder;
         madvise(holder, 1, MADV_DONTFORK);
         /* It waits, since a reader may be trying the lock. */
-        while (flock(fd, LOCK_EX) != 0 && errno == EINTR)
-            continue;
+        int error = EINTR;
+        while (error == EINTR)
+            error = flock(fd, LOCK_EX) == 0 ? 0 : errno;
+        *file = error ? 0 : identify_file(fd);
     }
     close(fd);
     return trace->lock != NULL;
 }
 
-static gpusync_status map(struct trace *trace, int fd)
+static gpusync_status map(struct trace *trace, int fd, uint64_t *file)
 {
     /* A sparse file would turn a full disk into SIGBUS. */
     const int error = posix_fallocate(fd, 0, (off_t)trace->size);
-    void *memory = error || !lock(trace)
+    void *memory = error || !lock(trace, file)
                        ? MAP_FAILED
                        : mmap(NULL, trace->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
@@ -84,8 +87,7 @@ gpusync_status gpusync_trace_file_create(struct trace *trace, const char *folder
 {
     int fd = -1;
     TRY(create_new(trace, folder, &fd));
-    const gpusync_status status = map(trace, fd);
-    *file = identify_file(fd);
+    const gpusync_status status = map(trace, fd, file);
     close(fd);
     return status;
 }

@@ -28,6 +28,7 @@ test_table = {
   'system': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
   'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': true},
   'trace_file': {'suite': 'trace', 'kernels': ['barrier', 'lsa']},
+  'trace_jobs': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'trace_runs': {'suite': 'trace', 'kernels': ['lsa'], 'devices': ['cpu32']},
   'trace_writers': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'trap': {'suite': 'mistakes', 'kernels': ['barrier', 'lsa', 'signal']},

@@ -46,7 +46,7 @@ gives nvcc "k.c -std=c++17 -Xcompiler=-Wall -o k.cuda" k.c -std=gnu11 -Wall -o k
 gives hipcc "k.c -std=gnu++17 -Wall -o k.hip" k.c -std=gnu11 -Wall -o k
 gives cc "-std=c17" -o k k.c -std=c++20
 gives cc "-std=c++20" -o k k.cpp -std=c++20
-gives nvcc "-std=c++20" -o k k.c -std=c2x
+gives nvcc "-std=c++20" -o k k.c --std=c2x
 gives nvcc "k.c -Xcompiler -Wall -Wno-deprecated-gpu-targets" -o k k.c -Xcompiler -Wall -Wno-deprecated-gpu-targets
 gives nvcc "code=sm_86" k.c --target=sm_86 -o=k
 gives hipcc "--offload-arch=gfx942" -o k k.c --target gfx942

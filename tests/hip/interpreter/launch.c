@@ -5,11 +5,11 @@
 /* The other hidden arguments serve printf, malloc and the like, and stay 0. */
 static void write_hidden_arguments(struct launch *launch)
 {
-    const struct packet *packet = &launch->constants.packet;
+    const struct packet *packet = &launch->packet;
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
         const struct argument *argument = &launch->kernel->arguments[i];
         const int axis = argument->kind[strlen(argument->kind) - 1] - 'x';
-        uint8_t *to = launch->constants.arguments + argument->offset;
+        uint8_t *to = launch->arguments + argument->offset;
         if (starts_with(argument->kind, "hidden_block_count_"))
             memcpy(to, &launch->grid[axis], sizeof *launch->grid);
         else if (starts_with(argument->kind, "hidden_group_size_"))
@@ -31,7 +31,7 @@ bool launch_prepare(struct launch *launch, const struct kernel *kernel, const ui
     *launch = (struct launch){.kernel = kernel,
                               .footprint = UNIT_PARTS / fit,
                               .blocks = (uint64_t)grid[0] * grid[1] * grid[2]};
-    struct packet *packet = &launch->constants.packet;
+    struct packet *packet = &launch->packet;
     packet->dimensions = 3;
     packet->scratch_size = kernel->scratch_size;
     packet->lds_size = kernel->descriptor->lds_size + shared_bytes;
@@ -40,7 +40,7 @@ bool launch_prepare(struct launch *launch, const struct kernel *kernel, const ui
         packet->block[axis] = (uint16_t)block[axis];
         packet->threads[axis] = grid[axis] * block[axis];
     }
-    DEMAND(kernel->descriptor->arguments_size <= sizeof launch->constants.arguments);
+    DEMAND(kernel->descriptor->arguments_size <= sizeof launch->arguments);
     write_hidden_arguments(launch);
     return true;
 }

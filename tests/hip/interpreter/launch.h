@@ -16,11 +16,10 @@ struct packet {
 };
 
 struct launch {
-    struct {
-        struct packet packet;
-        uint8_t arguments[4096 + 256]; /* the caller's, and the hidden ones */
-    } constants;
-    struct region region; /* of those */
+    uint8_t arguments[4096 + 256]; /* the caller's, and the hidden ones */
+    struct region region;          /* of those */
+    struct packet packet;
+    const struct packet *dispatched; /* its copy in the queue's ring, once it has started */
     struct launch *next;
     size_t *pending; /* its stream's count */
 
@@ -45,7 +44,7 @@ bool launch_prepare(struct launch *launch, const struct kernel *kernel, const ui
 
 static inline uint32_t threads_per_block(const struct launch *launch)
 {
-    const uint16_t *block = launch->constants.packet.block;
+    const uint16_t *block = launch->packet.block;
     return (uint32_t)block[0] * block[1] * block[2];
 }
 

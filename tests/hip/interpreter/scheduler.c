@@ -18,6 +18,7 @@
 #define SHORTEST_STEP_NS 4000
 #define LONGEST_STEP_NS (5 * NS_PER_MS)
 #define RESTING_STEP_NS 200000
+#define RING_PACKETS 4096U
 
 struct device_time device_time;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,7 +65,7 @@ static uint32_t draw(uint32_t limit)
 static void start_block(struct launch *launch, int device)
 {
     const uint32_t width = launch->kernel->object->target->width;
-    const uint32_t lds_size = launch->constants.packet.lds_size;
+    const uint32_t lds_size = launch->packet.lds_size;
     struct block *block = allocate_filled(sizeof *block, 0);
     *block = (struct block){.launch = launch,
                             .kernel = launch->kernel,
@@ -115,6 +116,11 @@ static void advance(struct queue *queue)
         wake_sleepers();
     }
     struct launch *launch = queue->first;
+    if (launch && !launch->dispatched) {
+        const size_t offset = queue->dispatches++ % RING_PACKETS * sizeof launch->packet;
+        launch->dispatched =
+            memcpy(queue->ring.bytes + offset, &launch->packet, sizeof launch->packet);
+    }
     while (launch && launch->started < launch->blocks &&
            launch->footprint <= room_on[queue->device])
         start_block(launch, queue->device);
@@ -184,9 +190,17 @@ static void *run(void *unused)
     return unused;
 }
 
+static void add_constants(struct region *region, uint8_t *bytes, size_t size, int device)
+{
+    *region = (struct region){(uintptr_t)bytes, size, bytes, device, false};
+    region_add(region);
+}
+
 void scheduler_add_queue(struct queue *queue)
 {
     pthread_t thread;
+    const size_t ring_size = RING_PACKETS * sizeof(struct packet);
+    add_constants(&queue->ring, allocate_filled(ring_size, POISON), ring_size, queue->device);
     if (!queues)
         DEMAND(start_quiet_thread(&thread, run, NULL) == 0);
     queue->next = queues;
@@ -198,9 +212,7 @@ void scheduler_submit(struct queue *queue, const struct launch *launch, size_t *
     struct launch *copy = memcpy(allocate_filled(sizeof *copy, 0), launch, sizeof *copy);
     copy->next = NULL;
     copy->pending = pending;
-    copy->region = (struct region){(uintptr_t)&copy->constants, sizeof copy->constants,
-                                   (uint8_t *)&copy->constants, queue->device, false};
-    region_add(&copy->region);
+    add_constants(&copy->region, copy->arguments, sizeof copy->arguments, queue->device);
     *(queue->first ? &queue->last->next : &queue->first) = copy;
     queue->last = copy;
     ++*pending;

@@ -10,6 +10,8 @@ struct queue {
     int device;
     struct launch *first;
     struct launch *last;
+    struct region ring; /* of packets. Kernels tell launches apart by their places in it. */
+    uint64_t dispatches;
 };
 
 /* One lock guards the whole interpreter, and the calls below need it. */

@@ -38,9 +38,9 @@ static void set_scalars(struct wave *wave)
         uint32_t words;
         uint64_t value[2];
     } offered[] = {{4, {0}}, /* scratch's buffer resource */
-                   {2, {(uintptr_t)&block->launch->constants.packet}},
+                   {2, {(uintptr_t)block->launch->dispatched}},
                    {2, {0}}, /* the queue */
-                   {2, {(uintptr_t)block->launch->constants.arguments}},
+                   {2, {(uintptr_t)block->launch->arguments}},
                    {2, {0}}, /* the dispatch's id */
                    {2, {0}}, /* flat scratch's base */
                    {1, {block->kernel->scratch_size}}};
@@ -63,7 +63,7 @@ static void set_scalars(struct wave *wave)
 static void set_thread_ids(struct wave *wave)
 {
     const struct kernel *kernel = wave->block->kernel;
-    const uint16_t *sizes = wave->block->launch->constants.packet.block;
+    const uint16_t *sizes = wave->block->launch->packet.block;
     const uint32_t axes = 1 + (uint32_t)field(kernel->descriptor->rsrc2, 11, 2);
     for (uint32_t lane = 0; lane < wave->width; lane++) {
         uint32_t rest = wave->number * wave->width + lane;

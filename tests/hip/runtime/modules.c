@@ -91,7 +91,7 @@ static void write_arguments(struct launch *launch, void **parameters, void **ext
     }
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
         const struct argument *argument = &launch->kernel->arguments[i];
-        uint8_t *to = launch->constants.arguments + argument->offset;
+        uint8_t *to = launch->arguments + argument->offset;
         if (starts_with(argument->kind, "hidden_"))
             continue;
         if (parameters)

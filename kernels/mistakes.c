@@ -240,6 +240,7 @@ GPUSYNC_KERNEL(mistake_notifier, struct mistake_arguments, arguments)
             gpusync_notifier_open(&other, &arguments.notifier, &block,
                                   (gpusync_scope)arguments.scope);
         uint64_t value = value_of(round, flat_thread());
+        pass_gate(&arguments, round);
         if (is_root)
             gpusync_sleep(exercise->late_ns);
         const int only_syncs = (arguments.habits & ONLY_SYNCS) || round % 3 == 2;

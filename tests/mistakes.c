@@ -346,6 +346,45 @@ START_TEST(notifier_sessions_agree_and_need_one_root)
 }
 END_TEST
 
+/* One round of so many @p blocks, which find that someone has claimed a failure of the barrier but
+ * has yet to poison its counters. */
+static void expect_refusal_amid_failure(const char *kernel, void *state, uint32_t blocks)
+{
+    const uint64_t status = GPUSYNC_MISUSE;
+    gpusync_priv_grid_line *lines = state;
+    arguments->gate_round = exercise->rounds = 1;
+    const struct shape shape = start(kernel, WHOLE, all_at_gate(blocks));
+    OK(gpusync_memory_copy(context, &lines->status, &status, sizeof status));
+    OK(gpusync_signal_host_set(stage.gate, 0, 1));
+    gpusync_stream_destroy(context, shape.stream);
+    EXPECT(exercise, blocks * GROUP_BLOCK, blocks * GROUP_BLOCK, GPUSYNC_MISUSE, 0);
+}
+
+START_TEST(second_arrival_is_refused_while_another_is_failing)
+{
+    open_under(_i, BLOCKS, ONE_RANK);
+    arguments->ways = WAY_BOTH_ARRIVE;
+    exercise->absent = exercise->absent_round = 1;
+    expect_refusal_amid_failure("mistake_grid", arguments->grid.state, 1);
+    close_stage(&stage);
+}
+END_TEST
+
+START_TEST(second_root_is_refused_while_another_is_failing)
+{
+    gpusync_notifier *notifier = NULL;
+    use_checked_build();
+    open_stage(&stage, BLOCKS, GROUP_BLOCK, ONE_RANK);
+    OK(gpusync_notifier_create(context, BLOCKS, OPTIONS(.timeout_ns = PATIENT_NS), &notifier));
+    OK(gpusync_notifier_get_view(notifier, 0, &arguments->notifier));
+    arguments->scope = GPUSYNC_SCOPE_AGENT;
+    arguments->habits = HAS_TWO_ROOTS;
+    expect_refusal_amid_failure("mistake_notifier", arguments->notifier.grid.state, BLOCKS);
+    gpusync_notifier_destroy(notifier);
+    close_stage(&stage);
+}
+END_TEST
+
 /* The counter stands where 2^30 syncs would have left it, and some more follow. */
 START_TEST(broadcast_is_new_after_many_system_syncs)
 {
@@ -419,6 +458,7 @@ Suite *make_suite(void)
         add_row(tests, copies_and_second_sessions_agree, i, "%s", builds[i].name);
         add_row(tests, copies_agree_in_a_larger_grid, i, "%s", builds[i].name);
         add_row(tests, session_that_is_out_of_step_is_refused, i, "%s", builds[i].name);
+        add_row(tests, second_arrival_is_refused_while_another_is_failing, i, "%s", builds[i].name);
         add_row(tests, session_may_open_while_an_earlier_launch_runs, i, "%s", builds[i].name);
         add_row(tests, subset_may_span_two_launches, i, "%s", builds[i].name);
         add_row(tests, lsa_sessions_agree_under_each_kind, i, "%s", builds[i].name);
@@ -429,6 +469,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, spans_may_share_an_id_only_in_turn);
     ADD_ROWS(tests, lsa_index_in_two_streams_is_refused, lsa_overlaps);
     tcase_add_test(tests, warps_that_share_an_lsa_index_are_refused);
+    tcase_add_test(tests, second_root_is_refused_while_another_is_failing);
     tcase_add_test(tests, broadcast_is_new_after_many_system_syncs);
     tcase_add_test(tests, return_before_discovery_harms_no_launch);
     return suite;

@@ -144,7 +144,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_notifier_check_root(const gpusync_grid_ses
                            gpusync_priv_grid_class(grid->plan.count) << 30;
     if (!gpusync_priv_claim_round(root, before, round, gpusync_priv_hash(value) >> 1,
                                   GPUSYNC_SCOPE_AGENT))
-        gpusync_priv_grid_condemn(grid, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_TWO_ROOTS, 0, 0);
+        gpusync_priv_grid_void_arrival(grid, GPUSYNC_PRIV_WHY_TWO_ROOTS);
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_sync_agent(gpusync_grid_session *grid)

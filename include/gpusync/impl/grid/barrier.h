@@ -84,7 +84,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_arrive(gpusync_grid_session *sess
         GPUSYNC_PRIV_UNLIKELY(gpusync_priv_grid_has_receipt(session)
                                   ? gpusync_priv_grid_receipt(session)->is_split
                                   : session->stamped))
-        gpusync_priv_grid_condemn(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_OTHER_SESSION, 0, 0);
+        gpusync_priv_grid_void_arrival(session, GPUSYNC_PRIV_WHY_OTHER_SESSION);
     if (gpusync_priv_grid_arrive(session))
         return session->status;
     gpusync_priv_grid_recall(session);

@@ -43,6 +43,20 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_condemn(const gpusync_grid_
     return gpusync_priv_failure(earlier ? (gpusync_status)earlier : status);
 }
 
+/* Condemns a misuse by a group that will arrive all the same. Whoever failed first may still be
+ * poisoning the counters, so the group does that itself to those that it will add to. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_void_arrival(const gpusync_grid_session *session,
+                                                        uint32_t why)
+{
+    const gpusync_status status = gpusync_priv_grid_condemn(session, GPUSYNC_MISUSE, why, 0, 0);
+    const uint32_t column = GPUSYNC_PRIV_PLAN(session, column);
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t replica = 0;
+         replica < gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(session, shards)); replica++)
+        gpusync_arch_or(gpusync_priv_grid_word(session, column + replica * GPUSYNC_PRIV_GRID_ROW),
+                        (uint32_t)status, GPUSYNC_SCOPE_AGENT);
+}
+
 /* Ends the session. The first status wins, so every member gets the same with no further vote. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_refuse(gpusync_grid_session *session,
                                                             gpusync_status status, uint32_t why,

@@ -59,3 +59,8 @@ cp k.c k.hip && ln -s k.c alias
 refuses "would overwrite the input k.hip" ./linked -o k k.hip
 refuses "would overwrite the input k.hip" ./linked -o ./k k.hip --bitcode --target=gfx90a
 refuses "would overwrite the input k.c" ./linked --library --target=gfx90a -o alias k.c
+
+# A build system's second run, with a dependency file.
+touch k.bc k.cpu
+gives clang "-MQ k.bc" --library --target=gfx90a -o k.bc k.c -MD -MF k.d -MQ k.bc
+gives cc "-MT k.cpu" -o k k.c -MD -MT k.cpu

@@ -354,7 +354,10 @@ static void expect_refusal_amid_failure(const char *kernel, void *state, uint32_
     gpusync_priv_grid_line *lines = state;
     arguments->gate_round = exercise->rounds = 1;
     const struct shape shape = start(kernel, WHOLE, all_at_gate(blocks));
-    OK(gpusync_memory_copy(context, &lines->status, &status, sizeof status));
+    if (on_cpu()) /* where a copy would be a data race */
+        __atomic_store_n(&lines->status, status, __ATOMIC_RELAXED);
+    else
+        OK(gpusync_memory_copy(context, &lines->status, &status, sizeof status));
     OK(gpusync_signal_host_set(stage.gate, 0, 1));
     gpusync_stream_destroy(context, shape.stream);
     EXPECT(exercise, blocks * GROUP_BLOCK, blocks * GROUP_BLOCK, GPUSYNC_MISUSE, 0);

@@ -19,22 +19,22 @@ struct arguments {
     gpusync_group block;      \
     gpusync_group_block(&block, scratch)
 
-#define FOR_EACH(floats) _Pragma("unroll") for (int i = 0; i < (floats); i++)
+#define UNROLLED(floats) _Pragma("unroll") for (int i = 0; i < (floats); i++)
 
 /* Rounds in which so many floats stay alive across @p sync, which says whether it failed. */
 #define ROUNDS(floats, sync)                                                                   \
     const int self = (int)(gpusync_block_id(0) * gpusync_block_dim(0) + gpusync_thread_id(0)); \
     float *data = arguments.data;                                                              \
     float alive[floats];                                                                       \
-    FOR_EACH(floats) alive[i] = data[self + i * arguments.threads];                            \
+    UNROLLED(floats) alive[i] = data[self + i * arguments.threads];                            \
     for (uint32_t round = 1; round <= arguments.rounds; round++) {                             \
         data[self] = alive[0];                                                                 \
         if (sync)                                                                              \
             return;                                                                            \
         const float theirs = data[(self + 256) % arguments.threads];                           \
-        FOR_EACH(floats) alive[i] = alive[i] * theirs + alive[(i + 1) % (floats)];             \
+        UNROLLED(floats) alive[i] = alive[i] * theirs + alive[(i + 1) % (floats)];             \
     }                                                                                          \
-    FOR_EACH(floats) alive[0] += alive[i];                                                     \
+    UNROLLED(floats) alive[0] += alive[i];                                                     \
     data[self] = alive[0]
 
 /* Rounds with next to no work. */

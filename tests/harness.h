@@ -26,7 +26,11 @@
 #define OK(call) expect_status(call, GPUSYNC_OK, "", #call, __FILE__, __LINE__)
 /* Also checks that the message contains @p words. */
 #define FAILS(call, status, words) expect_status(call, status, words, #call, __FILE__, __LINE__)
-#define CONTAINS(text, words) ck_assert_msg(strstr(text, words), "no \"%s\" in:\n%s", words, text)
+#define CONTAINS(text, words)                                                         \
+    do {                                                                              \
+        const char *const searched = (text);                                          \
+        ck_assert_msg(strstr(searched, words), "no \"%s\" in:\n%s", words, searched); \
+    } while (0)
 #define OPTIONS(...) (&(gpusync_options)GPUSYNC_OPTIONS_INIT(__VA_ARGS__))
 
 void expect_status(gpusync_status got, gpusync_status wanted, const char *words, const char *call,

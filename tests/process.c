@@ -149,25 +149,48 @@ START_TEST(child_makes_its_own_context_whatever_its_parents_threads_held)
 }
 END_TEST
 
+/* CUDA's driver keeps a dead process's memory while a child has its descriptors. A child that
+ * shares the memory does the same on any back end. */
+static const struct {
+    const char *name;
+    bool shares_memory;
+} children[] = {{"forked", false}, {"it keeps the owner's memory", true}};
+
+static int started[2];
+static int done[2];
+
+static int linger(void *unused)
+{
+    char byte = 0;
+    (void)unused;
+    return write(started[1], "!", 1) + read(done[0], &byte, 1) != 1;
+}
+
 START_TEST(killed_owner_has_ended_although_its_child_lives)
 {
-    int ready[2];
-    int done[2];
+    static _Alignas(16) char stack[1 << 16];
+    siginfo_t end;
     char byte = 0;
+    SKIP_IF(children[_i].shares_memory && (UNDER_ASAN || UNDER_TSAN),
+            "the sanitizers cannot follow such a child");
     trace_into_new_folder();
-    ck_assert(pipe2(ready, O_CLOEXEC) == 0 && pipe2(done, O_CLOEXEC) == 0);
+    ck_assert(pipe2(started, O_CLOEXEC) == 0 && pipe2(done, O_CLOEXEC) == 0);
     const pid_t owner = check_fork();
     if (owner == 0) {
         open_device((gpusync_context_options){0});
         close(done[1]);
-        if (fork() == 0)
-            _exit(write(ready[1], "!", 1) + read(done[0], &byte, 1) != 1);
+        if (children[_i].shares_memory)
+            clone(linger, stack + sizeof stack, CLONE_VM, NULL);
+        else if (fork() == 0)
+            _exit(linger(NULL));
         pause();
     }
-    close(ready[1]);
-    ck_assert_int_eq(read(ready[0], &byte, 1), 1);
+    close(started[1]);
+    ck_assert_int_eq(read(started[0], &byte, 1), 1);
     CONTAINS(shell("\"$trace\" $d", 0), " is running\n");
     kill(owner, SIGKILL);
+    waitid(P_PID, (id_t)owner, &end, WEXITED | WNOWAIT);
+    CONTAINS(shell("\"$trace\" $d", 0), " has ended\n");
     waitpid(owner, NULL, 0);
     CONTAINS(shell("\"$trace\" $d; rm -r $d", 0), " has ended\n");
     close(done[1]);
@@ -295,7 +318,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, threads_that_find_one_kernel_get_one_handle);
     TCase *bare = add_bare_case(suite, "own context");
     tcase_add_test(bare, forked_child_is_refused_and_does_no_harm);
-    tcase_add_test(bare, killed_owner_has_ended_although_its_child_lives);
+    ADD_ROWS(bare, killed_owner_has_ended_although_its_child_lives, children);
     tcase_add_test(bare, closed_standard_streams_stay_closed);
     tcase_add_test(bare, want_of_descriptors_is_named_as_that);
     tcase_add_test(bare, most_objects_can_be_made_named_and_destroyed);

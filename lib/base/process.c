@@ -1,9 +1,13 @@
 /* Telling processes and machines apart. */
 #include "base/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -50,4 +54,24 @@ uint64_t gpusync_machine_identity(void)
     const ssize_t size = read(fd, boot_id, sizeof boot_id);
     close(fd);
     return size > 0 ? mix_text(0, boot_id, (size_t)size) | 1 : 0;
+}
+
+uint64_t gpusync_pid_space(void)
+{
+    const uint64_t machine = gpusync_machine_identity();
+    struct stat space;
+    return machine && stat("/proc/self/ns/pid", &space) == 0 ? mix(machine, space.st_ino) | 1 : 0;
+}
+
+/* kill() would take one that its parent has not yet reaped for alive. */
+bool gpusync_process_has_ended(uint64_t space, uint64_t pid)
+{
+    if (!space || space != gpusync_pid_space())
+        return false;
+    struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0), .events = POLLIN};
+    if (end.fd < 0)
+        return errno == ESRCH;
+    const bool has_ended = poll(&end, 1, 0) == 1;
+    close(end.fd);
+    return has_ended;
 }

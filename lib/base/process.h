@@ -19,4 +19,10 @@ bool gpusync_process_is(uint64_t identity);
 /* The same in every process until the machine restarts. If it cannot be read: 0, with errno. */
 uint64_t gpusync_machine_identity(void);
 
+/* The same in every process to which a pid means the same, or 0. */
+uint64_t gpusync_pid_space(void);
+
+/* Whether the process with @p pid in that @p space is known to have ended. */
+bool gpusync_process_has_ended(uint64_t space, uint64_t pid);
+
 #endif

@@ -143,13 +143,18 @@ static void reread_if_torn(const struct file *file, const void *place, int *paus
     *copy |= 1; /* so that it reads as torn */
 }
 
-/* A copy has no lock either, and says nothing of what came after it. Format 1 cannot tell. */
+/* A copy has no lock either, and says nothing of what came after it. Format 1 cannot tell.
+ *
+ * A lock can outlive its process: CUDA's driver keeps the mappings of a dead one for as long as a
+ * child has the driver's descriptors. */
 static enum life life_of(const struct file *file, const gpusync_priv_trace *trace)
 {
     const struct trace_annex *annex = trace_annex(trace);
     const bool is_free = flock(file->fd, LOCK_SH | LOCK_NB) == 0;
     if (!is_free && errno == EWOULDBLOCK)
-        return LIFE_RUNNING;
+        return annex && gpusync_process_has_ended(annex->origin.pid_space, trace->pid)
+                   ? LIFE_ENDED
+                   : LIFE_RUNNING;
     return !annex || annex->origin.is_closed ||
                    (is_free && annex->origin.file == identify_file(file->fd))
                ? LIFE_ENDED

@@ -54,7 +54,7 @@ struct trace_origin {
     uint64_t written_ns;
     uint64_t is_closed;
     uint64_t domains_joined; /* which may be more than are kept */
-    uint64_t spare;
+    uint64_t pid_space;      /* in which the header has its pid */
     struct trace_domain {
         uint64_t identity; /* 0 if there is none */
         uint64_t rank;     /* in the world, or SEVERAL_RANKS */

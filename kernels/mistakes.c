@@ -5,16 +5,6 @@
 /* With all of these inlined, under every kind of group, one kernel takes minutes to compile. */
 #define HELPER static GPUSYNC_PRIV_ON_DEVICE __attribute__((noinline))
 
-/* For AMD, clang 22 can lose the return address of a long function that calls no other. */
-#if defined(__AMDGCN__) && __clang_major__ > 19
-HELPER void keep_return_address(void)
-{
-    __asm__ volatile("");
-}
-#else
-#define keep_return_address() (void)0
-#endif
-
 GPUSYNC_DEVICE uint32_t draw_way(const struct mistake_arguments *arguments, uint32_t round)
 {
     uint32_t way = 1U << scramble(round * 31 + arguments->exercise.seed) % 8;
@@ -54,7 +44,6 @@ HELPER gpusync_status sync_as_system(const struct mistake_arguments *arguments,
 {
     gpusync_team team;
     gpusync_system_session system;
-    keep_return_address();
     gpusync_team_lsa(&team, &arguments->ranks->lsa.window);
     gpusync_system_open(&system, &arguments->grid, &arguments->ranks->lsa, group, &team, 0);
     return gpusync_system_sync(&system);
@@ -68,7 +57,6 @@ HELPER void arrive(gpusync_grid_session *session)
 HELPER gpusync_status meet_apart(gpusync_grid_session *session, struct outcome *outcome,
                                  uint32_t draw)
 {
-    keep_return_address();
     return meet(session, outcome, draw);
 }
 

@@ -310,6 +310,9 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_trap(void)
 
 GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_clock(void)
 {
+    /* clang 22 can overwrite a long function's return address with a branch's. Waits make functions
+     * long, and all read the clock, so this makes each such function save it. */
+    __asm__ volatile("" ::: "s30", "s31");
 #if __has_builtin(__builtin_readsteadycounter)
     return __builtin_readsteadycounter();
 #elif defined(__GFX11__) || defined(__GFX12__)

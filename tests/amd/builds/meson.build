@@ -6,6 +6,7 @@ share = {
   'gfx942-clang-22-bitcode': ['signal'],
   'gfx1100-clang-19-bitcode': ['barrier_faults', 'coop', 'lsa', 'lsa_teams'],
   'gfx1201-clang-22-inline': ['coop', 'lsa_processes', 'program', 'signal'],
+  'gfx1201-clang-22-bitcode': ['notifier'], # which has functions with long branches
 }
 
 gpu_rows = []

@@ -26,8 +26,11 @@ static inline int line_of(const char *text, const char *words)
     return 1 + lines_in(text) - lines_in(strstr(text, words));
 }
 
-#define ON_LINE(text, words, line)                                                              \
-    ck_assert_msg(line_of(text, words) == (line), "\"%s\" is not on line %d:\n%s", words, line, \
-                  text)
+#define ON_LINE(text, words, line)                                                                \
+    do {                                                                                          \
+        const char *const searched = (text);                                                      \
+        ck_assert_msg(line_of(searched, words) == (line), "\"%s\" is not on line %d:\n%s", words, \
+                      line, searched);                                                            \
+    } while (0)
 
 #endif

@@ -1,6 +1,7 @@
 /* Mistakes are harmless or refused, and what only looks like one is not refused. */
 #include <gpusync/private/state.h>
 
+#include "base/word.h"
 #include "grids.h"
 #include "mistaken.h"
 
@@ -355,7 +356,7 @@ static void expect_refusal_amid_failure(const char *kernel, void *state, uint32_
     arguments->gate_round = exercise->rounds = 1;
     const struct shape shape = start(kernel, WHOLE, all_at_gate(blocks));
     if (on_cpu()) /* where a copy would be a data race */
-        __atomic_store_n(&lines->status, status, __ATOMIC_RELAXED);
+        store_word(&lines->status, status);
     else
         OK(gpusync_memory_copy(context, &lines->status, &status, sizeof status));
     OK(gpusync_signal_host_set(stage.gate, 0, 1));

@@ -149,8 +149,8 @@ START_TEST(child_makes_its_own_context_whatever_its_parents_threads_held)
 }
 END_TEST
 
-/* CUDA's driver keeps a dead process's memory while a child has its descriptors. A child that
- * shares the memory does the same on any back end. */
+/* Under CUDA a dead owner's lock lasts while its child lives. A child that shares the owner's
+ * memory has that effect on any back end. */
 static const struct {
     const char *name;
     bool shares_memory;

@@ -69,7 +69,7 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     trace->annex->origin = (struct trace_origin){.identity = gpusync_priv_draw_identity(),
                                                  .process = context->process,
                                                  .file = file,
-                                                 .pid_space = gpusync_pid_space(),
+                                                 .pid_space = file ? gpusync_pid_space() : 0,
                                                  .started_ns = date_ns()};
     gpusync_trace_stamp(context);
     snprintf(host->device, sizeof host->device, "%s %d, %.40s",

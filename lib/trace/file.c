@@ -145,8 +145,7 @@ static void reread_if_torn(const struct file *file, const void *place, int *paus
 
 /* A copy has no lock either, and says nothing of what came after it. Format 1 cannot tell.
  *
- * A lock can outlive its process: CUDA's driver keeps the mappings of a dead one for as long as a
- * child has the driver's descriptors. */
+ * Under CUDA the lock can outlive its process, while a child that it forked lives. */
 static enum life life_of(const struct file *file, const gpusync_priv_trace *trace)
 {
     const struct trace_annex *annex = trace_annex(trace);

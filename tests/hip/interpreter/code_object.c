@@ -89,10 +89,9 @@ struct code_object *code_object_load(const struct target *target, int device, co
     struct code_object *object = allocate_filled(sizeof *object, 0);
     object->target = target;
     object->file = file;
-    object->region = (struct region){(uintptr_t)bytes, size, bytes, device, false};
+    region_add_constants(&object->region, bytes, size, device);
     object->decoded = (struct instruction **)allocate_filled((size / 4 + 1) * sizeof(void *), 0);
     relocate(object);
-    region_add(&object->region);
     return object;
 }
 

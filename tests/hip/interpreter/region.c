@@ -21,6 +21,12 @@ void region_add(struct region *region)
     DEMAND(added && *added == region);
 }
 
+void region_add_constants(struct region *region, uint8_t *bytes, size_t size, int device)
+{
+    *region = (struct region){(uintptr_t)bytes, size, bytes, device, false};
+    region_add(region);
+}
+
 void region_remove(struct region *region)
 {
     tdelete(region, &tree, compare);

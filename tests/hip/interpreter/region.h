@@ -25,6 +25,8 @@ extern struct link {
 } links[MOST_DEVICES][THE_HOST + 1];
 
 void region_add(struct region *region);
+/* Adds one for bytes that the host gives to @p device alone, at their own address. */
+void region_add_constants(struct region *region, uint8_t *bytes, size_t size, int device);
 void region_remove(struct region *region);
 /* The one that holds @p address, or NULL. */
 struct region *region_find(uint64_t address);

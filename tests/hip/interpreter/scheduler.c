@@ -190,17 +190,12 @@ static void *run(void *unused)
     return unused;
 }
 
-static void add_constants(struct region *region, uint8_t *bytes, size_t size, int device)
-{
-    *region = (struct region){(uintptr_t)bytes, size, bytes, device, false};
-    region_add(region);
-}
-
 void scheduler_add_queue(struct queue *queue)
 {
     pthread_t thread;
     const size_t ring_size = RING_PACKETS * sizeof(struct packet);
-    add_constants(&queue->ring, allocate_filled(ring_size, POISON), ring_size, queue->device);
+    region_add_constants(&queue->ring, allocate_filled(ring_size, POISON), ring_size,
+                         queue->device);
     if (!queues)
         DEMAND(start_quiet_thread(&thread, run, NULL) == 0);
     queue->next = queues;
@@ -212,7 +207,7 @@ void scheduler_submit(struct queue *queue, const struct launch *launch, size_t *
     struct launch *copy = memcpy(allocate_filled(sizeof *copy, 0), launch, sizeof *copy);
     copy->next = NULL;
     copy->pending = pending;
-    add_constants(&copy->region, copy->arguments, sizeof copy->arguments, queue->device);
+    region_add_constants(&copy->region, copy->arguments, sizeof copy->arguments, queue->device);
     *(queue->first ? &queue->last->next : &queue->first) = copy;
     queue->last = copy;
     ++*pending;

@@ -91,7 +91,8 @@ enum barrier_mode {
     BARRIER_IGNORE_STATUS,
     BARRIER_FIRST_WARP_LEAVES,
     BARRIER_ARRIVE_TWICE,
-    BARRIER_BARE_STATE
+    BARRIER_BARE_STATE,
+    BARRIER_FENCES /* its own, around a relaxed sync; now and then beside ordinary ones */
 };
 
 struct barrier_arguments {
@@ -203,7 +204,9 @@ enum notifier_mode {
     NOTIFIER_BROADCAST,
     NOTIFIER_NO_ROOT,
     NOTIFIER_SHARED,
-    NOTIFIER_BARE_STATE
+    NOTIFIER_BARE_STATE,
+    NOTIFIER_TWO_ROOTS,
+    NOTIFIER_FENCES /* its own, around a relaxed broadcast */
 };
 
 struct notifier_arguments {

@@ -16,6 +16,12 @@ GPUSYNC_DEVICE gpusync_status open_for(gpusync_grid_session *grid, gpusync_grid_
 
 GPUSYNC_DEVICE gpusync_status meet(gpusync_grid_session *grid, uint32_t mode, uint32_t round)
 {
+    if (mode == BARRIER_FENCES && (round % 3 || gpusync_grid_rank(grid) % 2)) {
+        gpusync_fence(GPUSYNC_ORDER_RELEASE, GPUSYNC_SCOPE_AGENT);
+        const gpusync_status status = gpusync_grid_sync_relaxed(grid);
+        gpusync_fence(GPUSYNC_ORDER_ACQUIRE, GPUSYNC_SCOPE_AGENT);
+        return status;
+    }
     if (mode != BARRIER_SPLIT && mode != BARRIER_ARRIVE_TWICE)
         return gpusync_grid_sync(grid);
     for (int arrivals = mode == BARRIER_SPLIT ? 1 : 2; arrivals > 0; arrivals--)

@@ -26,9 +26,10 @@ enum habit {
     FAILS_FIRST = 32, /* rank 0 waits without arriving, and then goes on */
     HAS_TWO_ROOTS = 64,
     HAS_NO_ROOT = 128,
-    TAKES_TURNS = 256,   /* spans that share an id */
-    CHANGES_RANKS = 512, /* it reopens with another rank after every second round */
-    ARRIVES_TWICE = 1024 /* rank 0 does, at a first round of the others', and then goes on */
+    TAKES_TURNS = 256,    /* spans that share an id */
+    CHANGES_RANKS = 512,  /* it reopens with another rank after every second round */
+    ARRIVES_TWICE = 1024, /* rank 0 does, at a first round of the others', and then goes on */
+    FENCES_ITSELF = 2048  /* around a relaxed LSA barrier */
 };
 
 #define OTHER_BARRIERS 8

@@ -55,9 +55,9 @@ HELPER void arrive(gpusync_grid_session *session)
 }
 
 HELPER gpusync_status meet_apart(gpusync_grid_session *session, struct outcome *outcome,
-                                 uint32_t draw)
+                                 uint32_t members, uint32_t draw)
 {
-    return meet(session, outcome, draw);
+    return meet(session, outcome, members, draw);
 }
 
 /* Each thread reads the word of the same thread of another participant. */
@@ -115,8 +115,9 @@ GPUSYNC_KERNEL(mistake_grid, struct mistake_arguments, arguments)
         else if (way == WAY_SYSTEM)
             status = sync_as_system(&arguments, &group);
         else
-            status = meet_apart(way == WAY_OWN || way == WAY_COPY_ARRIVES ? &own : &other, outcome,
-                                draw);
+            status = meet_apart(
+                way == WAY_OWN || way == WAY_COPY_ARRIVES ? &own : &other, outcome,
+                gpusync_group_size(way == WAY_OTHER_SCRATCH ? &other_block : &group), draw);
         if (!count_call(outcome, status))
             return;
         check_word(exercise, outcome, exercise->payload, round,
@@ -194,9 +195,15 @@ GPUSYNC_KERNEL(mistake_lsa, struct mistake_arguments, arguments)
         other = own;
         if (way == WAY_REOPEN)
             gpusync_lsa_open(&other, view, &group, &team, 0);
+        const gpusync_order order =
+            arguments.habits & FENCES_ITSELF ? GPUSYNC_ORDER_RELAXED : GPUSYNC_ORDER_ACQ_REL;
+        gpusync_fence((gpusync_order)(GPUSYNC_ORDER_RELEASE & ~order), GPUSYNC_SCOPE_SYSTEM);
         if (!count_call(outcome,
-                        gpusync_lsa_sync(way == WAY_OWN ? &own : &other, GPUSYNC_ORDER_ACQ_REL)))
+                        way == WAY_ONCE
+                            ? gpusync_lsa_sync_once((uint64_t)view, 0, exercise->timeout_ns)
+                            : gpusync_lsa_sync(way == WAY_OWN ? &own : &other, order)))
             return;
+        gpusync_fence((gpusync_order)(GPUSYNC_ORDER_ACQUIRE & ~order), GPUSYNC_SCOPE_SYSTEM);
         check_word(exercise, outcome, exercise->payload, round,
                    peer * gpusync_thread_count() + gpusync_thread_rank());
     }

@@ -86,3 +86,51 @@ GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
             outcome->stale += gpusync_notifier_load(&notifier) != ~value;
     }
 }
+
+/* Relaxed broadcasts from drawn roots, with an ordinary one now and then. Nobody
+ * waits for whoever is late, unless that is the root. Every third round takes a new session. */
+GPUSYNC_KERNEL(notifier_relaxed, struct notifier_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    const struct exercise *exercise = &arguments.exercise;
+    gpusync_group group;
+    gpusync_notifier_session notifier;
+    if (!join(&group, scratch, exercise->group))
+        return;
+    struct outcome *outcome = begin(exercise);
+    const uint32_t size = gpusync_group_size(&group);
+    const uint32_t all = gpusync_block_count() * size;
+    const uint32_t self = gpusync_block_rank() * size + gpusync_group_thread_rank(&group);
+    for (uint32_t round = 1; round <= exercise->rounds; round++) {
+        if (is_absent(exercise, gpusync_block_rank(), round))
+            return;
+        if (round == 1 || (round + gpusync_block_rank()) % 3 == 0) {
+            gpusync_notifier_open(&notifier, &arguments.view, &group,
+                                  (gpusync_scope)arguments.scope);
+            gpusync_notifier_override_timeout(&notifier, exercise->timeout_ns);
+        }
+        /* The last block is never the root, unless it is alone or is to stay away as one. */
+        const uint32_t root = round == exercise->absent_round
+                                  ? exercise->absent * size
+                                  : word_of(round, 0) % (all > size ? all - size : all);
+        const int is_root = exercise->mode == NOTIFIER_TWO_ROOTS
+                                ? self % size == 0
+                                : exercise->mode != NOTIFIER_NO_ROOT && self == root;
+        const uint32_t salted = round + *exercise->salt;
+        const int has_fences = exercise->mode == NOTIFIER_FENCES;
+        uint64_t value = value_of(salted, self);
+        hold_back(exercise, round, self, all);
+        if (has_fences && is_root) {
+            exercise->payload[round] = salted;
+            gpusync_fence(GPUSYNC_ORDER_RELEASE, GPUSYNC_SCOPE_AGENT);
+        }
+        if (!count_call(outcome,
+                        round % 199 ? gpusync_notifier_broadcast_relaxed(&notifier, &value, is_root)
+                                    : gpusync_notifier_broadcast(&notifier, &value, is_root)))
+            return;
+        if (has_fences)
+            gpusync_fence(GPUSYNC_ORDER_ACQUIRE, GPUSYNC_SCOPE_AGENT);
+        outcome->stale += exercise->mode != NOTIFIER_TWO_ROOTS && value != value_of(salted, root);
+        outcome->stale += has_fences && exercise->payload[round] != salted;
+    }
+}

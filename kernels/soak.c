@@ -20,7 +20,7 @@ GPUSYNC_KERNEL(soak_barrier, struct barrier_arguments, arguments)
          round <= exercise->rounds && !is_absent(exercise, gpusync_block_rank(), round); round++) {
         hold_back(exercise, round, self, participants);
         write_word(exercise, exercise->payload, round, self);
-        if (!count_call(&outcome, meet(&grid, &outcome, scramble(round + exercise->seed))))
+        if (!count_call(&outcome, meet(&grid, &outcome, size, scramble(round + exercise->seed))))
             break;
         check_word(exercise, &outcome, exercise->payload, round,
                    partner(self, participants, round * 97));

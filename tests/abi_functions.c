@@ -265,3 +265,20 @@ DEVICE(gpusync_team_inner, gpusync_status, gpusync_team *, const gpusync_team *,
 DEVICE(gpusync_team_outer, gpusync_status, gpusync_team *, const gpusync_team *, int32_t);
 DEVICE(gpusync_team_translate, int32_t, const gpusync_team *, int32_t, const gpusync_team *);
 DEVICE(gpusync_team_contains, int, const gpusync_team *, const gpusync_team *, int32_t);
+
+/* Since 1.1. */
+DEVICE(gpusync_grid_reduce_threads_i32, gpusync_status, gpusync_grid_session *, gpusync_op,
+       int32_t *, uint32_t, gpusync_order);
+DEVICE(gpusync_grid_reduce_threads_u32, gpusync_status, gpusync_grid_session *, gpusync_op,
+       uint32_t *, uint32_t, gpusync_order);
+DEVICE(gpusync_grid_reduce_threads_i64, gpusync_status, gpusync_grid_session *, gpusync_op,
+       int64_t *, uint32_t, gpusync_order);
+DEVICE(gpusync_grid_reduce_threads_u64, gpusync_status, gpusync_grid_session *, gpusync_op,
+       uint64_t *, uint32_t, gpusync_order);
+DEVICE(gpusync_grid_reduce_threads_f32, gpusync_status, gpusync_grid_session *, gpusync_op, float *,
+       uint32_t, gpusync_order);
+DEVICE(gpusync_grid_reduce_threads_f64, gpusync_status, gpusync_grid_session *, gpusync_op,
+       double *, uint32_t, gpusync_order);
+DEVICE(gpusync_grid_sync_relaxed, gpusync_status, gpusync_grid_session *);
+DEVICE(gpusync_notifier_broadcast_relaxed, gpusync_status, gpusync_notifier_session *, uint64_t *,
+       int);

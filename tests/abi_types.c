@@ -112,7 +112,7 @@ FIXED(256, 8); AT(counter, 0); AT(sum, 24); AT(mail, 32); AT(last_sum, 128); AT(
 AT(reporter, 144); AT(value, 152); AT(applicants, 160); AT(residents, 168); AT(answered, 176);
 #undef TYPE
 #define TYPE gpusync_priv_grid_slot
-FIXED(32, 8); AT(stamp, 0); AT(vote, 8); AT(partial, 16);
+FIXED(32, 8); AT(stamp, 0); AT(vote, 8); AT(own, 16);
 #undef TYPE
 #define TYPE gpusync_priv_lsa_head
 FIXED(32, 8); AT(vote, 0); AT(reporter, 8); AT(value, 16); AT(mail, 24);

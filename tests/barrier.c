@@ -1,6 +1,4 @@
 /* The grid barrier. */
-#include <gpusync/private/state.h>
-
 #include "grids.h"
 
 const char image_name[] = "barrier";
@@ -18,6 +16,9 @@ START_TEST(late_block_holds_the_others_back)
     begin_part("arrive and wait");
     arguments.exercise.mode = BARRIER_SPLIT;
     arguments.exercise.rounds /= 10;
+    run_barrier(grid, SHAPE(blocks, threads), &arguments);
+    begin_part("relaxed, with the caller's fences");
+    arguments.exercise.mode = BARRIER_FENCES;
     run_barrier(grid, SHAPE(blocks, threads), &arguments);
     ck_assert(!gpusync_context_failed(context));
     gpusync_grid_destroy(grid);
@@ -169,17 +170,6 @@ START_TEST(captured_graph_sees_a_new_deadline)
 }
 END_TEST
 
-static void set_epochs(const gpusync_grid_view *view, uint32_t epoch)
-{
-    gpusync_priv_grid_line *lines = download(view->state, GPUSYNC_GRID_STATE_SIZE(0));
-    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_CLASSES; i++)
-        lines[i / GPUSYNC_PRIV_GRID_CLASSES].counter[i % GPUSYNC_PRIV_GRID_CLASSES] =
-            epoch * GPUSYNC_PRIV_EPOCH;
-    /* The sums' words, too, are about to wrap. */
-    lines[0].sum = lines[1].sum = lines[0].last_sum = lines[1].last_sum = 0xFFFFFFFFU << 15;
-    OK(gpusync_memory_copy(context, view->state, lines, GPUSYNC_GRID_STATE_SIZE(0)));
-}
-
 static void run_from_epoch(enum size_class size_class, uint32_t epoch)
 {
     const uint32_t blocks = blocks_in_class(size_class);
@@ -275,30 +265,6 @@ START_TEST(reductions_match_the_host_in_every_thread)
 }
 END_TEST
 
-/* Around the counts at which a reduction takes another line, another load, the whole group, and
- * another level. The CPU's last level ends at 32. */
-START_TEST(reductions_by_full_warps_match_the_host_at_each_limit)
-{
-    const uint32_t counts[] = {1, 17, 32, 33, 288, 289, 640, 641};
-    const uint32_t threads = (on_cpu() ? 1 : 2) * warp_width;
-    const uint32_t most = on_cpu() ? 33 : capacity_of("barrier_reduce", threads);
-    const struct barrier_arguments barrier = make_barrier(&grid, 641, threads, 3, PATIENT_NS);
-    struct reduce_arguments arguments = {
-        .view = barrier.view,
-        .exercise = barrier.exercise,
-        .order = GPUSYNC_ORDER_ACQ_REL,
-        .results = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct numbers) * 3 * 641 * threads)};
-    /* Downwards, so that each launch finds stale values beyond its own. */
-    for (size_t i = COUNT_OF(counts); i-- > 0;) {
-        begin_part("%u blocks", counts[i]);
-        if (!skip_part_if(counts[i] > most, on_cpu() ? TOO_SLOW : "the GPU is too small") &&
-            !skip_part_if(!affordable(counts[i], threads), TOO_LARGE))
-            check_reductions(&arguments, SHAPE(counts[i], threads), threads);
-    }
-    gpusync_grid_destroy(grid);
-}
-END_TEST
-
 START_TEST(ordering_is_cumulative_across_spans)
 {
     const uint32_t blocks = scaled(100, 3);
@@ -370,7 +336,6 @@ Suite *make_suite(void)
     ADD_ROWS(tests, epoch_survives_signed_wraparound, size_classes);
     ADD_ROWS(tests, epoch_survives_unsigned_wraparound, size_classes);
     ADD_ROWS(tests, reductions_match_the_host_in_every_thread, size_classes);
-    tcase_add_test(tests, reductions_by_full_warps_match_the_host_at_each_limit);
     tcase_add_test(tests, ordering_is_cumulative_across_spans);
     tcase_add_test(tests, other_objects_come_and_go_while_a_kernel_waits);
     tcase_add_test(tests, other_objects_come_and_go_during_a_capture);

@@ -16,7 +16,7 @@ START_TEST(missing_block_fails_a_sum)
     arguments.exercise.absent_round = 2;
     RUN("barrier_reduce", SHAPE(4, 8), arguments);
     EXPECT(&arguments.exercise, 3 * 8, 3 * 8, GPUSYNC_TIMEOUT, 1);
-    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "sum 6: 3 of 4 blocks timed out");
+    FAILS(gpusync_grid_status(grid), GPUSYNC_TIMEOUT, "round 11: 3 of 4 blocks timed out");
     CONTAINS(report(PLAIN_TEXT), "block (3,0,0) has not arrived");
     gpusync_grid_destroy(grid);
 }

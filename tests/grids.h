@@ -2,6 +2,8 @@
 #ifndef TESTS_GRIDS_H
 #define TESTS_GRIDS_H
 
+#include <gpusync/private/state.h>
+
 #include "harness.h"
 
 static inline struct barrier_arguments make_barrier(gpusync_grid **grid, uint32_t blocks,
@@ -23,6 +25,15 @@ static inline void run_barrier(gpusync_grid *grid, struct shape shape,
     EXPECT(&arguments->exercise, threads_in(shape), threads_in(shape), GPUSYNC_OK,
            arguments->exercise.rounds);
     OK(gpusync_grid_status(grid));
+}
+
+static inline void set_epochs(const gpusync_grid_view *view, uint32_t epoch)
+{
+    gpusync_priv_grid_line *lines = download(view->state, GPUSYNC_GRID_STATE_SIZE(0));
+    for (uint32_t i = 0; i < GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_CLASSES; i++)
+        lines[i / GPUSYNC_PRIV_GRID_CLASSES].counter[i % GPUSYNC_PRIV_GRID_CLASSES] =
+            epoch * GPUSYNC_PRIV_EPOCH;
+    OK(gpusync_memory_copy(context, view->state, lines, GPUSYNC_GRID_STATE_SIZE(0)));
 }
 
 /* The barrier has a plan for each size class. */

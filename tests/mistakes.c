@@ -105,8 +105,7 @@ static const struct {
 
 START_TEST(session_that_is_out_of_step_is_refused)
 {
-    const bool has_checks = open_under(_i, BLOCKS, ONE_RANK);
-    arguments->habits = has_checks ? 0 : ONLY_SYNCS;
+    open_under(_i, BLOCKS, ONE_RANK);
     exercise->rounds = 60;
     for (size_t i = 0; i < COUNT_OF(out_of_step); i++) {
         begin_part("%s", out_of_step[i].name);
@@ -271,6 +270,22 @@ START_TEST(lsa_sessions_agree_under_each_kind)
     for (size_t kind = 0; kind < COUNT_OF(acting_kinds); kind++) {
         arguments->count = kind % 2 ? 2 : 0;
         run_healthy("mistake_lsa", WHOLE, choose_kind(acting_kinds[kind]));
+    }
+    close_stage(&stage);
+}
+END_TEST
+
+/* A session then finds its count stale by any number of rounds, before or after it has polled. */
+START_TEST(lsa_sessions_take_turns_at_an_index)
+{
+    open_under(_i, BLOCKS, BLOCKS);
+    arguments->ways = WAY_OWN | WAY_REOPEN | WAY_ONCE;
+    exercise->rounds = scaled(20000, 30);
+    exercise->late_every = scaled(50, 2);
+    for (int is_relaxed = 0; is_relaxed < 2; is_relaxed++) {
+        begin_part(is_relaxed ? "relaxed" : "ordered");
+        arguments->habits = is_relaxed ? FENCES_ITSELF : 0;
+        run_healthy("mistake_lsa", WHOLE, GROUP_BLOCK);
     }
     close_stage(&stage);
 }
@@ -466,6 +481,7 @@ Suite *make_suite(void)
         add_row(tests, session_may_open_while_an_earlier_launch_runs, i, "%s", builds[i].name);
         add_row(tests, subset_may_span_two_launches, i, "%s", builds[i].name);
         add_row(tests, lsa_sessions_agree_under_each_kind, i, "%s", builds[i].name);
+        add_row(tests, lsa_sessions_take_turns_at_an_index, i, "%s", builds[i].name);
         add_row(tests, notifier_sessions_agree_and_need_one_root, i, "%s", builds[i].name);
     }
     ADD_ROWS(tests, barrier_in_two_streams_is_refused, overlaps);

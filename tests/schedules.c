@@ -58,9 +58,7 @@ static void draw_sessions(struct stage *stage, uint32_t blocks)
     arguments.ways = 1 + draw(harmless);
     if (draw(2))
         arguments.ways |= is_block ? (uint32_t)WAY_ONCE << draw(3) : WAY_COPY_ARRIVES;
-    /* A sum between an arrival and its wait is of another series, and leaves that round open. */
-    arguments.habits =
-        (draw(4) ? 0 : OPENS_MANY) | (arguments.ways & WAY_COPY_ARRIVES ? ONLY_SYNCS : 0);
+    arguments.habits = draw(4) ? 0 : OPENS_MANY;
     draw_timing(&arguments.exercise);
     begin_part("ways %#x, habits %#x", arguments.ways, arguments.habits);
     RUN("mistake_grid", SHAPE(blocks, threads), arguments);
@@ -103,8 +101,6 @@ static void draw_streams(struct stage *stage, uint32_t blocks)
     begin_part("two streams");
     for (int i = 0; i < 2; i++) {
         arguments[i] = apart(stage->arguments, blocks);
-        /* Launches that take turns by chance race for what a reduction keeps between rounds. */
-        arguments[i].habits = UNDER_TSAN ? ONLY_SYNCS : 0;
         shapes[i] = SHAPE(blocks, 1);
         draw_timing(&arguments[i].exercise);
         OK(gpusync_stream_create(context, &shapes[i].stream));

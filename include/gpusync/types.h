@@ -71,6 +71,9 @@ typedef enum gpusync_compare {
 /** The bytes of state of a grid barrier or a notifier for up to @p max_blocks participants. */
 #define GPUSYNC_GRID_STATE_SIZE(max_blocks) (32768 + ((uint64_t)(max_blocks) + 3) / 4 * 128)
 
+/** The most values that one grid reduction takes. */
+#define GPUSYNC_GRID_MAX_VALUES 4U
+
 /** Evenly spaced ranks, as one of them sees them. */
 typedef struct gpusync_team {
     int32_t size;

@@ -5,6 +5,10 @@
 
 #include "context/host_record.h"
 
+#define UNALIGNED_BLOCKS 2048U
+#define LARGEST_BOARD 4U
+#define MOST_BOARD_BYTES ((uint64_t)4 << 20)
+
 size_t gpusync_grid_state_size(uint32_t max_blocks)
 {
     if (max_blocks == 0 || max_blocks > GPUSYNC_PRIV_GRID_MAX_BLOCKS)
@@ -42,6 +46,48 @@ gpusync_status gpusync_grid_init(gpusync_grid *grid, gpusync_context *context,
     return options->flags & GPUSYNC_FLAG_ATTACH ? inherit_failure(grid) : GPUSYNC_OK;
 }
 
+/* The largest grids are a tenth faster on an H100 if their lines are aligned to their size, which
+ * spreads them evenly over its cache. Gives the @p options such memory. */
+static gpusync_status align_states(gpusync_grid *grid, gpusync_context *context,
+                                   uint32_t max_blocks, gpusync_options *options)
+{
+    const size_t lines = GPUSYNC_GRID_STATE_SIZE(0);
+    options->memory_size = gpusync_grid_state_size(max_blocks) * options->count;
+    if (max_blocks <= UNALIGNED_BLOCKS || !options->memory_size)
+        return GPUSYNC_OK;
+    TRY(gpusync_proxy_create(context, NULL, options->memory_size + lines, 1, NULL, &grid->padded));
+    char *start = gpusync_proxy_address(grid->padded, 0);
+    options->memory = start + -(uintptr_t)start % lines;
+    return GPUSYNC_OK;
+}
+
+/* A state has room for the values of only a small grid. So where the memory is ours to choose, each
+ * barrier gets a larger board, as far as an array of them can afford. */
+static gpusync_status make_boards(gpusync_grid *grid)
+{
+    const uint32_t words = 2 * GPUSYNC_GRID_MAX_VALUES * grid->max_blocks;
+    while (grid->board_size < LARGEST_BOARD && GPUSYNC_PRIV_BOARD_ROOM(grid->board_size) < words &&
+           GPUSYNC_PRIV_BOARD_BYTES(grid->board_size + 1) * grid->count <= MOST_BOARD_BYTES)
+        grid->board_size++;
+    return grid->board_size ? gpusync_proxy_create(grid->object.context, NULL,
+                                                   GPUSYNC_PRIV_BOARD_BYTES(grid->board_size),
+                                                   grid->count, NULL, &grid->boards)
+                            : GPUSYNC_OK;
+}
+
+/* The state says where its board is, and not the view. Whoever zeroes the state, which starts the
+ * rounds anew, thereby gives up the board with its old ones. */
+static gpusync_status link_boards(const gpusync_grid *grid)
+{
+    for (uint32_t index = 0; grid->boards && index < grid->count; index++) {
+        gpusync_priv_grid_line *lines = gpusync_proxy_address(grid->object.state, index);
+        const uint64_t word =
+            (uintptr_t)gpusync_proxy_address(grid->boards, index) + grid->board_size;
+        TRY(gpusync_memory_copy(grid->object.context, &lines->board, &word, sizeof word));
+    }
+    return GPUSYNC_OK;
+}
+
 gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks,
                                    const gpusync_options *options, gpusync_grid **grid)
 {
@@ -52,8 +98,16 @@ gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks
     gpusync_grid *created = calloc(1, sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
-    const gpusync_status status =
-        gpusync_grid_init(created, context, NULL, GPUSYNC_PRIV_TYPE_GRID, max_blocks, &ours);
+    const bool memory_is_ours = !ours.memory && !ours.allocator;
+    gpusync_status status =
+        memory_is_ours ? align_states(created, context, max_blocks, &ours) : GPUSYNC_OK;
+    if (!status)
+        status =
+            gpusync_grid_init(created, context, NULL, GPUSYNC_PRIV_TYPE_GRID, max_blocks, &ours);
+    if (!status && memory_is_ours)
+        status = make_boards(created);
+    if (!status)
+        status = link_boards(created);
     if (status)
         gpusync_grid_destroy(created);
     else
@@ -95,12 +149,18 @@ void gpusync_grid_set_timeout(gpusync_grid *grid, uint64_t timeout_ns)
 
 gpusync_status gpusync_grid_reset(gpusync_grid *grid)
 {
-    return gpusync_object_reset(OBJECT_OF(grid));
+    TRY(gpusync_object_reset(OBJECT_OF(grid)));
+    if (grid->boards)
+        TRY(gpusync_proxy_reset(grid->boards));
+    return link_boards(grid);
 }
 
 void gpusync_grid_destroy(gpusync_grid *grid)
 {
-    if (grid)
-        gpusync_object_close(&grid->object);
+    if (!grid)
+        return;
+    gpusync_proxy_destroy(grid->boards);
+    gpusync_object_close(&grid->object);
+    gpusync_proxy_destroy(grid->padded);
     free(grid);
 }

@@ -10,6 +10,9 @@ struct gpusync_grid {
     struct object object;
     uint32_t max_blocks;
     uint32_t count;
+    gpusync_proxy *padded; /* holds the states, or NULL */
+    gpusync_proxy *boards; /* or NULL */
+    uint32_t board_size;
 };
 
 /* Fills a zeroed handle, whose object must be closed afterwards even if this fails. */

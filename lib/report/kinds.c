@@ -165,7 +165,9 @@ static void put_call(struct finding *finding, struct text *text)
         [GPUSYNC_PRIV_WHY_TWO_ROOTS] = "a broadcast has two roots with different values",
         [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_LAUNCHES] =
             "two launches use index %u at once; each stream needs its own",
-        [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS] = "two groups use index %u at once"};
+        [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS] = "two groups use index %u at once",
+        [GPUSYNC_PRIV_WHY_MEMBER_LEFT] =
+            "a reduction needs a value from every thread of the group, but some had returned"};
     const gpusync_priv_record *record = &finding->record;
     put(text, ": %s in block ", gpusync_phrase_status(record->status));
     gpusync_put_block(text, record, record->block);

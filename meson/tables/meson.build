@@ -21,6 +21,8 @@ test_table = {
   'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
   'process': {'suite': 'alloc', 'kernels': ['barrier'], 'devices': ['cpu32', 'cuda', 'hip']},
   'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': true},
+  'reduce': {'suite': 'barrier', 'kernels': ['reduce'], 'bitcode': true},
+  'ring': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
   'schedules': {'suite': 'schedules', 'kernels': scenario_kernels + ['mistakes'], 'devices': ['cpu32']},
   'settings': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'signal': {'suite': 'signal', 'kernels': ['signal'], 'bitcode': true},

@@ -15,7 +15,9 @@ import rules
 from compiler import HEADERS, assemble
 from flow import Function
 
-KERNELS = {"probe_grid": False, "probe_sum": False, "probe_lsa": True, "probe_signal": True}
+# By name, whether its scope is the system.
+KERNELS = {"probe_grid": False, "probe_sum": False, "probe_relaxed": False, "probe_lsa": True,
+           "probe_signal": True}
 RULES = [rules.releases, rules.acquires, rules.polls_stay_in_loops, rules.waits_after_write_back]
 
 # Each is a change to the device headers, and the rules that must then fail.
@@ -24,9 +26,10 @@ WEAKENINGS = [
      r"\1(GPUSYNC_SCOPE_THREAD)", {"releases", "acquires"}),
     (r"(_release|poll_done|_acquire)\(GPUSYNC_SCOPE_SYSTEM\)",
      r"\1(GPUSYNC_SCOPE_BLOCK)", {"releases", "acquires"}),
-    (r"gpusync_arch_poll\(goal->word, goal->scope\)|gpusync_arch_store\((plan->outbox)",
+    (r"gpusync_arch_poll\(goal->word, goal->scope\)|gpusync_arch_store\((gpusync_priv_lsa_outbox_at)",
      lambda match: "gpusync_arch_add(" + match[1] if match[1] else "*goal->word",
      {"polls_stay_in_loops", "only_loads_and_stores"}),
+    (r"if \(order\)", "if (1)", {"has_no_fence"}),
 ]
 
 
@@ -37,7 +40,10 @@ def broken_rules(target, text):
         kernel = Function(text, name)
         is_nvidia = target.startswith("sm_")
         patterns = rules.nvidia(text, system) if is_nvidia else rules.amd(target, system)
-        for rule in RULES + [rules.only_loads_and_stores] * (name == "probe_lsa"):
+        patterns.has_values = name == "probe_sum"
+        own = {"probe_lsa": RULES + [rules.only_loads_and_stores],
+               "probe_relaxed": [rules.has_no_fence]}
+        for rule in own.get(name, RULES):
             if not rule(kernel, patterns):
                 broken.add((rule.__name__, name))
     return broken

@@ -56,6 +56,11 @@ struct arguments {
 
 GRID_KERNEL(least_grid, LEAST_ROUNDS(gpusync_grid_sync(&grid)))
 
+GRID_KERNEL(least_sum, double sum = 1;
+            LEAST_ROUNDS(gpusync_grid_reduce_threads_f64(&grid, GPUSYNC_OP_SUM, &sum, 1,
+                                                         GPUSYNC_ORDER_ACQ_REL) ||
+                         sum == 0))
+
 GPUSYNC_KERNEL(least_lsa, struct arguments, arguments)
 {
     OPEN_BLOCK;

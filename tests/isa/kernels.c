@@ -31,8 +31,7 @@ struct arguments {
     gpusync_grid_session grid;                             \
     if (gpusync_grid_open(&grid, &arguments.grid, &block)) \
         return;                                            \
-    grid.receipt |=                                        \
-        GPUSYNC_PRIV_TRUSTS(GPUSYNC_PRIV_GRID_ROUND) | GPUSYNC_PRIV_TRUSTS(GPUSYNC_PRIV_GRID_SUM)
+    grid.receipt |= GPUSYNC_PRIV_TRUSTED
 
 #define OPEN_LSA                                                  \
     gpusync_lsa_session lsa;                                      \
@@ -49,10 +48,12 @@ struct arguments {
     if (gpusync_signal_open(&signals, &arguments.signals, &block)) \
     return
 
-GPUSYNC_PRIV_INLINE gpusync_status sum(gpusync_grid_session *grid)
+/* A plain round, in which only the first warp has anything to fence. */
+GPUSYNC_PRIV_INLINE gpusync_status sum(gpusync_grid_session *grid, gpusync_order order)
 {
-    uint64_t value = 1;
-    return gpusync_priv_grid_sum(grid, 1, &value);
+    uint32_t value = 1;
+    grid->receipt |= ~(GPUSYNC_PRIV_TRUSTED - 1);
+    return gpusync_grid_reduce_u32(grid, GPUSYNC_OP_SUM, &value, order);
 }
 
 GPUSYNC_PRIV_INLINE gpusync_status set_and_wait(const gpusync_signal_session *signals)
@@ -63,6 +64,8 @@ GPUSYNC_PRIV_INLINE gpusync_status set_and_wait(const gpusync_signal_session *si
 }
 
 PROBE(probe_grid, OPEN_GRID, gpusync_grid_sync(&grid))
-PROBE(probe_sum, OPEN_GRID, sum(&grid))
+PROBE(probe_sum, OPEN_GRID, sum(&grid, GPUSYNC_ORDER_ACQ_REL))
+PROBE(probe_relaxed, OPEN_GRID,
+      (gpusync_grid_sync_relaxed(&grid) | sum(&grid, GPUSYNC_ORDER_RELAXED)))
 PROBE(probe_lsa, OPEN_LSA, gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL))
 PROBE(probe_signal, OPEN_SIGNALS, set_and_wait(&signals))

@@ -7,6 +7,7 @@ WAIT = r"s_waitcnt .*vmcnt\(0\)"
 BARRIER = r"^(s_barrier($|_wait)|bar(rier)?\.(sync|red))"
 WRITE = r"^(flat|global)_(store|atomic)|^(@\S+ )?(st|red|atom)\.relaxed\.(gpu|sys)"
 READ_MODIFY_WRITE = r"_atomic_|^(@\S+ )?(red|atom)\."
+ARRIVAL = r"^(flat|global)_atomic_add|^(@\S+ )?red\.relaxed\.gpu"
 PAUSE = r"^s_sleep 1$"
 # A slow wait starts by reading the clock.
 SLOW = r"s_memrealtime|MSG_RTN_GET_REALTIME|%globaltimer|MARK_FAILING"
@@ -21,6 +22,8 @@ class Target:
     poll: str
     send: str
     every_wave_fences: bool = True
+    # A reduction's values go out and come in with no fence, beside its arrival.
+    has_values: bool = False
 
 
 def amd(name, system):
@@ -74,7 +77,7 @@ def releases(kernel, target):
     for at, (barriers, done) in paths:
         line = kernel.code[at]
         own_barrier = barriers == 0 and target.every_wave_fences and re.search(BARRIER, line)
-        if own_barrier or re.search(WRITE, line):
+        if own_barrier or re.search(ARRIVAL if target.has_values else WRITE, line):
             if done < len(target.release) or (barriers == 0 and not own_barrier):
                 return False
             guarded = True
@@ -105,7 +108,8 @@ def acquires(kernel, target):
 
     paths = kernel.walk(healthy_polls(kernel, target), 0, step)
     ends = [done for at, done in paths if "MARK_READ" in kernel.code[at]]
-    return len(sequence) in ends and all(done >= len(target.acquire) + 1 for done in ends)
+    all_acquire = all(done >= len(target.acquire) + 1 for done in ends)
+    return len(sequence) in ends and (all_acquire or target.has_values)
 
 
 def polls_stay_in_loops(kernel, target):
@@ -113,6 +117,13 @@ def polls_stay_in_loops(kernel, target):
     polls = set(healthy_polls(kernel, target))
     pauses = kernel.reachable(kernel.find("MARK_WRITTEN"), SLOW) & set(kernel.find(PAUSE))
     return bool(polls) and all(polls & kernel.reachable([at], BARRIER) for at in pauses)
+
+
+def has_no_fence(kernel, target):
+    """Nothing on a healthy path is a fence beyond the block."""
+    fences = [pattern for pattern in target.release + target.acquire if "wait" not in pattern]
+    healthy = kernel.reachable(kernel.find("MARK_WRITTEN"), SLOW + "|MARK_READ")
+    return not any(healthy & set(kernel.find(fence)) for fence in fences)
 
 
 def waits_after_write_back(kernel, _):

@@ -14,6 +14,7 @@
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 0
 #define GPUSYNC_ARCH_HAS_NAMED_SYNC 0
 #define GPUSYNC_ARCH_HAS_LANES_REDUCE 0
+#define GPUSYNC_ARCH_HAS_WARP_SUM_F64 0
 
 /* Boards differ; these are the usual 25 MHz and 100 MHz. */
 #if defined(__gfx900__) || defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
@@ -25,6 +26,10 @@
 /* Not measured. Atomics on one line are reported to be slow here, so grids spread out early. */
 #define GPUSYNC_ARCH_GRID_SMALL 32U
 #define GPUSYNC_ARCH_GRID_MEDIUM 256U
+#define GPUSYNC_ARCH_BOARD_VALUES 256U
+#define GPUSYNC_ARCH_RUN_BITS 5U
+#define GPUSYNC_ARCH_RUN_DELAY 512U
+#define GPUSYNC_ARCH_BOARD_DELAY(values) GPUSYNC_ARCH_GRID_DELAY(values)
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) ((blocks) <= GPUSYNC_ARCH_GRID_SMALL ? 0U : 512U)
 
 /* Old compilers do not name the family. Only they may see the width's macro: hipcc 7 warns of it

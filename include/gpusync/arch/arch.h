@@ -12,6 +12,8 @@
  *   converge                                   keeps spare polling lanes from starving the others
  *   load, store, add, fetch_add, or, cas       relaxed, scoped, on 64-bit words; a word in
  *                                              shared memory needs block scope or less
+ *   load_pair, store_pair                      two such words that are aligned together, each
+ *                                              atomic by itself
  *   load_u32, store_u32, fetch_add_u32,        the same on 32-bit words
  *   and_u32, or_u32, cas_u32
  *   fence_release, fence_acquire
@@ -21,6 +23,8 @@
  *                                              its leader's fences cover them
  *   clock, pause, delay                        a steady clock; backing off; a short exact delay
  *   opaque, opaque_u64                         its argument, from which nothing is derived early
+ *   anew                                       as opaque, to the assembler too, which takes time
+ *   pin                                        its argument, which then stays in a register
  *   cold                                       its argument, a local that only slow code uses
  *   hold                                       says what a wait holds, should its launch be cut off
  *   trap                                       ends the launch with an error
@@ -36,8 +40,9 @@
  *   ACCESS           what to load or store with, given a scope that is known only at run time
  *   POLLING_LANES    how many of a first warp run a healthy wait that needs this many
  *   GRID_*           the grid barrier's size classes; see impl/grid/barrier.h
- *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE
- *                    whether block_count, named_sync and lanes_reduce exist
+ *   BOARD_DELAY      before a reduction first looks for so many values
+ *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE, HAS_WARP_SUM_F64
+ *                    whether block_count, named_sync, lanes_reduce and warp_sum_f64 exist
  */
 #ifndef GPUSYNC_ARCH_ARCH_H
 #define GPUSYNC_ARCH_ARCH_H
@@ -50,6 +55,32 @@
 #include <gpusync/arch/nvptx.h>
 #else
 #include <gpusync/arch/cpu.h>
+#endif
+
+#ifndef GPUSYNC_PRIV_NVPTX
+GPUSYNC_PRIV_INLINE void *gpusync_arch_pin(void *pointer)
+{
+    return pointer;
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_anew(uint32_t value)
+{
+    return gpusync_arch_opaque(value);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_load_pair(const uint64_t *words, uint64_t *low,
+                                                uint64_t *high, gpusync_scope scope)
+{
+    *low = gpusync_arch_load(words, scope);
+    *high = gpusync_arch_load(words + 1, scope);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_store_pair(uint64_t *words, uint64_t low, uint64_t high,
+                                                 gpusync_scope scope)
+{
+    gpusync_arch_store(words, low, scope);
+    gpusync_arch_store(words + 1, high, scope);
+}
 #endif
 
 /* Whether to check for the mistakes that take time to see. The CPU is for finding them. */

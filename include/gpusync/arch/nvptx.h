@@ -32,6 +32,14 @@
 #define GPUSYNC_ARCH_HAS_LANES_REDUCE 0
 #endif
 
+/* The others from sm_80 on have the instruction, but few units for doubles. */
+#if defined(__CUDA_ARCH__) && \
+    (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+#define GPUSYNC_ARCH_HAS_WARP_SUM_F64 1
+#else
+#define GPUSYNC_ARCH_HAS_WARP_SUM_F64 0
+#endif
+
 /* One-sided fences need sm_90 and PTX 8.6. Freestanding clang does not tell its PTX version. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && defined(__CUDACC_VER_MAJOR__) && \
     __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
@@ -53,14 +61,18 @@
 /* Measured on an H100 and an H200; the delays are in cycles. */
 #define GPUSYNC_ARCH_GRID_SMALL 160U
 #define GPUSYNC_ARCH_GRID_MEDIUM 640U
+#define GPUSYNC_ARCH_BOARD_VALUES 640U
+#define GPUSYNC_ARCH_RUN_BITS 5U
+#define GPUSYNC_ARCH_BOARD_DELAY(values) ((values) <= 16 ? 100U : 300U + (values) * 3 / 2)
+#define GPUSYNC_ARCH_RUN_DELAY 600U
 #define GPUSYNC_ARCH_GRID_DELAY(blocks) \
     ((blocks) <= 16     ? 0U            \
      : (blocks) <= 160  ? 150U          \
      : (blocks) <= 300  ? 200U          \
-     : (blocks) <= 640  ? 400U          \
-     : (blocks) <= 1200 ? 500U          \
+     : (blocks) <= 640  ? 350U          \
+     : (blocks) <= 1200 ? 550U          \
      : (blocks) <= 2400 ? 850U          \
-                        : 1800U)
+                        : 1700U)
 
 /* PTX spells the scope inside the instruction. Wider scopes name the global space, since a
  * generic atomic also carries code for shared memory. */
@@ -210,6 +222,24 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_lanes_reduce(uint64_t mask, gpusync_op
 }
 #endif
 
+#if GPUSYNC_ARCH_HAS_WARP_SUM_F64
+/* Two products with a matrix of ones do the work of ten shuffles, in IEEE arithmetic: the first
+ * sums each four lanes, and the second those sums. The whole warp must make this very call. */
+GPUSYNC_PRIV_INLINE double gpusync_arch_warp_sum_f64(double value)
+{
+    __asm__ volatile("{ .reg .f64 one, none, even, odd;"
+                     "  mov.f64 one, 0d3FF0000000000000;"
+                     "  mov.f64 none, 0d8000000000000000;"
+                     "  mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64"
+                     "      {even, odd}, {one}, {%0}, {none, none};"
+                     "  add.rn.f64 even, even, odd;"
+                     "  mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64"
+                     "      {%0, odd}, {even}, {one}, {none, none}; }"
+                     : "+d"(value));
+    return value;
+}
+#endif
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_lanes_sync(uint64_t mask)
 {
     __asm__ volatile("bar.warp.sync %0;" ::"r"((uint32_t)mask) : "memory");
@@ -252,6 +282,20 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_load(const uint64_t *word, gpusync_sco
 GPUSYNC_PRIV_INLINE void gpusync_arch_store(uint64_t *word, uint64_t value, gpusync_scope scope)
 {
     GPUSYNC_PRIV_PTX(scope, "st.relaxed", ".u64 [%0], %1;", : : "l"(word), "l"(value));
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_load_pair(const uint64_t *words, uint64_t *low,
+                                                uint64_t *high, gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "ld.relaxed", ".v2.u64 {%0, %1}, [%2];", : "=l"(*low),
+                     "=l"(*high) : "l"(words));
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_store_pair(uint64_t *words, uint64_t low, uint64_t high,
+                                                 gpusync_scope scope)
+{
+    GPUSYNC_PRIV_PTX(scope, "st.relaxed", ".v2.u64 [%0], {%1, %2};", : : "l"(words), "l"(low),
+                     "l"(high));
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_arch_add(uint64_t *word, uint64_t value, gpusync_scope scope)
@@ -369,6 +413,26 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_opaque_u64(uint64_t value)
 {
     __asm__ volatile("" : "+l"(value));
     return value;
+}
+
+/* ptxas sees through an empty statement, but cannot know this zero. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_anew(uint32_t value)
+{
+    uint32_t multiprocessor;
+    __asm__ volatile("mov.u32 %0, %%smid;" : "=r"(multiprocessor));
+    return value + (multiprocessor >> 31);
+}
+
+/* From sm_90 on an address in shared memory has the block's place in its cluster, which ptxas would
+ * read anew, slowly, in every branch. */
+GPUSYNC_PRIV_INLINE void *gpusync_arch_pin(void *pointer)
+{
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (__isShared(pointer))
+        return __cvta_shared_to_generic(
+            gpusync_arch_anew((uint32_t)__cvta_generic_to_shared(pointer)));
+#endif
+    return pointer;
 }
 
 /* In relocatable code a function's registers count against the bounds of every kernel that calls

@@ -30,6 +30,18 @@ GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_wait(gpusync_gri
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_sync(gpusync_grid_session *session);
 
 /**
+ * A gpusync_grid_sync() that orders no memory, for callers who bring their own fences or exchange
+ * only atomics. Participants may mix the two in one round.
+ *
+ * Callers:  every thread of the session's group.
+ * Ordering: none. A thread's release gpusync_fence() at agent scope before the call pairs with any
+ *           participant's acquire one after it.
+ * Progress: every participant must be resident at the same time.
+ */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_sync_relaxed(gpusync_grid_session *session);
+
+/**
  * A whole-grid gpusync_grid_sync() with no session and no scratch, for languages that have no local
  * storage. The state at @p address has GPUSYNC_GRID_STATE_SIZE() bytes for at least this grid. The
  * address is an integer since such languages have no generic pointer.

@@ -1,9 +1,13 @@
 /** @file
  * A grid barrier and a reduction in one call.
  *
- * Callers:  every thread of every participating group, with the same operation and order.
- * Ordering: that of gpusync_grid_sync(). With GPUSYNC_ORDER_RELAXED, only the value is carried.
- * Failure:  as gpusync_grid_sync(). The value is then left as it was. */
+ * Callers:  every thread of every participating group, with the same operation, count and order.
+ * Ordering: that of gpusync_grid_sync(). With GPUSYNC_ORDER_RELAXED there is no fence, and only the
+ *           values are carried.
+ * Failure:  as gpusync_grid_sync(). The values are then left as they were.
+ *
+ * Floating-point sums are IEEE additions in an order that does not depend on who arrives when. They
+ * repeat bit for bit, and are the same in all groups of one shape. */
 #ifndef GPUSYNC_DEVICE_GRID_REDUCE_H
 #define GPUSYNC_DEVICE_GRID_REDUCE_H
 
@@ -13,11 +17,42 @@
 GPUSYNC_PRIV_BEGIN
 
 /**
- * Replaces @p value with @p op over one value per participating group: that of its first thread.
- * To reduce a value per thread, call gpusync_group_reduce_i32() first.
- *
- * Floating-point results repeat bit for bit, and are the same in all groups of the same shape.
+ * Replaces each of @p count @p values with @p op over that value in every participating thread.
+ * @p count is from 1 to GPUSYNC_GRID_MAX_VALUES. A block of a full warp or more takes them all in
+ * one round, and any other group in one round each, so with more than one value all groups must be
+ * of the one sort or of the other.
  */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_reduce_threads_i32(gpusync_grid_session *session, gpusync_op op, int32_t *values,
+                                uint32_t count, gpusync_order order);
+
+/** As gpusync_grid_reduce_threads_i32(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_reduce_threads_u32(gpusync_grid_session *session, gpusync_op op, uint32_t *values,
+                                uint32_t count, gpusync_order order);
+
+/** As gpusync_grid_reduce_threads_i32(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_reduce_threads_i64(gpusync_grid_session *session, gpusync_op op, int64_t *values,
+                                uint32_t count, gpusync_order order);
+
+/** As gpusync_grid_reduce_threads_i32(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_reduce_threads_u64(gpusync_grid_session *session, gpusync_op op, uint64_t *values,
+                                uint32_t count, gpusync_order order);
+
+/** As gpusync_grid_reduce_threads_i32(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_reduce_threads_f32(gpusync_grid_session *session, gpusync_op op, float *values,
+                                uint32_t count, gpusync_order order);
+
+/** As gpusync_grid_reduce_threads_i32(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_grid_reduce_threads_f64(gpusync_grid_session *session, gpusync_op op, double *values,
+                                uint32_t count, gpusync_order order);
+
+/** Replaces @p value with @p op over one value per participating group: that of its first thread.
+ * The other threads' are ignored. */
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reduce_i32(
     gpusync_grid_session *session, gpusync_op op, int32_t *value, gpusync_order order);
 

@@ -74,6 +74,20 @@ gpusync_notifier_sync(gpusync_notifier_session *session);
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
 gpusync_notifier_broadcast(gpusync_notifier_session *session, uint64_t *value, int is_root);
 
+/**
+ * Replaces @p value with the root's, and does nothing else. At agent scope nobody waits for anyone
+ * but the root, so the root may be up to 63 calls ahead of the slowest. It can be repeated back to
+ * back from any root, and mixed with the other calls. At other scopes it is
+ * gpusync_notifier_broadcast().
+ *
+ * Callers:  every participant. @p is_root holds in exactly one; the others need not know which.
+ * Ordering: none. A release gpusync_fence() in the root before the call pairs with any
+ *           participant's acquire one after it.
+ * Progress: that of gpusync_notifier_sync(), since some calls do wait for everyone.
+ */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_notifier_broadcast_relaxed(gpusync_notifier_session *session, uint64_t *value, int is_root);
+
 GPUSYNC_PRIV_END
 
 #ifndef GPUSYNC_PRIV_LINKED

@@ -11,6 +11,8 @@
 #ifndef GPUSYNC_IMPL_NOTIFIER_H
 #define GPUSYNC_IMPL_NOTIFIER_H
 
+#include <gpusync/impl/grid/ring.h>
+
 GPUSYNC_PRIV_BEGIN
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_view_init(gpusync_notifier_view *view,
@@ -114,9 +116,8 @@ GPUSYNC_DEVICE_API void gpusync_notifier_fence(const gpusync_notifier_session *s
 GPUSYNC_PRIV_INLINE void gpusync_priv_notifier_send(const gpusync_grid_session *grid,
                                                     uint32_t epoch, uint64_t value)
 {
-    const uint32_t replicas = gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(grid, shards));
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t replica = 0; replica < replicas; replica++) {
+    for (uint32_t replica = 0; replica < GPUSYNC_PRIV_PLAN(grid, replicas); replica++) {
         const uint32_t row =
             replica * GPUSYNC_PRIV_GRID_ROW + GPUSYNC_PRIV_PLAN(grid, row) % GPUSYNC_PRIV_GRID_ROW;
         for (uint32_t half = 0; half < 2; half++)
@@ -140,8 +141,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_notifier_check_root(const gpusync_grid_ses
         return;
     uint64_t *root = &grid->lines->root;
     const uint64_t before = gpusync_priv_device_load(root);
-    const uint32_t round = gpusync_priv_grid_done(grid, GPUSYNC_PRIV_GRID_ROUND) ^
-                           gpusync_priv_grid_class(grid->plan.count) << 30;
+    const uint32_t round = gpusync_priv_grid_done(grid) ^ grid->plan.size_class << 30;
     if (!gpusync_priv_claim_round(root, before, round, gpusync_priv_hash(value) >> 1,
                                   GPUSYNC_SCOPE_AGENT))
         gpusync_priv_grid_void_arrival(grid, GPUSYNC_PRIV_WHY_TWO_ROOTS);
@@ -149,7 +149,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_notifier_check_root(const gpusync_grid_ses
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_sync_agent(gpusync_grid_session *grid)
 {
-    if (!gpusync_priv_grid_sync(grid) && gpusync_priv_is_first_thread(grid))
+    if (!gpusync_priv_grid_sync(grid, GPUSYNC_ORDER_ACQ_REL) && gpusync_priv_is_first_thread(grid))
         gpusync_priv_notifier_send(grid, grid->epoch, 0);
     return grid->status;
 }
@@ -159,15 +159,19 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_broadcast_agent(gpusync
                                                                          int is_root)
 {
     gpusync_priv_grid_begin_for_all(grid);
-    if (gpusync_priv_grid_arrive(grid))
+    uint32_t tally;
+    if (gpusync_priv_grid_assemble(grid, GPUSYNC_ORDER_ACQ_REL, &tally))
         return grid->status;
+    /* The mail comes after the arrival, or the fence would wait for it. */
+    if (grid->group.rank < gpusync_warp_width())
+        gpusync_priv_grid_send(grid, GPUSYNC_ORDER_ACQ_REL);
     if (is_root)
         gpusync_priv_notifier_send(grid, grid->epoch, *value);
-    if (!grid->group.has_scratch)
-        gpusync_priv_converge(&grid->group);
-    gpusync_priv_grid_recall(grid);
-    return gpusync_priv_grid_wait(grid, GPUSYNC_PRIV_WAIT_BROADCAST, GPUSYNC_PRIV_PLAN(grid, delay),
-                                  value);
+    gpusync_priv_converge(&grid->group);
+    if (grid->group.rank < gpusync_warp_width())
+        gpusync_arch_delay(GPUSYNC_PRIV_PLAN(grid, delay));
+    return gpusync_priv_grid_wait(grid, GPUSYNC_PRIV_WAIT_BROADCAST, GPUSYNC_ORDER_ACQ_REL,
+                                  GPUSYNC_PRIV_TO_WAIT, tally, value);
 }
 
 /* A system-scope round. One that @p ends_broadcast also takes this rank's mail away. */
@@ -237,8 +241,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_broadcast_group(const g
     return status ? status : gpusync_group_broadcast_u64(group, value, root);
 }
 
-GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_session *session,
-                                                             uint64_t *value, int is_root)
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_notifier_broadcast(
+    gpusync_notifier_session *session, uint64_t *value, int is_root, gpusync_order order)
 {
     gpusync_grid_session *grid = &session->system.grid;
     if (grid->status)
@@ -246,6 +250,10 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_se
     if (session->scope < GPUSYNC_SCOPE_AGENT)
         return gpusync_priv_conclude(grid->group.handle, gpusync_priv_notifier_broadcast_group(
                                                              &grid->group, value, is_root));
+    if (session->scope == GPUSYNC_SCOPE_AGENT && !order) {
+        gpusync_priv_ring_broadcast(grid, value, is_root);
+        return gpusync_priv_grid_conclude(grid);
+    }
     if (is_root)
         gpusync_priv_notifier_check_root(grid, *value);
     if (session->scope == GPUSYNC_SCOPE_SYSTEM)
@@ -253,6 +261,18 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_se
     else
         gpusync_priv_notifier_broadcast_agent(grid, value, is_root);
     return gpusync_priv_grid_conclude(grid);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_notifier_broadcast(gpusync_notifier_session *session,
+                                                             uint64_t *value, int is_root)
+{
+    return gpusync_priv_notifier_broadcast(session, value, is_root, GPUSYNC_ORDER_ACQ_REL);
+}
+
+GPUSYNC_DEVICE_API gpusync_status
+gpusync_notifier_broadcast_relaxed(gpusync_notifier_session *session, uint64_t *value, int is_root)
+{
+    return gpusync_priv_notifier_broadcast(session, value, is_root, GPUSYNC_ORDER_RELAXED);
 }
 
 GPUSYNC_PRIV_END

@@ -54,7 +54,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_system_gather(gpusync_system_ses
     grid->partner.words = gpusync_priv_lsa_inbox(lsa, gpusync_priv_lsa_member(lsa, 0));
     grid->partner.step = lsa->team.stride;
     grid->partner.count = (uint32_t)lsa->team.size;
-    gpusync_priv_grid_sync(grid);
+    gpusync_priv_grid_sync(grid, GPUSYNC_ORDER_ACQ_REL);
     grid->partner.count = 0;
     return grid->status;
 }
@@ -71,7 +71,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_system_cross(gpusync_system_sess
          * So they need none of their own. */
         const uint64_t usual_ns = grid->group.timeout_ns;
         grid->group.timeout_ns = GPUSYNC_TIMEOUT_IDLE;
-        gpusync_priv_grid_sync(grid);
+        gpusync_priv_grid_sync(grid, GPUSYNC_ORDER_ACQ_REL);
         grid->group.timeout_ns = usual_ns;
         /* Pairs with the member release in gpusync_priv_system_gather(). The grid's acquire leaves
          * a peer's lines in a cache that is coherent only within the device. No check can catch its

@@ -19,10 +19,21 @@ typedef struct gpusync_priv_grid_plan {
     uint32_t column;  /* the offset of the group's shard in replica 0 */
     uint32_t row;     /* that of shard 0 in the group's replica */
     uint32_t shards;
+    uint32_t replicas;
+    uint32_t slot; /* the offset of the group's */
     uint32_t delay;
+    uint32_t size_class;
+    uint32_t spare;
     uint32_t rank;
     uint32_t count;
 } gpusync_priv_grid_plan;
+
+/* A tagged word that a wait needs: see impl/grid/board.h. */
+typedef struct gpusync_priv_letter {
+    const uint64_t *word; /* or NULL */
+    uint32_t tag;
+    uint32_t sender;
+} gpusync_priv_letter;
 
 /* A wait that has turned slow. A block keeps it in its scratch, where it takes no registers. */
 typedef struct gpusync_priv_wait {
@@ -39,6 +50,7 @@ typedef struct gpusync_priv_wait {
     uint32_t is_fault;     /* it was the first to fail, and has the fault's note */
     uint64_t expected;
     uint64_t seen;
+    gpusync_priv_letter letter;
     uint32_t item; /* of the words that it waits for in turn */
 
     /* A barrier's census. */
@@ -52,16 +64,17 @@ typedef struct gpusync_priv_wait {
 
 /* Where a participant is at a grid barrier, for all its sessions: see impl/grid/receipt.h. */
 typedef struct gpusync_priv_receipt {
-    uint64_t name;        /* its slot's address and its size class, or 0 if the receipt is free */
-    uint32_t count[2];    /* the rounds, and the sums, that it has arrived at */
-    uint64_t last_sum[2]; /* see impl/grid/sum.h */
-    uint32_t stamped;     /* the last round that its slot was told of */
-    uint32_t is_split;    /* it has arrived, and has yet to call the wait */
-    uint32_t opened_at;   /* names the first round or sum since it opened */
-    uint32_t spare;
+    uint64_t name;      /* its slot's address and its size class, or 0 if the receipt is free */
+    uint64_t board;     /* see impl/grid/plan.h */
+    uint32_t count;     /* the rounds that it has arrived at */
+    uint32_t stamped;   /* the last round that its slot was told of */
+    uint32_t is_split;  /* it has arrived, and has yet to call the wait */
+    uint32_t opened_at; /* the first round since it opened */
 } gpusync_priv_receipt;
 
 #define GPUSYNC_PRIV_RECEIPTS 6U
+/* The most warps of a block that gather a reduction's values. */
+#define GPUSYNC_PRIV_CLERK_WARPS 8U
 
 /* Each span has an id, and the block has the last. */
 struct gpusync_scratch {
@@ -70,6 +83,7 @@ struct gpusync_scratch {
     uint32_t priv_vote;
     uint64_t priv_opened[2]; /* the handle of the last object that any of them opened */
     uint64_t priv_partial[GPUSYNC_PRIV_MAX_WARPS];
+    uint64_t priv_gathered[GPUSYNC_PRIV_CLERK_WARPS]; /* see impl/grid/clerks.h */
     gpusync_priv_wait priv_wait;
     gpusync_priv_grid_plan priv_plan;      /* the same for every barrier of the whole grid */
     uint64_t priv_shape[GPUSYNC_SPAN_IDS]; /* for the checks: the span that has an id's round */
@@ -107,15 +121,15 @@ struct gpusync_group {
 /* What a thread needs for each round of an LSA barrier, worked out at open. */
 typedef struct gpusync_priv_lsa_plan {
     /* For the first peer that the thread serves, which is usually the only one. */
-    uint64_t *outbox;
+    uint64_t base; /* of its window */
     uint64_t sent;
     uint32_t peer;
 
     uint32_t others; /* in the team */
     uint32_t pollers;
-    uint32_t to_sent;  /* words from an inbox to its sent word */
-    uint32_t sub_team; /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
-    uint32_t spare;
+    uint32_t to_sent;       /* words from an inbox to its sent word */
+    uint32_t sub_team;      /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
+    uint32_t never_guesses; /* it is a sub-team, or has more peers than pollers */
 } gpusync_priv_lsa_plan;
 
 /* A barrier session's next step. */
@@ -142,7 +156,7 @@ struct gpusync_grid_session {
     uint32_t plan_is_shared;
     uint32_t receipt; /* see impl/grid/receipt.h */
     /* Found anew for each round. */
-    uint32_t epoch; /* its number, or a sum's */
+    uint32_t epoch; /* its number */
     /* The receipt's, or in place of one. */
     uint32_t stamped;
     uint32_t opened_at;
@@ -150,9 +164,10 @@ struct gpusync_grid_session {
     uint32_t claim; /* the slot's, as last seen */
     uint32_t why;   /* it refuses the round that has begun */
     uint32_t has_arrived;
-    uint32_t spare_half;
+    uint32_t max_blocks;
+    uint64_t board; /* the receipt's, or in place of one */
     gpusync_priv_partner partner;
-    uint64_t spare[5];
+    uint64_t spare[2];
 };
 
 struct gpusync_lsa_session {

@@ -23,7 +23,7 @@ GPUSYNC_PRIV_ANYWHERE gpusync_status gpusync_priv_failure(gpusync_status status)
 #define GPUSYNC_PRIV_GRID_CLASSES 3U
 #define GPUSYNC_PRIV_GRID_COLUMNS 16U
 #define GPUSYNC_PRIV_GRID_LINES 128U
-/* The words at the start of a line that carry a status: the counters and the sum. */
+/* The words at the start of a line that carry a status: the counters, and release 1.0's sum. */
 #define GPUSYNC_PRIV_GRID_POLLED (GPUSYNC_PRIV_GRID_CLASSES + 1)
 #define GPUSYNC_PRIV_GRID_MAX_BLOCKS (1U << 24)
 
@@ -31,11 +31,11 @@ GPUSYNC_PRIV_ANYWHERE gpusync_status gpusync_priv_failure(gpusync_status status)
  * at 128, large grids are a quarter slower on an H100. */
 typedef struct gpusync_priv_grid_line {
     uint64_t counter[GPUSYNC_PRIV_GRID_CLASSES];
-    uint64_t sum; /* lines 0 and 1, by round parity */
+    uint64_t sum; /* used by kernels of release 1.0, as is last_sum */
     uint64_t mail[2][2]
                  [GPUSYNC_PRIV_GRID_CLASSES]; /* each replica's first line, by parity and half */
 
-    uint64_t last_sum; /* lines 0 and 1 */
+    uint64_t last_sum;
     /* The rest is used on line 0 only. */
     uint64_t status;
     uint64_t reporter; /* used by kernels of release 1.0, as are the three after the value */
@@ -45,16 +45,21 @@ typedef struct gpusync_priv_grid_line {
     uint64_t answered;
     uint64_t door; /* see impl/grid/residency.h */
     uint64_t admitted;
-    /* For the checks: the launch that has a round, by size class and then for the sums. */
-    uint64_t launch[GPUSYNC_PRIV_GRID_POLLED];
+    uint64_t board;     /* the address of a larger one plus its size, or 0 */
+    uint64_t listeners; /* but this on line 1: see impl/grid/ring.h */
+    /* For the checks: the launch that has a round, by size class. */
+    uint64_t launch[GPUSYNC_PRIV_GRID_CLASSES];
     uint64_t leader; /* the thread that leads it, where several groups have opened */
     uint64_t root;   /* the value of a broadcast */
-    uint64_t spare_cold;
 } gpusync_priv_grid_line;
 
-/* From this line on, the second half of each is free, and holds the values of a reduction. */
-#define GPUSYNC_PRIV_GRID_FIRST_FREE 2U
-#define GPUSYNC_PRIV_GRID_HALF_LINE 16U /* words */
+/* A reduction's values pass through a board: see impl/grid/board.h. The second halves of the lines
+ * from the third on are one of size 0. Each further size has twice the lines. */
+#define GPUSYNC_PRIV_BOARD_BYTES(size) (GPUSYNC_GRID_STATE_SIZE(0) << (size))
+#define GPUSYNC_PRIV_BOARD_LINE_WORDS 16U
+/* The words that a round can use. */
+#define GPUSYNC_PRIV_BOARD_ROOM(size) \
+    (((GPUSYNC_PRIV_GRID_LINES / 2 << (size)) - 1) * GPUSYNC_PRIV_BOARD_LINE_WORDS)
 
 /* How far a participant has come: see impl/grid/receipt.h. */
 typedef struct gpusync_priv_stamp {
@@ -67,7 +72,10 @@ typedef struct gpusync_priv_grid_slot {
     gpusync_priv_stamp stamp;
     uint32_t vote;
     uint32_t claim; /* see impl/group/claim.h; without the checks, the block that last stamped */
-    uint64_t partial[2];
+    union {
+        uint64_t value[2];   /* see impl/grid/exchange.h */
+        uint64_t broadcasts; /* a notifier's relaxed ones that the participant has come to */
+    } own;
 } gpusync_priv_grid_slot;
 
 GPUSYNC_PRIV_ASSERT(GPUSYNC_GRID_STATE_SIZE(4) ==
@@ -76,14 +84,12 @@ GPUSYNC_PRIV_ASSERT(GPUSYNC_GRID_STATE_SIZE(4) ==
 
 /* A participant's marks:
  *
- *  31    8 7     6  5     4     3          2 1   0
- * [  sums | split  | 0 | opened | size class |  0  ] */
+ *  7     6  5     4     3          2 1   0
+ * [ split | 0 | opened | size class |  0  ] */
 #define GPUSYNC_PRIV_MARK_CLASS 0xCU
 #define GPUSYNC_PRIV_MARK_OPENED 0x10U /* it has opened a session that has yet to arrive */
 /* It has arrived, and has yet to call the wait: this, or twice it in an odd round. */
 #define GPUSYNC_PRIV_MARK_SPLIT 0x40U
-#define GPUSYNC_PRIV_MARK_SPLITS 0xC0U
-#define GPUSYNC_PRIV_MARK_SUM 0x100U
 
 /* Kernels of release 1.0 leave others, whose two low bits are never 0:
  *

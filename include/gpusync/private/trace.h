@@ -98,6 +98,7 @@ enum {
     GPUSYNC_PRIV_WHY_TWO_ROOTS = 14,
     GPUSYNC_PRIV_WHY_INDEX_IN_TWO_LAUNCHES = 15, /* seen: the LSA index, as in the next */
     GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS = 16,
+    GPUSYNC_PRIV_WHY_MEMBER_LEFT = 17, /* a thread whose value is needed had returned */
     GPUSYNC_PRIV_WHY_REASONS
 };
 

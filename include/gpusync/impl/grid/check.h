@@ -6,7 +6,7 @@
 
 GPUSYNC_PRIV_BEGIN
 
-/* What a slot is claimed for: the low bits of a round's number and series, or one of these. */
+/* What a slot is claimed for: the low bits of a round's number and size class, or one of these. */
 #define GPUSYNC_PRIV_FOR_ROUNDS 0x1FFU
 #define GPUSYNC_PRIV_FOR_OPENING 0x200U
 #define GPUSYNC_PRIV_FOR_SEVERAL 0x201U /* more than one group has opened */
@@ -58,32 +58,29 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_conflict(const gpusync_grid_sessi
  * build finds out only once the group has arrived, and has written to the words of the wrong round.
  */
 GPUSYNC_PRIV_INLINE int gpusync_priv_grid_is_behind(const gpusync_grid_session *session,
-                                                    uint32_t kind, uint32_t done)
+                                                    uint32_t done)
 {
-    if (gpusync_priv_grid_is_fresh(session, kind))
+    if (gpusync_priv_grid_is_fresh(session))
         return 0;
     const gpusync_priv_receipt *receipt = gpusync_priv_grid_receipt(session);
-    return gpusync_priv_grid_wrapped(receipt->count[kind], kind) != done ||
-           (kind == GPUSYNC_PRIV_GRID_ROUND &&
-            (receipt->is_split || receipt->stamped != gpusync_priv_grid_load_stamp(session)));
+    return receipt->count != done || receipt->is_split ||
+           receipt->stamped != gpusync_priv_grid_load_stamp(session);
 }
 
-/* Claims the group's slot, and the next round of @p kind for its launch. Or says why not. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_claim(gpusync_grid_session *session, uint32_t kind)
+/* Claims the group's slot, and the next round for its launch. Or says why not. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_claim(gpusync_grid_session *session)
 {
     gpusync_priv_grid_line *lines = session->lines;
     gpusync_priv_grid_slot *slot = gpusync_priv_grid_own_slot(session);
-    const uint32_t series = kind == GPUSYNC_PRIV_GRID_SUM
-                                ? GPUSYNC_PRIV_GRID_CLASSES
-                                : gpusync_priv_grid_class(session->plan.count);
-    const uint64_t last_launch = gpusync_priv_device_load(&lines->launch[series]);
+    const uint32_t size_class = session->plan.size_class;
+    const uint64_t last_launch = gpusync_priv_device_load(&lines->launch[size_class]);
     const uint64_t last_leader = gpusync_priv_device_load(&lines->leader);
     uint32_t held = gpusync_priv_device_load_u32(&slot->claim);
     uint32_t done;
     uint32_t own;
     do {
-        done = gpusync_priv_grid_done(session, kind);
-        own = gpusync_priv_claim_of((done * GPUSYNC_PRIV_GRID_POLLED + series) &
+        done = gpusync_priv_grid_done(session);
+        own = gpusync_priv_claim_of((done * GPUSYNC_PRIV_GRID_POLLED + size_class) &
                                     GPUSYNC_PRIV_FOR_ROUNDS);
         const uint32_t why = gpusync_priv_grid_conflict(session, held, own);
         if (why)
@@ -95,17 +92,17 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_claim(gpusync_grid_session *sessi
     /* Half of one grid and half of another have no slot in common, and nor have the first warps of
      * some blocks and the second of the rest. A subset may span launches. */
     if (!session->is_subset &&
-        !gpusync_priv_claim_round(&lines->launch[series], last_launch, done,
+        !gpusync_priv_claim_round(&lines->launch[size_class], last_launch, done,
                                   gpusync_priv_hash(gpusync_arch_launch()), GPUSYNC_SCOPE_AGENT))
         return GPUSYNC_PRIV_WHY_TWO_LAUNCHES;
     if (gpusync_priv_claim_what(held) == GPUSYNC_PRIV_FOR_SEVERAL &&
         !((held ^ own) & GPUSYNC_PRIV_CLAIM_LAUNCH) &&
-        !gpusync_priv_claim_round(&lines->leader, last_leader, done ^ series << 30,
+        !gpusync_priv_claim_round(&lines->leader, last_leader, done ^ size_class << 30,
                                   gpusync_thread_rank(), GPUSYNC_SCOPE_AGENT))
         return GPUSYNC_PRIV_WHY_TWO_GROUPS;
 
-    return gpusync_priv_grid_is_behind(session, kind, done) ? GPUSYNC_PRIV_WHY_OTHER_SESSION
-                                                            : GPUSYNC_PRIV_WHY_NONE;
+    return gpusync_priv_grid_is_behind(session, done) ? GPUSYNC_PRIV_WHY_OTHER_SESSION
+                                                      : GPUSYNC_PRIV_WHY_NONE;
 }
 
 /* The leader's refusal, which gpusync_priv_assemble() passes on. */
@@ -116,20 +113,28 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_object(gpusync_grid_session *session,
         gpusync_priv_grid_condemn(session, GPUSYNC_MISUSE, why, session->plan.rank, 0);
 }
 
-/* Begins a round of @p kind, and says whether it is a fresh one. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_grid_begin(gpusync_grid_session *session, uint32_t kind)
+/* Begins a round, and says whether it is a fresh one. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_grid_begin(gpusync_grid_session *session)
 {
     if (GPUSYNC_PRIV_CHECKS && session->group.rank == 0)
-        gpusync_priv_grid_object(session, gpusync_priv_grid_claim(session, kind));
+        gpusync_priv_grid_object(session, gpusync_priv_grid_claim(session));
     session->epoch = session->stamped = session->opened_at = 0;
-    if (!gpusync_priv_grid_is_fresh(session, kind))
+    session->board = 0;
+    if (!gpusync_priv_grid_is_fresh(session))
         return 0;
     /* Until the claim is made, another launch could advance the counters that the members read. No
      * check can catch the loss of this sync, which takes a mistake and a rare race. */
     if (GPUSYNC_PRIV_CHECKS)
         gpusync_priv_ignore(gpusync_priv_group_sync(&session->group));
-    gpusync_priv_grid_refresh(session, kind);
+    gpusync_priv_grid_refresh(session);
     return 1;
+}
+
+/* Begins a round whose epoch every member needs, and not only the first warp. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_begin_for_all(gpusync_grid_session *session)
+{
+    if (!gpusync_priv_grid_begin(session))
+        session->epoch = gpusync_priv_grid_receipt(session)->count + 1;
 }
 
 /* After a wait that has succeeded. */

@@ -51,8 +51,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_void_arrival(const gpusync_grid_sessi
     const gpusync_status status = gpusync_priv_grid_condemn(session, GPUSYNC_MISUSE, why, 0, 0);
     const uint32_t column = GPUSYNC_PRIV_PLAN(session, column);
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t replica = 0;
-         replica < gpusync_priv_grid_replicas(GPUSYNC_PRIV_PLAN(session, shards)); replica++)
+    for (uint32_t replica = 0; replica < GPUSYNC_PRIV_PLAN(session, replicas); replica++)
         gpusync_arch_or(gpusync_priv_grid_word(session, column + replica * GPUSYNC_PRIV_GRID_ROW),
                         (uint32_t)status, GPUSYNC_SCOPE_AGENT);
 }

@@ -12,31 +12,26 @@ GPUSYNC_PRIV_BEGIN
 #define GPUSYNC_PRIV_GRID_LINE ((uint32_t)sizeof(gpusync_priv_grid_line))
 #define GPUSYNC_PRIV_GRID_ROW (GPUSYNC_PRIV_GRID_COLUMNS * GPUSYNC_PRIV_GRID_LINE)
 
-/* The size class of a grid: 0, 1 or 2. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_class(uint32_t count)
-{
-    return (uint32_t)(count > GPUSYNC_ARCH_GRID_SMALL) + (count > GPUSYNC_ARCH_GRID_MEDIUM);
-}
-
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_replicas(uint32_t shards)
-{
-    return gpusync_priv_min(shards, GPUSYNC_PRIV_GRID_LINES / GPUSYNC_PRIV_GRID_COLUMNS);
-}
-
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_make_plan(gpusync_priv_grid_plan *plan, uint32_t count,
                                                      uint32_t rank)
 {
-    const uint32_t shard_bits = 2 * gpusync_priv_grid_class(count);
-    const uint32_t counter = shard_bits / 2 * (uint32_t)sizeof(uint64_t);
+    const uint32_t size_class =
+        (uint32_t)(count > GPUSYNC_ARCH_GRID_SMALL) + (count > GPUSYNC_ARCH_GRID_MEDIUM);
+    const uint32_t shard_bits = 2 * size_class;
+    const uint32_t counter = size_class * (uint32_t)sizeof(uint64_t);
     plan->shards = 1U << shard_bits;
+    plan->replicas = size_class ? 4 * size_class : 1;
     const uint32_t shard = rank & (plan->shards - 1);
-    const uint32_t replica = rank >> shard_bits & (gpusync_priv_grid_replicas(plan->shards) - 1);
+    const uint32_t replica = rank >> shard_bits & (plan->replicas - 1);
     const uint32_t others = (count - 1 - shard) >> shard_bits;
     plan->arrival = rank == shard ? GPUSYNC_PRIV_EPOCH - others * GPUSYNC_PRIV_GRID_ARRIVAL
                                   : GPUSYNC_PRIV_GRID_ARRIVAL;
     plan->column = shard * GPUSYNC_PRIV_GRID_LINE + counter;
     plan->row = replica * GPUSYNC_PRIV_GRID_ROW + counter;
+    plan->slot = GPUSYNC_PRIV_GRID_LINES * GPUSYNC_PRIV_GRID_LINE +
+                 rank * (uint32_t)sizeof(gpusync_priv_grid_slot);
     plan->delay = GPUSYNC_ARCH_GRID_DELAY(count);
+    plan->size_class = size_class;
     plan->rank = rank;
     plan->count = count;
 }
@@ -56,7 +51,15 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_word(const gpusync_grid_session 
 GPUSYNC_PRIV_INLINE gpusync_priv_grid_line *
 gpusync_priv_grid_opaque_lines(const gpusync_grid_session *session)
 {
-    return (gpusync_priv_grid_line *)gpusync_arch_opaque_u64((uint64_t)session->lines);
+    return (gpusync_priv_grid_line *)((uint64_t)session->lines + gpusync_arch_anew(0));
+}
+
+/* The address of the barrier's board, plus its size. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_find_board(const gpusync_grid_session *session)
+{
+    const gpusync_priv_grid_line *lines = gpusync_priv_grid_opaque_lines(session);
+    const uint64_t larger = gpusync_priv_device_load(&lines->board);
+    return larger ? larger : (uint64_t)lines;
 }
 
 GPUSYNC_PRIV_INLINE gpusync_priv_grid_slot *
@@ -68,7 +71,8 @@ gpusync_priv_grid_slot_of(const gpusync_grid_session *session, uint32_t rank)
 GPUSYNC_PRIV_INLINE gpusync_priv_grid_slot *
 gpusync_priv_grid_own_slot(const gpusync_grid_session *session)
 {
-    return gpusync_priv_grid_slot_of(session, GPUSYNC_PRIV_PLAN(session, rank));
+    return (gpusync_priv_grid_slot *)(void *)((char *)gpusync_priv_grid_opaque_lines(session) +
+                                              GPUSYNC_PRIV_PLAN(session, slot));
 }
 
 GPUSYNC_PRIV_END

@@ -1,207 +1,274 @@
-/* A reduction over the grid. sum.h has a faster one for the commonest case.
- *
- * Each group publishes its value, the grid syncs, and each group gathers and reduces them all.
- * Groups of one shape combine them in the same order, so they get the same bits. Rounds alternate
- * between two sets of words, since a fast block may publish again while a slow one is still
- * reading.
- *
- * That many reads would swamp a large grid. There, group n first reduces only the nth run of
- * values, and publishes the result for another level. */
+/* Reductions over the grid: from the callers' values to exchange.h, which has the protocol, and
+ * back. */
 #ifndef GPUSYNC_IMPL_GRID_REDUCE_H
 #define GPUSYNC_IMPL_GRID_REDUCE_H
 
-#include <gpusync/impl/grid/sum.h>
+#include <gpusync/impl/grid/plain.h>
 
 GPUSYNC_PRIV_BEGIN
 
-#define GPUSYNC_PRIV_GATHER_RUN 128U
-/* What a lane loads at once: enough for two blocks on each of 144 multiprocessors. */
-#define GPUSYNC_PRIV_GATHER_LOADS 9U
-
-/* The lines of one set of the last level's values. */
-#define GPUSYNC_PRIV_GATHER_LINES (GPUSYNC_ARCH_GRID_MEDIUM / GPUSYNC_PRIV_GRID_HALF_LINE)
-GPUSYNC_PRIV_ASSERT(GPUSYNC_ARCH_GRID_MEDIUM % GPUSYNC_PRIV_GRID_HALF_LINE == 0 &&
-                    GPUSYNC_PRIV_GRID_FIRST_FREE + 2 * GPUSYNC_PRIV_GATHER_LINES <=
-                        GPUSYNC_PRIV_GRID_LINES);
-
-GPUSYNC_PRIV_INLINE int gpusync_priv_grid_is_last_level(uint32_t count)
+/* Element @p nth of an array of a @p type. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_get(gpusync_priv_type type, const void *values,
+                                              uint32_t nth)
 {
-    return count <= GPUSYNC_ARCH_GRID_MEDIUM;
+    if (type == GPUSYNC_PRIV_F32)
+        return gpusync_priv_f32_bits(((const float *)values)[nth]);
+    if (type == GPUSYNC_PRIV_F64)
+        return gpusync_priv_f64_bits(((const double *)values)[nth]);
+    return gpusync_priv_is_64(type) ? ((const uint64_t *)values)[nth]
+                                    : ((const uint32_t *)values)[nth];
 }
 
-/* Value @p nth of a level of @p count, in the round of @p epoch. Everyone reads the last level's,
- * so those lie side by side, in the lines. The others are in the slots. */
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_grid_partial(const gpusync_grid_session *session,
-                                                        uint32_t epoch, uint32_t count,
-                                                        uint32_t nth)
+GPUSYNC_PRIV_INLINE void gpusync_priv_put(gpusync_priv_type type, void *values, uint32_t nth,
+                                          uint64_t bits)
 {
-    if (GPUSYNC_PRIV_UNLIKELY(!gpusync_priv_grid_is_last_level(count)))
-        return &gpusync_priv_grid_slots(gpusync_priv_grid_opaque_lines(session))[nth]
-                    .partial[epoch % 2];
-    const uint32_t line = GPUSYNC_PRIV_GRID_FIRST_FREE + epoch % 2 * GPUSYNC_PRIV_GATHER_LINES +
-                          nth / GPUSYNC_PRIV_GRID_HALF_LINE;
-    const uint32_t word = GPUSYNC_PRIV_GRID_HALF_LINE + nth % GPUSYNC_PRIV_GRID_HALF_LINE;
-    return gpusync_priv_grid_word(session, line * GPUSYNC_PRIV_GRID_LINE +
-                                               word * (uint32_t)sizeof(uint64_t));
+    if (type == GPUSYNC_PRIV_F32)
+        ((float *)values)[nth] = gpusync_priv_bits_f32(bits);
+    else if (type == GPUSYNC_PRIV_F64)
+        ((double *)values)[nth] = gpusync_priv_bits_f64(bits);
+    else if (gpusync_priv_is_64(type))
+        ((uint64_t *)values)[nth] = bits;
+    else
+        ((uint32_t *)values)[nth] = (uint32_t)bits;
 }
 
-/* Each warp reduces all of the last level by itself, which takes one trip to memory and no block
- * barrier. The warps must be full. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_reduce_by_warps(const gpusync_grid_session *session,
-                                                               gpusync_priv_type type,
-                                                               gpusync_op op, uint32_t count)
+/* What follows from these would otherwise be worked out ahead of the caller's loop, and hold
+ * registers. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_grid_forget(gpusync_grid_session *session)
 {
-    const uint32_t width = gpusync_warp_width();
-    const uint32_t lane = session->group.rank % width;
-    const uint64_t *first = gpusync_priv_grid_partial(session, session->epoch, count, lane);
-    const uint64_t none = gpusync_priv_identity(type, op);
-    uint64_t value = none;
-    /* Values fill half of each line, so they are twice as many words apart. */
-    for (uint32_t i = 0; i < GPUSYNC_PRIV_GATHER_LOADS * width; i += width)
-        value =
-            gpusync_priv_combine(type, op, value, lane + i < count ? first[(uint64_t)2 * i] : none);
-    return gpusync_priv_butterfly(gpusync_priv_low_bits(width), width, type, op, value);
+    session->group.rank = gpusync_arch_opaque(session->group.rank);
+    session->group.size = gpusync_arch_opaque(session->group.size);
+    session->plan.count = gpusync_arch_opaque(session->plan.count);
 }
 
-/* A member's share of the values of a level, from @p first up to @p end. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_grid_gather(const gpusync_grid_session *session,
-                                                      gpusync_priv_type type, gpusync_op op,
-                                                      uint32_t count, uint32_t first, uint32_t end)
+/* Gives every member the results of a round that has succeeded. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_reduce_end(const gpusync_grid_session *session,
+                                                           const gpusync_priv_reduction *how,
+                                                           gpusync_order order, uint64_t *bits)
 {
-    const uint32_t size = session->group.size;
-    const uint64_t none = gpusync_priv_identity(type, op);
-    uint64_t value = none;
-    /* Three at a time, so that a block of 256 reads any last level in one trip. */
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t nth = first + gpusync_arch_opaque(session->group.rank); nth < end;)
-        for (uint32_t load = 0; load < 3; load++, nth += size)
-            value = gpusync_priv_combine(
-                type, op, value,
-                nth < end ? *gpusync_priv_grid_partial(session, session->epoch, count, nth) : none);
-    return value;
-}
-
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_combine(gpusync_grid_session *session,
-                                                             gpusync_priv_type type, gpusync_op op,
-                                                             uint64_t *value, gpusync_order order)
-{
-    if (gpusync_priv_grid_expect(session, GPUSYNC_PRIV_TO_ARRIVE))
-        return session->status;
-    if (!gpusync_priv_op_is_valid(type, op) || (uint32_t)order > GPUSYNC_ORDER_ACQ_REL)
-        return gpusync_priv_grid_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_ARGUMENT);
-    if (op == GPUSYNC_OP_SUM && type <= GPUSYNC_PRIV_U32 &&
-        GPUSYNC_PRIV_LIKELY(session->plan.count <= GPUSYNC_ARCH_GRID_SMALL))
-        return gpusync_priv_grid_sum(session, order != GPUSYNC_ORDER_RELAXED, value);
-
-    const gpusync_group *group = &session->group;
-    const uint32_t width = gpusync_warp_width();
-    uint64_t result = *value;
-    GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t count = session->plan.count;; count = (count - 1) / GPUSYNC_PRIV_GATHER_RUN + 1) {
-        gpusync_priv_grid_begin_for_all(session);
-        if (group->rank == 0 && GPUSYNC_PRIV_PLAN(session, rank) < count && !session->why)
-            *gpusync_priv_grid_partial(session, session->epoch, count,
-                                       GPUSYNC_PRIV_PLAN(session, rank)) = result;
-        if (gpusync_priv_grid_meet(session, GPUSYNC_PRIV_WAIT_GRID))
-            return session->status;
-        const int is_last = gpusync_priv_grid_is_last_level(count);
-        if (GPUSYNC_PRIV_LIKELY(is_last && count <= GPUSYNC_PRIV_GATHER_LOADS * width &&
-                                gpusync_priv_group_is_wide(group) && group->size % width == 0)) {
-            result = gpusync_priv_grid_reduce_by_warps(session, type, op, count);
-            break;
-        }
-        if (is_last) {
-            result = gpusync_priv_grid_gather(session, type, op, count, 0, count);
-        } else {
-            const uint32_t first = GPUSYNC_PRIV_PLAN(session, rank) * GPUSYNC_PRIV_GATHER_RUN;
-            if (first >= count)
-                continue;
-            result =
-                gpusync_priv_grid_gather(session, type, op, count, first,
-                                         gpusync_priv_min(count, first + GPUSYNC_PRIV_GATHER_RUN));
-        }
-        const gpusync_status status = gpusync_priv_group_reduce(group, type, op, &result);
-        if (status)
-            return gpusync_priv_grid_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-        if (is_last)
-            break;
-    }
-    *value = result;
+    gpusync_priv_exchange_end(session, order);
+    if (how->together > 1)
+        gpusync_priv_clerks_results(&session->group, how, bits);
+    else
+        *bits = gpusync_priv_clerks_result(&session->group, how, session->plan.count, *bits);
     return GPUSYNC_OK;
 }
 
+/* One round, which replaces as many of the @p bits as travel together. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_reduce_round(gpusync_grid_session *session,
+                                                             const gpusync_priv_reduction *how,
+                                                             gpusync_order order, int whose,
+                                                             uint64_t *bits, uint32_t *why)
+{
+    const gpusync_group *group = &session->group;
+    const int folds = whose == GPUSYNC_PRIV_OF_THREADS && gpusync_priv_group_is_wide(group);
+    gpusync_status result = GPUSYNC_PRIV_NAY;
+    int has_arrived = 0;
+    gpusync_priv_grid_forget(session);
+    if (GPUSYNC_PRIV_LIKELY(gpusync_priv_group_owns_scratch(group) &&
+                            (session->receipt & gpusync_priv_plain_bit(how)))) {
+        /* Said again of a copy, so that the compiler knows it even before it inlines the caller. */
+        gpusync_grid_session block = *session;
+        block.group.kind = GPUSYNC_PRIV_BLOCK;
+        block.group.has_scratch = 1;
+        block.receipt |= GPUSYNC_PRIV_TRUSTED;
+        gpusync_priv_grid_begin_for_all(&block);
+        has_arrived = gpusync_priv_exchange_plainly(&block, how, order, whose, bits, &result);
+        session->claim = block.claim;
+        if (GPUSYNC_PRIV_LIKELY(!result))
+            return gpusync_priv_reduce_end(&block, how, order, bits);
+        session->epoch = block.epoch;
+        session->stamped = block.stamped;
+    } else {
+        gpusync_priv_grid_begin_for_all(session);
+        if (whose == GPUSYNC_PRIV_OF_THREADS)
+            gpusync_priv_reduce_in_warps(group, how, how->together > 1, bits);
+        result = gpusync_priv_exchange_assemble(session, order, whose, GPUSYNC_PRIV_NULL);
+        has_arrived = !result;
+        if (gpusync_priv_exchange_is_plain(session, how))
+            session->receipt |= gpusync_priv_plain_bit(how);
+        if (has_arrived)
+            gpusync_priv_exchange_arrive(session, how, order, folds, bits[0]);
+    }
+    if (!has_arrived) {
+        const int lacks_member = result == GPUSYNC_PRIV_NAY && whose == GPUSYNC_PRIV_OF_THREADS;
+        *why = lacks_member ? GPUSYNC_PRIV_WHY_MEMBER_LEFT : GPUSYNC_PRIV_WHY_GROUP;
+        return lacks_member ? GPUSYNC_MISUSE : result;
+    }
+    gpusync_priv_grid_forget(session);
+    result = gpusync_priv_exchange_wait(session, how, order, whose, bits);
+    *why = GPUSYNC_PRIV_WHY_OTHER_SESSION;
+    return result ? result : gpusync_priv_reduce_end(session, how, order, bits);
+}
+
+/* Reduces @p count values. Arrays are indexed only by the counters of loops that unroll, so they
+ * stay in registers. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_reduce_all(gpusync_grid_session *session,
+                                                           gpusync_priv_type type, gpusync_op op,
+                                                           gpusync_order order, int whose,
+                                                           uint64_t *bits, uint32_t count,
+                                                           uint32_t *why)
+{
+    const gpusync_group *group = &session->group;
+    /* The scratch has no room for several values. Only kernels that have them pay for this. */
+    if (count > 1 && gpusync_priv_group_owns_scratch(group)) {
+        GPUSYNC_SHARED(uint64_t, words,
+                       (uint64_t)(GPUSYNC_PRIV_CLERK_WARPS + GPUSYNC_PRIV_MAX_WARPS) *
+                           GPUSYNC_GRID_MAX_VALUES);
+        const gpusync_priv_reduction all = {
+            type, op, count == 2 ? 2U : 4U,
+            words + (uint64_t)GPUSYNC_PRIV_CLERK_WARPS * GPUSYNC_GRID_MAX_VALUES, words};
+        if (GPUSYNC_PRIV_LIKELY(session->receipt & gpusync_priv_plain_bit(&all)) ||
+            gpusync_priv_exchange_fits(session, &all))
+            return gpusync_priv_reduce_round(session, &all, order, whose, bits, why);
+    }
+    gpusync_priv_reduction each = {type, op, 1, GPUSYNC_PRIV_NULL, GPUSYNC_PRIV_NULL};
+    if (gpusync_priv_group_is_wide(group)) {
+        each.partial = &group->scratch->priv_partial[group->first_warp];
+        each.gathered = group->scratch->priv_gathered;
+    }
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t done = 0; done < count; done++) {
+        uint64_t value = bits[0];
+        const gpusync_status result =
+            gpusync_priv_reduce_round(session, &each, order, whose, &value, why);
+        if (result)
+            return result;
+        /* The next comes first, and this one goes to the end. */
+        for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
+            bits[nth] = nth + 1 < count ? bits[(nth + 1) % GPUSYNC_GRID_MAX_VALUES] : value;
+    }
+    return GPUSYNC_OK;
+}
+
+/* Every failure goes through one place, since that code is long, and a caller's helper that is too
+ * long is not inlined. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session *session,
                                                             gpusync_priv_type type, gpusync_op op,
-                                                            uint64_t *value, gpusync_order order)
+                                                            void *values, uint32_t count,
+                                                            gpusync_order order, int whose)
 {
-    gpusync_priv_grid_combine(session, type, op, value, order);
-    return gpusync_priv_grid_conclude(session);
+    const int is_in_order = session->next == GPUSYNC_PRIV_TO_ARRIVE;
+    uint32_t why = is_in_order ? GPUSYNC_PRIV_WHY_ARGUMENT : GPUSYNC_PRIV_WHY_ORDER;
+    gpusync_status result = GPUSYNC_MISUSE;
+    uint64_t bits[GPUSYNC_GRID_MAX_VALUES];
+    if (!session->status && is_in_order && gpusync_priv_op_is_valid(type, op) &&
+        (uint32_t)order <= GPUSYNC_ORDER_ACQ_REL && count - 1 < GPUSYNC_GRID_MAX_VALUES) {
+        for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
+            bits[nth] = nth < count ? gpusync_priv_get(type, values, nth) : 0;
+        result = gpusync_priv_reduce_all(session, type, op, order, whose, bits, count, &why);
+    }
+    if (GPUSYNC_PRIV_UNLIKELY(result)) {
+        if (!session->status)
+            gpusync_priv_grid_give_up(session, result, why);
+        return gpusync_priv_grid_conclude(session);
+    }
+    for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
+        if (nth < count)
+            gpusync_priv_put(type, values, nth, bits[nth]);
+    return GPUSYNC_OK;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i32(gpusync_grid_session *session,
                                                           gpusync_op op, int32_t *value,
                                                           gpusync_order order)
 {
-    uint64_t bits = (uint32_t)*value;
-    const gpusync_status status =
-        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I32, op, &bits, order);
-    *value = (int32_t)bits;
-    return status;
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I32, op, value, 1, order,
+                                    GPUSYNC_PRIV_OF_LEADERS);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_u32(gpusync_grid_session *session,
                                                           gpusync_op op, uint32_t *value,
                                                           gpusync_order order)
 {
-    uint64_t bits = *value;
-    const gpusync_status status =
-        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U32, op, &bits, order);
-    *value = (uint32_t)bits;
-    return status;
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U32, op, value, 1, order,
+                                    GPUSYNC_PRIV_OF_LEADERS);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_i64(gpusync_grid_session *session,
                                                           gpusync_op op, int64_t *value,
                                                           gpusync_order order)
 {
-    uint64_t bits = (uint64_t)*value;
-    const gpusync_status status =
-        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I64, op, &bits, order);
-    *value = (int64_t)bits;
-    return status;
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I64, op, value, 1, order,
+                                    GPUSYNC_PRIV_OF_LEADERS);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_u64(gpusync_grid_session *session,
                                                           gpusync_op op, uint64_t *value,
                                                           gpusync_order order)
 {
-    uint64_t bits = *value;
-    const gpusync_status status =
-        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U64, op, &bits, order);
-    *value = bits;
-    return status;
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U64, op, value, 1, order,
+                                    GPUSYNC_PRIV_OF_LEADERS);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_f32(gpusync_grid_session *session,
                                                           gpusync_op op, float *value,
                                                           gpusync_order order)
 {
-    uint64_t bits = gpusync_priv_f32_bits(*value);
-    const gpusync_status status =
-        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F32, op, &bits, order);
-    *value = gpusync_priv_bits_f32(bits);
-    return status;
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F32, op, value, 1, order,
+                                    GPUSYNC_PRIV_OF_LEADERS);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_f64(gpusync_grid_session *session,
                                                           gpusync_op op, double *value,
                                                           gpusync_order order)
 {
-    uint64_t bits = gpusync_priv_f64_bits(*value);
-    const gpusync_status status =
-        gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F64, op, &bits, order);
-    *value = gpusync_priv_bits_f64(bits);
-    return status;
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F64, op, value, 1, order,
+                                    GPUSYNC_PRIV_OF_LEADERS);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_threads_i32(gpusync_grid_session *session,
+                                                                  gpusync_op op, int32_t *values,
+                                                                  uint32_t count,
+                                                                  gpusync_order order)
+{
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I32, op, values, count, order,
+                                    GPUSYNC_PRIV_OF_THREADS);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_threads_u32(gpusync_grid_session *session,
+                                                                  gpusync_op op, uint32_t *values,
+                                                                  uint32_t count,
+                                                                  gpusync_order order)
+{
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U32, op, values, count, order,
+                                    GPUSYNC_PRIV_OF_THREADS);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_threads_i64(gpusync_grid_session *session,
+                                                                  gpusync_op op, int64_t *values,
+                                                                  uint32_t count,
+                                                                  gpusync_order order)
+{
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_I64, op, values, count, order,
+                                    GPUSYNC_PRIV_OF_THREADS);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_threads_u64(gpusync_grid_session *session,
+                                                                  gpusync_op op, uint64_t *values,
+                                                                  uint32_t count,
+                                                                  gpusync_order order)
+{
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_U64, op, values, count, order,
+                                    GPUSYNC_PRIV_OF_THREADS);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_threads_f32(gpusync_grid_session *session,
+                                                                  gpusync_op op, float *values,
+                                                                  uint32_t count,
+                                                                  gpusync_order order)
+{
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F32, op, values, count, order,
+                                    GPUSYNC_PRIV_OF_THREADS);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_grid_reduce_threads_f64(gpusync_grid_session *session,
+                                                                  gpusync_op op, double *values,
+                                                                  uint32_t count,
+                                                                  gpusync_order order)
+{
+    return gpusync_priv_grid_reduce(session, GPUSYNC_PRIV_F64, op, values, count, order,
+                                    GPUSYNC_PRIV_OF_THREADS);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_any(gpusync_grid_session *session, int *predicate,

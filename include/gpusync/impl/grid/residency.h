@@ -26,8 +26,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_count_present(const gpusync_grid_
     for (uint32_t rank = session->group.rank; rank < GPUSYNC_PRIV_PLAN(session, count);
          rank += session->group.size) {
         present += (uint32_t)gpusync_priv_grid_has_arrived(
-            session, gpusync_priv_grid_slot_of(session, rank), GPUSYNC_PRIV_WAIT_ROLL_CALL,
-            session->epoch);
+            session, gpusync_priv_grid_slot_of(session, rank), session->epoch);
     }
     return gpusync_group_reduce_u32(&session->group, GPUSYNC_OP_SUM, &present) ? 0 : present;
 }
@@ -42,7 +41,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_roll_call(gpusync_grid_session *s
     session->group.timeout_ns =
         timeout_ns == GPUSYNC_TIMEOUT_DEFAULT ? GPUSYNC_PRIV_ROLL_CALL_NS : timeout_ns;
     gpusync_priv_grid_begin_for_all(session);
-    const gpusync_status status = gpusync_priv_grid_meet(session, GPUSYNC_PRIV_WAIT_ROLL_CALL);
+    const gpusync_status status =
+        gpusync_priv_grid_meet(session, GPUSYNC_PRIV_WAIT_ROLL_CALL, GPUSYNC_ORDER_ACQ_REL);
     session->group.timeout_ns = usual_ns;
     *present =
         status ? gpusync_priv_grid_count_present(session) : GPUSYNC_PRIV_PLAN(session, count);

@@ -38,6 +38,9 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_bind(gpusync_grid_session *
     gpusync_priv_group_open(&session->group, group, handle);
     /* Set on every path, so that it is a constant to the compiler. */
     session->plan_is_shared = (uint32_t)gpusync_priv_group_owns_scratch(group);
+    if (group->has_scratch)
+        session->group.scratch = (gpusync_scratch *)gpusync_arch_pin(group->scratch);
+    session->max_blocks = view->max_blocks;
     session->lines = (gpusync_priv_grid_line *)view->state;
     if (!gpusync_priv_layout_matches(view->priv_layout, handle))
         session->status = GPUSYNC_MISUSE;

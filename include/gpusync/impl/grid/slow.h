@@ -5,6 +5,7 @@
 #define GPUSYNC_IMPL_GRID_SLOW_H
 
 #include <gpusync/device/grid_session.h>
+#include <gpusync/impl/grid/board.h>
 
 GPUSYNC_PRIV_BEGIN
 
@@ -30,29 +31,44 @@ GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_grid_item(const gpusync_grid_
         is_mail ? GPUSYNC_PRIV_NO_STATUS : GPUSYNC_PRIV_FAILED);
 }
 
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_counted_as(uint32_t kind)
-{
-    return kind == GPUSYNC_PRIV_WAIT_GRID_SUM ? GPUSYNC_PRIV_GRID_SUM : GPUSYNC_PRIV_GRID_ROUND;
-}
+/* What a slow wait is for. */
+enum {
+    GPUSYNC_PRIV_FOR_COUNTERS,
+    GPUSYNC_PRIV_FOR_MAIL,  /* and the counters */
+    GPUSYNC_PRIV_FOR_BOARD, /* the counters, and then its letter if it has one */
+    GPUSYNC_PRIV_FOR_RING   /* only its letter, whose tag takes the place of an epoch */
+};
 
 /* Whether a slot's participant has arrived at round @p count. Each size class has its own. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_grid_has_arrived(const gpusync_grid_session *session,
                                                       const gpusync_priv_grid_slot *slot,
-                                                      uint32_t kind, uint32_t count)
+                                                      uint32_t count)
 {
     const uint32_t marks = gpusync_priv_device_load_u32(&slot->stamp.marks);
-    if (kind == GPUSYNC_PRIV_WAIT_GRID_SUM)
-        return marks / GPUSYNC_PRIV_MARK_SUM == count;
     return (marks & (GPUSYNC_PRIV_MARK_CLASS | GPUSYNC_PRIV_MARK_OF_1_0)) ==
                gpusync_priv_grid_class_mark(session) &&
            ((marks & gpusync_priv_split_mark(count)) ||
             gpusync_priv_device_load_u32(&slot->stamp.epoch) == count);
 }
 
+/* Whether participant @p rank has done its part in what the wait is for. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_grid_is_there(const gpusync_priv_wait *wait,
+                                                   const gpusync_grid_session *session,
+                                                   uint32_t need, uint32_t rank)
+{
+    const gpusync_priv_grid_slot *slot = gpusync_priv_grid_slot_of(session, rank);
+    if (need == GPUSYNC_PRIV_FOR_BOARD && wait->letter.word)
+        return rank != wait->letter.sender;
+    if (need == GPUSYNC_PRIV_FOR_RING)
+        return (int32_t)((uint32_t)gpusync_priv_device_load(&slot->own.broadcasts) - wait->epoch) >=
+               0;
+    return gpusync_priv_grid_has_arrived(session, slot, wait->epoch);
+}
+
 /* Says who is missing. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_census(gpusync_priv_wait *wait,
                                                   const gpusync_grid_session *session,
-                                                  uint32_t kind)
+                                                  uint32_t need)
 {
     gpusync_priv_host_store(&wait->note->mark, (uint64_t)session->lines);
     gpusync_priv_host_store_u32(&wait->note->is_subset, session->is_subset);
@@ -61,7 +77,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_census(gpusync_priv_wait *wait,
         const gpusync_priv_grid_slot *slot =
             gpusync_priv_grid_slot_of(session, gpusync_arch_opaque(rank));
         uint32_t where = GPUSYNC_PRIV_ABSENT;
-        if (gpusync_priv_grid_has_arrived(session, slot, kind, wait->epoch))
+        if (gpusync_priv_grid_is_there(wait, session, need, gpusync_arch_opaque(rank)))
             where = GPUSYNC_PRIV_ARRIVED;
         else if (wait->is_first_round &&
                  !(gpusync_priv_device_load_u32(&slot->stamp.marks) & GPUSYNC_PRIV_MARK_OPENED))
@@ -96,7 +112,8 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_alarm(const gpusync_priv_wait *wa
  * later see that, and mark nothing. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
                                                  const gpusync_grid_session *session,
-                                                 const gpusync_priv_goal *goal, uint32_t kind)
+                                                 const gpusync_priv_goal *goal, uint32_t kind,
+                                                 uint32_t need)
 {
     wait->expected = goal->target;
     wait->seen = goal->seen;
@@ -114,45 +131,54 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
     if (!has_note)
         return;
     gpusync_priv_note_describe(wait->note, kind, goal->compare, wait->epoch);
-    gpusync_priv_grid_census(wait, session, kind);
+    gpusync_priv_grid_census(wait, session, need);
     gpusync_priv_note_close(wait);
 }
 
-/* In place of a round's @p halves of mail: the wait is not for a round's items, but for the one
- * word of its goal. */
-#define GPUSYNC_PRIV_ONE_WORD 3U
-
-/* Polls the items of a round in turn. */
+/* Polls what the wait has a @p need of, in turn. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_grid_poll(gpusync_priv_wait *wait,
                                                const gpusync_grid_session *session,
-                                               gpusync_priv_goal *goal, uint32_t halves)
+                                               gpusync_priv_goal *goal, uint32_t need)
 {
-    if (halves == GPUSYNC_PRIV_ONE_WORD)
+    if (need == GPUSYNC_PRIV_FOR_RING) {
+        *goal = gpusync_priv_tag_goal(wait->letter.word, wait->letter.tag);
         return gpusync_priv_poll(goal, GPUSYNC_ARCH_SLOW_POLLS);
+    }
+    const uint32_t halves = need == GPUSYNC_PRIV_FOR_MAIL ? 2 : 0;
     GPUSYNC_PRIV_NO_UNROLL
-    do
+    for (;; wait->item++) {
         *goal = gpusync_priv_grid_item(session, wait->epoch, halves, wait->item);
-    while (gpusync_priv_poll(goal, GPUSYNC_ARCH_SLOW_POLLS) &&
-           ++wait->item < halves + GPUSYNC_PRIV_PLAN(session, shards));
-    return wait->item == halves + GPUSYNC_PRIV_PLAN(session, shards);
+        if (!gpusync_priv_poll(goal, GPUSYNC_ARCH_SLOW_POLLS))
+            return 0;
+        if (wait->item + 1 == halves + GPUSYNC_PRIV_PLAN(session, shards))
+            break;
+    }
+    return need != GPUSYNC_PRIV_FOR_BOARD || !wait->letter.word ||
+           gpusync_priv_device_load(wait->letter.word) >> 32 == wait->letter.tag;
 }
 
 /* The leader's slow wait, unless the group is out of step. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_await(const gpusync_grid_session *session,
-                                                           uint32_t kind, gpusync_priv_goal goal,
-                                                           uint32_t halves)
+                                                           uint32_t kind, uint32_t need,
+                                                           const gpusync_priv_letter *letter)
 {
-    const uint32_t counted_as = gpusync_priv_grid_counted_as(kind);
-    if (counted_as == GPUSYNC_PRIV_GRID_ROUND && gpusync_priv_grid_is_out_of_step(session))
+    const int is_round = need != GPUSYNC_PRIV_FOR_RING;
+    if (is_round && gpusync_priv_grid_is_out_of_step(session))
         return GPUSYNC_MISUSE;
-    gpusync_priv_grid_stamp(session, counted_as);
+    gpusync_priv_goal goal;
     gpusync_priv_wait own;
     gpusync_priv_wait *wait = gpusync_priv_wait_lead(&session->group, &own);
-    wait->epoch = gpusync_priv_grid_wrapped(session->epoch, counted_as);
-    wait->is_first_round = (uint32_t)gpusync_priv_grid_is_first_round(session, counted_as);
-    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_grid_poll(wait, session, &goal, halves),
+    if (letter)
+        wait->letter = *letter;
+    wait->epoch = session->epoch;
+    wait->is_first_round = is_round && gpusync_priv_grid_is_first_round(session);
+    if (is_round)
+        gpusync_priv_grid_stamp(session);
+    if (is_round && gpusync_priv_board_sweep_is_due(session))
+        gpusync_priv_board_sweep(session);
+    GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_grid_poll(wait, session, &goal, need),
                        goal.seen & goal.fail_mask,
-                       gpusync_priv_grid_check(wait, session, &goal, kind));
+                       gpusync_priv_grid_check(wait, session, &goal, kind, need));
 }
 
 GPUSYNC_PRIV_END

@@ -90,15 +90,53 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_shuffle(uint64_t mask, gpusync_priv_ty
     return high << 32 | gpusync_arch_shuffle(mask, (uint32_t)value, lane);
 }
 
-/* Reduces over a whole aligned run of @p width lanes. */
-GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_butterfly(uint64_t mask, uint32_t width,
+/* Reduces over the lanes of a whole aligned run of @p width that are a multiple of @p apart from
+ * the caller. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_butterfly(uint64_t mask, uint32_t width, uint32_t apart,
                                                     gpusync_priv_type type, gpusync_op op,
                                                     uint64_t value)
 {
-    for (uint32_t distance = width / 2; distance != 0; distance /= 2)
+    for (uint32_t distance = width / 2; distance >= apart; distance /= 2)
         value = gpusync_priv_combine(
             type, op, value, gpusync_priv_shuffle(mask, type, value, gpusync_lane_id() ^ distance));
     return value;
+}
+
+/* Reduces over a whole warp of the @p group. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_warp_reduce(const gpusync_group *group,
+                                                      gpusync_priv_type type, gpusync_op op,
+                                                      uint64_t value)
+{
+    const uint64_t whole_warp = gpusync_priv_low_bits(gpusync_warp_width());
+#if GPUSYNC_ARCH_HAS_LANES_REDUCE
+    if (type == GPUSYNC_PRIV_I32 || type == GPUSYNC_PRIV_U32)
+        return gpusync_arch_lanes_reduce(whole_warp, op, type == GPUSYNC_PRIV_I32, (uint32_t)value);
+    if (op == GPUSYNC_OP_MIN || op == GPUSYNC_OP_MAX) {
+        /* By sort keys: the best high half, and then the best low half of those that have it. The
+         * worst key stands for a NaN, and is one's. */
+        const uint32_t worst = op == GPUSYNC_OP_MIN ? ~0U : 0;
+        const uint64_t key = gpusync_priv_is_nan(type, value)
+                                 ? ((uint64_t)worst << 32 | worst) & gpusync_priv_all_bits(type)
+                                 : gpusync_priv_sort_key(type, value);
+        const uint32_t high =
+            gpusync_priv_is_64(type)
+                ? gpusync_arch_lanes_reduce(whole_warp, op, 0, (uint32_t)(key >> 32))
+                : 0;
+        const uint32_t low =
+            gpusync_arch_lanes_reduce(whole_warp, op, 0, key >> 32 == high ? (uint32_t)key : worst);
+        return gpusync_priv_from_sort_key(type, (uint64_t)high << 32 | low);
+    }
+#endif
+    /* Only a block's lanes must all be at the same call. */
+#if GPUSYNC_ARCH_HAS_WARP_SUM_F64
+    if (type == GPUSYNC_PRIV_F64 && op == GPUSYNC_OP_SUM && group->kind == GPUSYNC_PRIV_BLOCK)
+        return gpusync_priv_f64_bits(gpusync_arch_warp_sum_f64(gpusync_priv_bits_f64(value)));
+    if (type == GPUSYNC_PRIV_F32 && op == GPUSYNC_OP_SUM && group->kind == GPUSYNC_PRIV_BLOCK)
+        return gpusync_priv_f32_bits(
+            (float)gpusync_arch_warp_sum_f64((double)gpusync_priv_bits_f32(value)));
+#endif
+    (void)group;
+    return gpusync_priv_butterfly(whole_warp, gpusync_warp_width(), 1, type, op, value);
 }
 
 /* Reduces over the group's members in the caller's warp. */
@@ -112,16 +150,21 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lanes_reduce(const gpusync_group *grou
         return gpusync_arch_lanes_reduce(gpusync_priv_group_meeting(group), op,
                                          type == GPUSYNC_PRIV_I32, (uint32_t)value);
 #endif
-    if (GPUSYNC_PRIV_LIKELY(group->mask == whole_warp))
-        return gpusync_priv_butterfly(whole_warp, gpusync_warp_width(), type, op, value);
+    /* A wide group's mask follows from its size, and so need not stay in registers. */
+    const uint32_t width = gpusync_warp_width();
+    const int is_wide = gpusync_priv_group_is_wide(group);
+    if (GPUSYNC_PRIV_LIKELY(is_wide ? (group->rank | (width - 1)) < group->size
+                                    : group->mask == whole_warp))
+        return gpusync_priv_warp_reduce(group, type, op, value);
     if (group->kind == GPUSYNC_PRIV_TILE && group->size == group->id)
-        return gpusync_priv_butterfly(group->mask, group->id, type, op, value);
+        return gpusync_priv_butterfly(group->mask, group->id, 1, type, op, value);
 
     /* Any other set: each lane takes in the lane at next, then doubles its reach. A lane with
      * nobody left points at itself. The lowest ends up with everything. This is rare, so it hides
      * its operands as slow code does. */
-    const uint64_t mask = gpusync_arch_opaque_u64(group->mask) & whole_warp;
-    const uint32_t lane = gpusync_arch_opaque(gpusync_lane_id());
+    const uint64_t mask = is_wide ? gpusync_priv_low_bits(gpusync_arch_anew(group->size) % width)
+                                  : gpusync_arch_opaque_u64(group->mask) & whole_warp;
+    const uint32_t lane = gpusync_arch_anew(is_wide ? group->rank % width : gpusync_lane_id());
     const uint64_t above = mask & ~gpusync_priv_low_bits(lane + 1);
     uint32_t next = above ? gpusync_arch_lowest_bit(above) : lane;
     for (uint32_t reach = 1; reach < gpusync_arch_count_bits(mask); reach *= 2) {
@@ -154,7 +197,11 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_reduce(const gpusync_group
         result = partials[0];
         for (uint32_t warp = 1; warp <= (group->size - 1) / width; warp++)
             result = gpusync_priv_combine(type, op, result, partials[warp]);
-        status = gpusync_priv_group_sync(group); /* before anyone reuses the partials */
+        /* Before anyone reuses the partials. All are on their way, so a span needs no deadline. */
+        if (group->kind == GPUSYNC_PRIV_SPAN)
+            status = gpusync_priv_span_vote(group, GPUSYNC_PRIV_AYE, GPUSYNC_PRIV_UNWATCHED);
+        else
+            gpusync_arch_block_sync();
         if (status)
             return status;
     }

@@ -86,6 +86,14 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_sort_key(gpusync_priv_type type, uint6
            (gpusync_priv_is_float(type) && (bits & sign) ? gpusync_priv_all_bits(type) : sign);
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_from_sort_key(gpusync_priv_type type, uint64_t key)
+{
+    if (!gpusync_priv_is_float(type))
+        return gpusync_priv_sort_key(type, key);
+    return key & gpusync_priv_sign_bit(type) ? key ^ gpusync_priv_sign_bit(type)
+                                             : key ^ gpusync_priv_all_bits(type);
+}
+
 /* By its bits, so that -ffast-math does not change the answer. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_is_nan(gpusync_priv_type type, uint64_t bits)
 {

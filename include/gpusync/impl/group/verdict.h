@@ -79,6 +79,28 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_verdict(const gpusync_group *gro
     return gpusync_priv_vote_end(group, tally, passed, watch);
 }
 
+/* Ends a vote on whether @p passed holds in every member. Those of a span who are not in its first
+ * warp have no say. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_unanimous(const gpusync_group *group,
+                                                          uint32_t tally, int passed, int watch)
+{
+    if (group->kind != GPUSYNC_PRIV_BLOCK)
+        return gpusync_priv_verdict(group, tally,
+                                    gpusync_priv_min(group->size, gpusync_warp_width()),
+                                    passed && group->rank < gpusync_warp_width(), watch);
+#if GPUSYNC_ARCH_HAS_BLOCK_COUNT
+    const uint32_t ayes = gpusync_arch_block_count(passed);
+#else
+    const uint64_t lanes = gpusync_arch_ballot(gpusync_priv_group_meeting(group), passed);
+    if (lanes && gpusync_lane_id() == gpusync_arch_lowest_bit(lanes))
+        gpusync_arch_fetch_add_u32(group->vote, gpusync_arch_count_bits(lanes),
+                                   GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_block_sync();
+    const uint32_t ayes = gpusync_arch_load_u32(group->vote, GPUSYNC_SCOPE_BLOCK) - tally;
+#endif
+    return ayes == group->size ? GPUSYNC_OK : GPUSYNC_PRIV_NAY;
+}
+
 /* The sync that comes before an arrival. In a checked build it is a vote, which gives
  * GPUSYNC_PRIV_NAY if the leader has a reason @p why to refuse, or has returned. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_assemble(const gpusync_group *group, uint32_t why)
@@ -87,6 +109,20 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_assemble(const gpusync_group *gr
         return gpusync_priv_group_sync(group);
     return gpusync_priv_verdict(group, gpusync_priv_vote_begin(group), 1, group->rank == 0 && !why,
                                 GPUSYNC_PRIV_WATCHED);
+}
+
+/* That sync and, unless @p tally is NULL, the first half of the vote that follows the arrival. In a
+ * block that takes one barrier for both. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_assemble_to_vote(const gpusync_group *group,
+                                                                 uint32_t why, uint32_t *tally)
+{
+    const int vote_syncs =
+        tally && !GPUSYNC_ARCH_HAS_BLOCK_COUNT && group->kind == GPUSYNC_PRIV_BLOCK;
+    const gpusync_status status =
+        vote_syncs && !GPUSYNC_PRIV_CHECKS ? group->status : gpusync_priv_assemble(group, why);
+    if (tally)
+        *tally = gpusync_priv_vote_begin(group);
+    return status;
 }
 
 /* After a verdict against: whether the first @p count members, who arrived for the group, have not

@@ -20,23 +20,79 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_next(uint64_t sent, uint32_t sub_t
     return sent & GPUSYNC_PRIV_FAILED ? sent : (sent | (GPUSYNC_PRIV_LSA_EPOCH - 1)) + 1 + sub_team;
 }
 
-/* Reading the pair's count before sending would add a trip to memory to every round. So a whole
- * team's session sends its first peer a guess, and reads the count while that travels. If another
- * session has used the pair meanwhile, the guess is a round that we have been at already, or lacks
- * the bit that a sub-team's waiter needs: it frees nobody before we have arrived, and is put
- * right. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_first(gpusync_lsa_session *session)
+/* Sends to all of a poller's peers, given what it has last @p sent to its first. */
+GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send_anew(gpusync_lsa_session *session, uint64_t sent)
 {
     gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint64_t guess = gpusync_priv_lsa_next(plan->sent, GPUSYNC_PRIV_LSA_WHOLE_TEAM);
-    /* A guess would hide another session's failure for a moment. */
-    if (!plan->sub_team &&
-        !(GPUSYNC_PRIV_CHECKS && gpusync_priv_lsa_sent(session, plan->peer) & GPUSYNC_PRIV_FAILED))
-        gpusync_arch_store(plan->outbox, guess, GPUSYNC_SCOPE_SYSTEM);
-    plan->sent = gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, plan->peer), plan->sub_team);
-    if (plan->sub_team || plan->sent != guess)
-        gpusync_arch_store(plan->outbox, plan->sent, GPUSYNC_SCOPE_SYSTEM);
+    plan->sent = gpusync_priv_lsa_next(sent, plan->sub_team);
+    gpusync_arch_store(gpusync_priv_lsa_outbox_at(session, plan->base), plan->sent,
+                       GPUSYNC_SCOPE_SYSTEM);
     gpusync_priv_lsa_remember_sent(session, plan->peer, plan->sent);
+    GPUSYNC_PRIV_NO_UNROLL
+    for (uint32_t nth = gpusync_arch_anew(session->group.rank) + plan->pollers; nth < plan->others;
+         nth += plan->pollers) {
+        const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
+        gpusync_priv_lsa_send(
+            session, peer,
+            gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, peer), plan->sub_team));
+    }
+}
+
+enum {
+    GPUSYNC_PRIV_GUESSED,
+    GPUSYNC_PRIV_SURE
+};
+
+/* A poller's healthy wait for the first peer's count to reach @p sent. If that @p is_sure,
+ * the peer can only be a little ahead, which is quicker to test. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_look(const gpusync_lsa_session *session, uint64_t sent,
+                                              int is_sure)
+{
+    gpusync_priv_goal goal =
+        gpusync_priv_goal_of(gpusync_priv_lsa_inbox(session, session->plan.peer), GPUSYNC_REACHED,
+                             sent, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
+    goal.ignored = is_sure ? GPUSYNC_PRIV_LSA_EPOCH | GPUSYNC_PRIV_LSA_SUB_TEAM : 0;
+    return gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS);
+}
+
+/* A poller's arrival, once the group has synced. If it @p waits too, says whether its peer has
+ * come.
+ *
+ * Reading the pair's count first would add a trip to memory to every round. So a whole team's
+ * session sends a guess and polls for it, and the count comes meanwhile. If another session has
+ * used the pair, the guess is a round that we have been at already, or lacks the bit that a
+ * sub-team's waiter needs: it frees nobody before we have arrived, and is put right. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_send_all(gpusync_lsa_session *session, gpusync_order order,
+                                                  int waits)
+{
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    /* Pairs with the acquires in gpusync_priv_lsa_wait(). Without it the arrival could overtake the
+     * group's writes. */
+    if (order & GPUSYNC_ORDER_RELEASE)
+        gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
+    /* A guess would hide another session's failure for a moment. */
+    if (GPUSYNC_PRIV_LIKELY(
+            !((uint32_t)plan->sent % (uint32_t)GPUSYNC_PRIV_LSA_EPOCH | plan->never_guesses)) &&
+        !(GPUSYNC_PRIV_CHECKS &&
+          gpusync_priv_lsa_sent(session, plan->peer) & GPUSYNC_PRIV_FAILED)) {
+        const uint64_t guess = plan->sent + GPUSYNC_PRIV_LSA_EPOCH;
+        gpusync_arch_store(gpusync_priv_lsa_outbox_at(session, plan->base), guess,
+                           GPUSYNC_SCOPE_SYSTEM);
+        const uint64_t sent = gpusync_priv_lsa_sent(session, plan->peer);
+        /* An acquire has emptied the cache, so the count then takes as long as a poll. */
+        const int polls_first = waits && (order & GPUSYNC_ORDER_ACQUIRE);
+        const int passed =
+            polls_first && gpusync_priv_lsa_look(session, guess, GPUSYNC_PRIV_GUESSED);
+        if (GPUSYNC_PRIV_LIKELY(sent == plan->sent)) {
+            gpusync_priv_lsa_remember_sent(session, plan->peer, guess);
+            plan->sent = guess;
+            return waits && !polls_first ? gpusync_priv_lsa_look(session, guess, GPUSYNC_PRIV_SURE)
+                                         : passed;
+        }
+    }
+    gpusync_priv_lsa_send_anew(session, gpusync_priv_lsa_sent(session, plan->peer));
+    return waits && !(plan->sent & GPUSYNC_PRIV_FAILED) &&
+           gpusync_priv_lsa_look(session, plan->sent, GPUSYNC_PRIV_SURE);
 }
 
 /* The session's status, after checking @p order, and that the caller's step is the @p next. */
@@ -50,46 +106,32 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_expect(gpusync_lsa_session *
     return session->status;
 }
 
-GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_arrive(gpusync_lsa_session *session,
-                                                           gpusync_order order)
+/* The group's sync before an arrival. Gives the @p tally of the vote that ends its wait, unless
+ * that is NULL. */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_assemble(gpusync_lsa_session *session,
+                                                             gpusync_order order, uint32_t *tally)
 {
-    const gpusync_group *group = &session->group;
-    gpusync_priv_lsa_plan *plan = &session->plan;
-
     /* Pairs with the member acquire in gpusync_priv_lsa_wait(). */
     if (order & GPUSYNC_ORDER_RELEASE)
         gpusync_arch_member_release(GPUSYNC_SCOPE_SYSTEM);
-    const gpusync_status status = gpusync_priv_assemble(group, gpusync_priv_lsa_enter(session));
+    const gpusync_status status =
+        gpusync_priv_assemble_to_vote(&session->group, gpusync_priv_lsa_enter(session), tally);
     if (status == GPUSYNC_PRIV_NAY)
         return gpusync_priv_lsa_fail(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_LEADER_LEFT);
-    if (status)
-        return gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP);
-
-    if (session->group.rank < plan->pollers) {
-        /* Pairs with the acquires in gpusync_priv_lsa_wait(). Without it the arrival could overtake
-         * the group's writes. */
-        if (order & GPUSYNC_ORDER_RELEASE)
-            gpusync_arch_fence_release(GPUSYNC_SCOPE_SYSTEM);
-        gpusync_priv_lsa_send_first(session);
-        GPUSYNC_PRIV_NO_UNROLL
-        for (uint32_t nth = session->group.rank + plan->pollers;
-             GPUSYNC_PRIV_UNLIKELY(nth < plan->others); nth += plan->pollers) {
-            const uint32_t peer = gpusync_priv_lsa_peer(session, nth);
-            gpusync_priv_lsa_send(
-                session, peer,
-                gpusync_priv_lsa_next(gpusync_priv_lsa_sent(session, peer), plan->sub_team));
-        }
-    }
-    return GPUSYNC_OK;
+    return status ? gpusync_priv_lsa_fail(session, status, GPUSYNC_PRIV_WHY_GROUP) : GPUSYNC_OK;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_arrive(gpusync_lsa_session *session,
                                                      gpusync_order order)
 {
-    if (!gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_ARRIVE, order) &&
-        !gpusync_priv_lsa_arrive(session, order))
-        session->next = GPUSYNC_PRIV_TO_WAIT;
-    return session->status;
+    if (gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_ARRIVE, order) ||
+        gpusync_priv_lsa_assemble(session, order, GPUSYNC_PRIV_NULL))
+        return session->status;
+    const int waits = 0;
+    if (session->group.rank < session->plan.pollers)
+        gpusync_priv_lsa_send_all(session, order, waits);
+    session->next = GPUSYNC_PRIV_TO_WAIT;
+    return GPUSYNC_OK;
 }
 
 /* Ends a session whose group's vote gave @p result. */
@@ -101,22 +143,22 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_give_up(gpusync_lsa_session 
                                  is_nay ? GPUSYNC_PRIV_WHY_LEADER_LEFT : GPUSYNC_PRIV_WHY_NONE);
 }
 
-/* A group with fewer pollers than peers cannot pass the first vote, and one with no peers need
- * not. */
+/* Waits, after sending the arrival if that is the group's @p next step. A group with fewer pollers
+ * than peers cannot pass the first vote, and one with no peers need not. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *session,
-                                                         uint32_t kind, gpusync_order order)
+                                                         uint32_t kind, gpusync_order order,
+                                                         uint32_t next, uint32_t tally)
 {
     const gpusync_group *group = &session->group;
     gpusync_priv_lsa_plan *plan = &session->plan;
-    const uint32_t tally = gpusync_priv_vote_begin(group);
     int passed = 0;
     if (session->group.rank < plan->pollers) {
-        gpusync_priv_goal goal =
-            gpusync_priv_goal_of(gpusync_priv_lsa_inbox(session, plan->peer), GPUSYNC_REACHED,
-                                 plan->sent, GPUSYNC_SCOPE_SYSTEM, GPUSYNC_PRIV_FAILED);
-        passed = !(plan->sent & GPUSYNC_PRIV_FAILED) &&
-                 gpusync_priv_poll(&goal, GPUSYNC_ARCH_FAST_POLLS);
-        /* Pairs with the release in gpusync_priv_lsa_arrive(). Without it the group could read
+        const int waits = 1;
+        passed = next == GPUSYNC_PRIV_TO_ARRIVE
+                     ? gpusync_priv_lsa_send_all(session, order, waits)
+                     : !(plan->sent & GPUSYNC_PRIV_FAILED) &&
+                           gpusync_priv_lsa_look(session, plan->sent, GPUSYNC_PRIV_SURE);
+        /* Pairs with the release in gpusync_priv_lsa_send_all(). Without it the group could read
          * stale data from its own caches. */
         if (order & GPUSYNC_ORDER_ACQUIRE)
             gpusync_arch_poll_done(GPUSYNC_SCOPE_SYSTEM);
@@ -140,7 +182,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_wait(gpusync_lsa_session *se
         }
     }
     gpusync_priv_lsa_leave(session, GPUSYNC_OK);
-    /* Pairs with the member release in gpusync_priv_lsa_arrive(). */
+    /* Pairs with the member release in gpusync_priv_lsa_assemble(). */
     if (order & GPUSYNC_ORDER_ACQUIRE)
         gpusync_arch_member_acquire(GPUSYNC_SCOPE_SYSTEM);
     return GPUSYNC_OK;
@@ -151,7 +193,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
 {
     if (!gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_WAIT, order)) {
         session->next = GPUSYNC_PRIV_TO_ARRIVE;
-        gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order);
+        gpusync_priv_lsa_wait(session, GPUSYNC_PRIV_WAIT_LSA, order, GPUSYNC_PRIV_TO_WAIT,
+                              gpusync_priv_vote_begin(&session->group));
     }
     return gpusync_priv_lsa_conclude(session);
 }
@@ -160,10 +203,11 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_wait(gpusync_lsa_session *session,
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_lsa_sync(gpusync_lsa_session *session,
                                                          uint32_t kind, gpusync_order order)
 {
+    uint32_t tally;
     if (gpusync_priv_lsa_expect(session, GPUSYNC_PRIV_TO_ARRIVE, order) ||
-        gpusync_priv_lsa_arrive(session, order))
+        gpusync_priv_lsa_assemble(session, order, &tally))
         return session->status;
-    return gpusync_priv_lsa_wait(session, kind, order);
+    return gpusync_priv_lsa_wait(session, kind, order, GPUSYNC_PRIV_TO_ARRIVE, tally);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync(gpusync_lsa_session *session,

@@ -7,12 +7,18 @@
 
 GPUSYNC_PRIV_BEGIN
 
+/* The session's row in the window that starts at @p base. */
+GPUSYNC_PRIV_INLINE gpusync_priv_lsa_head *
+gpusync_priv_lsa_row_at(const gpusync_lsa_session *session, uint64_t base)
+{
+    return (gpusync_priv_lsa_head *)(base + session->index * gpusync_priv_lsa_row_size(
+                                                                 session->window.lsa_size));
+}
+
 GPUSYNC_PRIV_INLINE gpusync_priv_lsa_head *
 gpusync_priv_lsa_row_of(const gpusync_lsa_session *session, uint32_t peer)
 {
-    return (gpusync_priv_lsa_head *)(gpusync_priv_window_base(&session->window, peer) +
-                                     session->index *
-                                         gpusync_priv_lsa_row_size(session->window.lsa_size));
+    return gpusync_priv_lsa_row_at(session, gpusync_priv_window_base(&session->window, peer));
 }
 
 /* The LSA rank of the team's member @p nth. */
@@ -36,11 +42,11 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_inbox(const gpusync_lsa_session *
     return gpusync_priv_lsa_inboxes(session->row) + peer;
 }
 
-/* Our inbox on @p peer. */
-GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_outbox(const gpusync_lsa_session *session,
-                                                      uint32_t peer)
+/* Our inbox on the peer whose window starts at @p base. */
+GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_outbox_at(const gpusync_lsa_session *session,
+                                                         uint64_t base)
 {
-    return gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_of(session, peer)) +
+    return gpusync_priv_lsa_inboxes(gpusync_priv_lsa_row_at(session, base)) +
            (uint32_t)session->window.lsa_rank;
 }
 
@@ -63,20 +69,22 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *sessio
                                                uint64_t value)
 {
     gpusync_priv_lsa_remember_sent(session, peer, value);
-    gpusync_arch_store(gpusync_priv_lsa_outbox(session, peer), value, GPUSYNC_SCOPE_SYSTEM);
+    gpusync_arch_store(
+        gpusync_priv_lsa_outbox_at(session, gpusync_priv_window_base(&session->window, peer)),
+        value, GPUSYNC_SCOPE_SYSTEM);
 }
 
 /* Plans for the first peer that the group's member @p rank serves. A leader does so again after a
- * slow wait, so that these words hold no registers meanwhile. */
+ * slow wait, so that these words hold no registers meanwhile. Nothing is derived from the loads
+ * here, so they need not be back before the first arrival's fence is. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_find_peer(gpusync_lsa_session *session, uint32_t rank)
 {
     gpusync_priv_lsa_plan *plan = &session->plan;
     session->group.rank = rank;
-    plan->outbox = GPUSYNC_PRIV_NULL;
-    plan->sent = 0;
+    plan->base = plan->sent = 0;
     plan->peer = gpusync_priv_lsa_peer(session, rank);
     if (rank < plan->pollers) {
-        plan->outbox = gpusync_priv_lsa_outbox(session, plan->peer);
+        plan->base = gpusync_priv_window_base(&session->window, plan->peer);
         plan->sent = gpusync_priv_lsa_sent(session, plan->peer);
     }
 }
@@ -171,6 +179,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
         gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
     plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
     plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
+    plan->never_guesses = plan->sub_team | (plan->others - plan->pollers);
     gpusync_priv_lsa_find_peer(session, group->rank);
     /* Refused last, so that a barrier that is built on this one can still tell the peers. */
     if (group->status)

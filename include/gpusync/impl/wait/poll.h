@@ -12,7 +12,7 @@ typedef struct gpusync_priv_goal {
     gpusync_scope scope;
     gpusync_compare compare;
     uint64_t target;
-    uint64_t ignored;   /* bits that the comparison leaves out */
+    uint64_t ignored; /* bits that the comparison leaves out; or all that a count may be ahead by */
     uint32_t fail_mask; /* bits that hold another participant's failure */
     uint64_t seen;      /* out */
 } gpusync_priv_goal;
@@ -28,6 +28,22 @@ GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_goal_of(const uint64_t *word,
     return goal;
 }
 
+/* Whether what the goal has seen will do. The barriers' comparisons are spelt out, since every
+ * round waits for each instruction here. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_is_met(const gpusync_priv_goal *goal)
+{
+    const uint32_t low = (uint32_t)goal->seen;
+    const uint32_t failed = low & goal->fail_mask;
+    if (goal->compare != GPUSYNC_REACHED || !goal->fail_mask)
+        return (failed == 0) &
+               gpusync_priv_holds(goal->seen & ~goal->ignored, goal->compare, goal->target);
+    if (goal->ignored)
+        return !((goal->seen - goal->target) & ~goal->ignored);
+    const uint32_t ahead = (uint32_t)(goal->seen >> 32) - (uint32_t)(goal->target >> 32) -
+                           (low < (uint32_t)goal->target);
+    return !((ahead & 1U << 31) | failed);
+}
+
 /* Whether the goal is met within so many @p polls. It orders nothing: on success the caller
  * acquires with gpusync_arch_poll_done(). */
 GPUSYNC_PRIV_INLINE int gpusync_priv_poll(gpusync_priv_goal *goal, uint32_t polls)
@@ -36,8 +52,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_poll(gpusync_priv_goal *goal, uint32_t poll
     GPUSYNC_PRIV_NO_UNROLL
     do {
         goal->seen = gpusync_arch_poll(goal->word, goal->scope);
-        met = (((uint32_t)goal->seen & goal->fail_mask) == 0) &
-              gpusync_priv_holds(goal->seen & ~goal->ignored, goal->compare, goal->target);
+        met = gpusync_priv_is_met(goal);
         if (!met)
             gpusync_arch_pause(0);
     } while (!met & (--polls != 0));

@@ -25,6 +25,7 @@ enum {
 #define MESH_DEGREE 4U
 #define UNSEEN UINT32_MAX
 #define SOLVER_ITERATIONS 100
+#define MOST_TIMES 4000U
 
 struct graph {
     uint32_t *depths;
@@ -37,6 +38,7 @@ struct graph {
 struct work {
     uint32_t *payload;
     uint32_t *failed;
+    uint32_t *times; /* unless NULL, for the time at which each round starts */
     uint32_t rounds;
     uint32_t salt; /* new for each launch */
     uint32_t variant;

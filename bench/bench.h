@@ -37,6 +37,7 @@ struct device {
     gpusync_notifier *notifier;
     gpusync_signal *signals;
     gpusync_signal *counters;
+    uint32_t *times; /* MOST_TIMES */
     struct arguments arguments;
 };
 
@@ -101,8 +102,7 @@ void close_device(struct device *device);
 gpusync_status launch(const struct trial *trial, const gpusync_kernel *kernel,
                       size_t argument_size);
 
-/* Sorts REPEATS times. */
-void sort_times(double *ns);
+void sort_times(double *ns, size_t count);
 
 /* trials.c: each returns the nanoseconds of one round, or a negative number if it
  * cannot run here. */

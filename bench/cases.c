@@ -5,6 +5,7 @@
 static const struct shape grids[] = {{8, 256},    {32, 256},   {132, 256},  {132, 1024},
                                      {264, 256},  {528, 256},  {1056, 128}, {2112, 64},
                                      {264, 1024}, {1056, 256}, {4224, 64},  {0}};
+static const struct shape sums[] = {{32, 256}, {132, 256}, {396, 256}, {528, 256}, {0}};
 static const struct shape one_grid[] = {{132, 256}, {0}};
 static const struct shape ranks[] = {{2, 256}, {4, 256}, {MOST_RANKS, 256}, {0}};
 static const struct shape one_block[] = {{1, GROUP_THREADS}, {0}};
@@ -18,20 +19,26 @@ static const struct shape best_grid[] = {{BEST_GRID, GROUP_THREADS}, {0}};
 #define FLOOR(impl, kernel) {impl, OUR_IMAGE, kernel, 0, NULL}
 #define GRID_SYNC(kernel) {"grid.sync", PEER_IMAGE, kernel "_cg", COOPERATIVE, NULL}
 #define BARRIER(kernel) {"cuda::barrier", PEER_IMAGE, kernel "_barrier", 0, "barrier_init"}
+#define SLOTS(kernel) {"slots", PEER_IMAGE, kernel "_slots", COOPERATIVE, NULL}
+#define SUM(name, ...) {name, time_kernel, sums, 4000, .contenders = {OURS(name), __VA_ARGS__}}
 #define CHECKED(kernel) .contenders = {{"gpusync", CHECKED_IMAGE, kernel, 0, NULL}, FLOOR("unchecked", kernel)}
 #define GROUP_CASE(name) \
     {name, time_kernel, one_block, 200000, .contenders = {OURS(name), {"cooperative groups", PEER_IMAGE, name "_cg", 0, NULL}}}
 #define RANKS_CASE(name, timer, kernel) \
     {name, timer, ranks, 10000, .blocks_are_ranks = true, .contenders = {OURS(kernel), {"nccl", PEER_IMAGE, kernel "_nccl", NCCL, NULL}}}
-#define PROGRAM(name, timer, shapes, rounds, variant, kernel, peer, peer_kernel, flags) \
+#define PROGRAM(name, timer, shapes, rounds, variant, kernel, peer, peer_kernel, flags, ...) \
     {name, timer, shapes, rounds, variant, .is_program = true, \
-     .contenders = {{"gpusync", PROGRAM_IMAGE, kernel, 0, NULL}, {peer, PROGRAM_IMAGE, peer_kernel, flags, NULL}}}
-#define CHAIN(name, late_ms) PROGRAM(name, time_chain, chains, MOST_BLOCKS, late_ms, "chain", "atomic_ref", "chain_bare", 0)
-#define SEARCH(name, degree) PROGRAM(name, time_search, best_grid, 1024, degree, "search", "grid.sync", "search_cg", COOPERATIVE)
-#define TASKS(name) PROGRAM(name, time_tasks, best_grid, 32, 0, name, "libcu++", "tasks_bare", 0)
-#define SOLVER(side) PROGRAM("solver_" #side, time_solver, best_grid, side, 0, "solver", "grid.sync", "solver_cg", COOPERATIVE)
+     .contenders = {{"gpusync", PROGRAM_IMAGE, kernel, 0, NULL}, {peer, PROGRAM_IMAGE, peer_kernel, flags, NULL}, __VA_ARGS__}}
+#define CHAIN(name, late_ms) PROGRAM(name, time_chain, chains, MOST_BLOCKS, late_ms, "chain", "atomic_ref", "chain_bare", 0, {0})
+#define SEARCH(name, degree) PROGRAM(name, time_search, best_grid, 1024, degree, "search", "grid.sync", "search_cg", COOPERATIVE, {0})
+#define TASKS(name) PROGRAM(name, time_tasks, best_grid, 32, 0, name, "libcu++", "tasks_bare", 0, {0})
+#define SOLVER(side) PROGRAM("solver_" #side, time_solver, best_grid, side, 0, "solver", "grid.sync", "solver_cg", COOPERATIVE, \
+                            {"atomics", PROGRAM_IMAGE, "solver_atomics", COOPERATIVE, NULL})
 
 const struct bench_case cases[] = {
+    SOLVER(64),
+    SOLVER(256),
+    SOLVER(1024),
     CHAIN("chain", 0),
     CHAIN("chain_2ms", 2),
     CHAIN("chain_20ms", 20),
@@ -39,15 +46,19 @@ const struct bench_case cases[] = {
     SEARCH("search_random", 8),
     TASKS("tasks"),
     TASKS("tasks_spans"),
-    SOLVER(64),
-    SOLVER(256),
-    SOLVER(1024),
     {"grid", time_kernel, grids, 10000, .contenders = {OURS("grid"), GRID_SYNC("grid"), BARRIER("grid")}},
     {"grid_skewed", time_kernel, grids, 4000,
      .contenders = {OURS("grid_skewed"), GRID_SYNC("grid_skewed"), BARRIER("grid_skewed")}},
     {"grid_traced", time_kernel, one_grid, 10000,
      .contenders = {{"gpusync", OUR_IMAGE, "grid", TRACED, NULL}, FLOOR("untraced", "grid")}},
     {"grid_checked", time_kernel, one_grid, 10000, CHECKED("grid")},
+    {"grid_relaxed", time_kernel, one_grid, 10000, .contenders = {OURS("grid_relaxed"), GRID_SYNC("grid_relaxed")}},
+    SUM("sum", SLOTS("sum"), {"atomics", PEER_IMAGE, "sum_atomics", COOPERATIVE, NULL}),
+    SUM("sum_relaxed", SLOTS("sum_relaxed")),
+    SUM("sum_four", SLOTS("sum_four")),
+    SUM("pair", SLOTS("sum")),
+    SUM("pair_relaxed", SLOTS("sum_relaxed")),
+    {"broadcast_relaxed", time_kernel, one_grid, 10000, .contenders = {OURS("broadcast_relaxed"), GRID_SYNC("broadcast")}},
     {"broadcast", time_kernel, one_grid, 10000, .contenders = {OURS("broadcast"), GRID_SYNC("broadcast")}},
     {"reduce", time_kernel, one_grid, 10000, .contenders = {OURS("reduce"), GRID_SYNC("reduce")}},
     {"reduce_value", time_kernel, one_grid, 10000, .contenders = {OURS("reduce_value"), GRID_SYNC("reduce")}},

@@ -68,6 +68,7 @@ void open_device(struct device *device, gpusync_context_options options)
     arguments->work.payload =
         zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * PAYLOAD_HALF);
     arguments->work.failed = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t));
+    device->times = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * MOST_TIMES);
     arguments->mailbox = zeros(device, GPUSYNC_MEMORY_PINNED, sizeof(uint64_t) * MAILBOX_WORDS);
     arguments->state = zeros(device, GPUSYNC_MEMORY_DEVICE, REPEATS * PEER_STATE_SPACING);
 }
@@ -98,7 +99,7 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-void sort_times(double *ns)
+void sort_times(double *ns, size_t count)
 {
-    qsort(ns, REPEATS, sizeof *ns, ascending);
+    qsort(ns, count, sizeof *ns, ascending);
 }

@@ -10,7 +10,7 @@ GPUSYNC_PRIV_INLINE void grid_rounds(const struct arguments *arguments, int skew
     if (gpusync_grid_open(&grid, &arguments->grid, &block) != GPUSYNC_OK)
         return;
     const struct words words = words_of(&arguments->work);
-    for (uint32_t round = 0; round < arguments->work.rounds; round++) {
+    FOR_ROUNDS (&arguments->work, round) {
         if (skewed)
             skew(&arguments->work, round);
         write_word(&arguments->work, words, round);
@@ -30,23 +30,66 @@ GPUSYNC_KERNEL(grid_skewed, struct arguments, arguments)
     grid_rounds(&arguments, 1);
 }
 
-GPUSYNC_KERNEL(broadcast, struct arguments, arguments)
+GPUSYNC_KERNEL(grid_relaxed, struct arguments, arguments)
 {
     OPEN_BLOCK(block);
-    const struct work *work = &arguments.work;
-    gpusync_notifier_session notifier;
-    if (gpusync_notifier_open(&notifier, &arguments.notifier, &block, GPUSYNC_SCOPE_AGENT) !=
-        GPUSYNC_OK)
-        return;
-    for (uint32_t round = 0, root = 0; round < work->rounds; round++, root = next_block(root)) {
-        uint64_t value = stamp_of(work, round) + gpusync_block_id(0);
-        if (gpusync_notifier_broadcast(&notifier, &value,
-                                       gpusync_block_id(0) == root && gpusync_thread_id(0) == 0) !=
-            GPUSYNC_OK)
+    gpusync_grid_session grid;
+    gpusync_grid_open(&grid, &arguments.grid, &block);
+    FOR_ROUNDS (&arguments.work, round) {
+        if (gpusync_grid_sync_relaxed(&grid) != GPUSYNC_OK)
             return;
-        expect(work, value == stamp_of(work, round) + root);
     }
 }
+
+GPUSYNC_PRIV_INLINE void broadcast_rounds(const struct arguments *arguments, gpusync_order order)
+{
+    OPEN_BLOCK(block);
+    const struct work *work = &arguments->work;
+    gpusync_notifier_session notifier;
+    if (gpusync_notifier_open(&notifier, &arguments->notifier, &block, GPUSYNC_SCOPE_AGENT) !=
+        GPUSYNC_OK)
+        return;
+    uint32_t root = 0;
+    FOR_ROUNDS (work, round) {
+        uint64_t value = stamp_of(work, round) + gpusync_block_id(0);
+        const int is_root = gpusync_block_id(0) == root && gpusync_thread_id(0) == 0;
+        if (order ? gpusync_notifier_broadcast(&notifier, &value, is_root)
+                  : gpusync_notifier_broadcast_relaxed(&notifier, &value, is_root))
+            return;
+        expect(work, value == stamp_of(work, round) + root);
+        root = next_block(root);
+    }
+}
+
+GPUSYNC_KERNEL(broadcast, struct arguments, arguments)
+{
+    broadcast_rounds(&arguments, GPUSYNC_ORDER_ACQ_REL);
+}
+
+GPUSYNC_KERNEL(broadcast_relaxed, struct arguments, arguments)
+{
+    broadcast_rounds(&arguments, GPUSYNC_ORDER_RELAXED);
+}
+
+#define SUM_KERNEL(name, count, order, call)                                      \
+    GPUSYNC_KERNEL(name, struct arguments, arguments)                             \
+    {                                                                             \
+        OPEN_BLOCK(block);                                                        \
+        gpusync_grid_session grid;                                                \
+        gpusync_grid_open(&grid, &arguments.grid, &block);                        \
+        SUM_ROUNDS(&arguments.work, count, order, if (call(count, order)) return) \
+    }
+#define OF_THREADS(count, order) \
+    gpusync_grid_reduce_threads_f64(&grid, GPUSYNC_OP_SUM, sums, count, order)
+#define IN_TWO_CALLS(count, order)                           \
+    (gpusync_group_reduce_f64(&block, GPUSYNC_OP_SUM, sums), \
+     gpusync_grid_reduce_f64(&grid, GPUSYNC_OP_SUM, sums, order))
+
+SUM_KERNEL(sum, 1, GPUSYNC_ORDER_ACQ_REL, OF_THREADS)
+SUM_KERNEL(sum_relaxed, 1, GPUSYNC_ORDER_RELAXED, OF_THREADS)
+SUM_KERNEL(sum_four, 4, GPUSYNC_ORDER_ACQ_REL, OF_THREADS)
+SUM_KERNEL(pair, 1, GPUSYNC_ORDER_ACQ_REL, IN_TWO_CALLS)
+SUM_KERNEL(pair_relaxed, 1, GPUSYNC_ORDER_RELAXED, IN_TWO_CALLS)
 
 GPUSYNC_PRIV_INLINE void reduce_rounds(const struct arguments *arguments, gpusync_order order)
 {
@@ -55,7 +98,7 @@ GPUSYNC_PRIV_INLINE void reduce_rounds(const struct arguments *arguments, gpusyn
     gpusync_grid_session grid;
     if (gpusync_grid_open(&grid, &arguments->grid, &block) != GPUSYNC_OK)
         return;
-    for (uint32_t round = 0; round < work->rounds; round++) {
+    FOR_ROUNDS (work, round) {
         uint32_t value = stamp_of(work, round) + gpusync_block_id(0);
         if (gpusync_grid_reduce_u32(&grid, GPUSYNC_OP_SUM, &value, order) != GPUSYNC_OK)
             return;
@@ -84,7 +127,7 @@ GPUSYNC_PRIV_INLINE void lsa_rounds(const struct work *work, const gpusync_lsa_v
     if (gpusync_lsa_open(&lsa, view, &block, &team, 0) != GPUSYNC_OK)
         return;
     const struct words words = words_of(work);
-    for (uint32_t round = 0; round < work->rounds; round++) {
+    FOR_ROUNDS (work, round) {
         if (order != GPUSYNC_ORDER_RELAXED)
             write_word(work, words, round);
         if (gpusync_lsa_sync(&lsa, order) != GPUSYNC_OK)
@@ -118,7 +161,7 @@ GPUSYNC_KERNEL(lsa_devices, struct arguments, arguments)
                                                                    (team.rank + 1) % team.size);
     const struct words words = {work->payload + gpusync_thread_id(0),
                                 theirs + gpusync_thread_id(0)};
-    for (uint32_t round = 0; round < work->rounds; round++) {
+    FOR_ROUNDS (work, round) {
         write_word(work, words, round);
         if (gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL) != GPUSYNC_OK)
             return;

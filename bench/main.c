@@ -8,6 +8,8 @@
 
 #include "vendor_graph.h"
 
+#define FEWEST_SAMPLES ((size_t)500)
+
 static struct device plain;
 static struct device traced;
 static bool json;
@@ -28,6 +30,8 @@ struct entrant {
     struct shape shape;
     uint32_t fit;
     double ns[REPEATS];
+    double p99_ns;   /* of single rounds, or 0 */
+    uint32_t *times; /* while they are being noted */
 };
 
 static struct entrant enter(const struct bench_case *bench, const struct contender *contender,
@@ -58,6 +62,7 @@ static double run_trial(const struct entrant *entrant, struct shape shape, uint3
     row_is_new = false;
     trial.arguments.work.rounds =
         on_cpu() ? 20 + 2000 / (shape.blocks * shape.threads) : bench->rounds;
+    trial.arguments.work.times = entrant->times;
     trial.arguments.work.variant = bench->variant;
     trial.arguments.work.salt = salt += 1000003;
     must(gpusync_notifier_get_view(device->notifier, repeat, &trial.arguments.notifier));
@@ -89,6 +94,26 @@ static void find_best_grid(struct entrant *entrant)
     }
 }
 
+/* From further runs, in which the kernel notes when each round starts, if it has enough. */
+static void find_percentile(struct entrant *entrant)
+{
+    static uint32_t times[MOST_TIMES];
+    static double ns[MOST_TIMES + FEWEST_SAMPLES];
+    gpusync_context *context = plain.context;
+    size_t count = 0;
+    entrant->times = plain.times;
+    for (uint32_t repeat = 0; count < FEWEST_SAMPLES && count * REPEATS >= repeat * FEWEST_SAMPLES;
+         repeat++) {
+        must(gpusync_memory_zero(context, plain.times, sizeof times));
+        run_trial(entrant, entrant->shape, repeat);
+        must(gpusync_memory_copy(context, times, plain.times, sizeof times));
+        for (uint32_t round = 1; round < MOST_TIMES && times[round]; round++)
+            ns[count++] = times[round] - times[round - 1];
+    }
+    sort_times(ns, count);
+    entrant->p99_ns = count < FEWEST_SAMPLES ? 0 : ns[count * 99 / 100];
+}
+
 static void print_entrant(const struct entrant *entrant, double our_ns)
 {
     static const char *comma = "";
@@ -104,15 +129,19 @@ static void print_entrant(const struct entrant *entrant, double our_ns)
     fprintf(table, "%7.1f", ns[REPEATS / 2]);
     if (our_ns > 0)
         fprintf(table, " (%.2fx)", ns[REPEATS / 2] / our_ns);
+    fprintf(table, " [%d registers", registers);
     if (bench->is_program)
-        fprintf(table, " [%u blocks, %u fit, %d registers]", blocks, entrant->fit, registers);
+        fprintf(table, ", %u blocks, %u fit", blocks, entrant->fit);
+    if (entrant->p99_ns > 0)
+        fprintf(table, ", p99 %.0f", entrant->p99_ns);
+    fputs("]", table);
     if (json)
         printf("%s\n{\"case\": \"%s\", \"blocks\": %u, \"threads\": %u, \"ranks\": %u, \"impl\": "
-               "\"%s\", \"median_ns\": %.1f, \"min_ns\": %.1f, \"max_ns\": %.1f, "
+               "\"%s\", \"median_ns\": %.1f, \"min_ns\": %.1f, \"max_ns\": %.1f, \"p99_ns\": %.0f, "
                "\"registers\": %d, \"fit\": %u, \"program\": %s}",
                comma, bench->name, blocks, entrant->shape.threads,
                bench->blocks_are_ranks ? blocks : 1, entrant->contender->impl, ns[REPEATS / 2],
-               ns[0], ns[REPEATS - 1], registers, entrant->fit,
+               ns[0], ns[REPEATS - 1], entrant->p99_ns, registers, entrant->fit,
                bench->is_program ? "true" : "false");
     comma = ",";
 }
@@ -133,11 +162,12 @@ static void run_shape(const struct bench_case *bench, struct shape shape)
             all[i].ns[turn % REPEATS] = run_trial(&all[i], all[i].shape, turn % REPEATS);
 
     if (shape.blocks == BEST_GRID)
-        fprintf(table, "%-16s bestx%-4u", bench->name, shape.threads);
+        fprintf(table, "%-17s bestx%-4u", bench->name, shape.threads);
     else
-        fprintf(table, "%-16s %4ux%-4u", bench->name, shape.blocks, shape.threads);
+        fprintf(table, "%-17s %4ux%-4u", bench->name, shape.blocks, shape.threads);
     for (size_t i = 0; i < count; i++) {
-        sort_times(all[i].ns);
+        sort_times(all[i].ns, REPEATS);
+        find_percentile(&all[i]);
         print_entrant(&all[i], i > 0 && all[0].ns[0] > 0 ? all[0].ns[REPEATS / 2] : 0);
     }
     fprintf(table, "\n");

@@ -3,6 +3,7 @@
 #include <cooperative_groups/reduce.h>
 #include <cuda/barrier>
 
+#define SHUFFLE_XOR(value, distance) __shfl_xor_sync(~0U, value, distance)
 #include "peers.h"
 
 using device_barrier = cuda::barrier<cuda::thread_scope_device>;
@@ -98,7 +99,7 @@ template <bool ordered> __device__ void nccl_rounds(const work *work, void *stat
     comm.lsaBarrier.nBarriers = 1;
     ncclLsaBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), comm, ncclTeamTagLsa(), 0);
     const struct words words = words_of(work);
-    for (uint32_t round = 0; round < work->rounds; round++) {
+    FOR_ROUNDS (work, round) {
         if (ordered)
             write_word(work, words, round);
         barrier.sync(ncclCoopCta(),

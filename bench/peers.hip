@@ -3,4 +3,5 @@
 
 #include <hip/hip_cooperative_groups.h>
 
+#define SHUFFLE_XOR __shfl_xor
 #include "peers.h"

@@ -17,6 +17,17 @@ GPUSYNC_DEVICE uint32_t stamp_of(const struct work *work, uint32_t round)
     return work->salt + round;
 }
 
+/* The grid's first thread notes when a round starts, in nanoseconds and never as 0. */
+GPUSYNC_DEVICE void note_time(const struct work *work, uint32_t round)
+{
+    if (GPUSYNC_PRIV_UNLIKELY(work->times) && round < MOST_TIMES && gpusync_block_id(0) == 0 &&
+        gpusync_thread_id(0) == 0)
+        work->times[round] = (uint32_t)gpusync_arch_clock() * GPUSYNC_ARCH_NS_PER_TICK | 1;
+}
+
+#define FOR_ROUNDS(work, round) \
+    for (uint32_t round = 0; note_time(work, round), (round) < (work)->rounds; (round)++)
+
 GPUSYNC_DEVICE uint32_t next_block(uint32_t block)
 {
     return block + 1 == gpusync_grid_dim(0) ? 0 : block + 1;
@@ -54,10 +65,13 @@ GPUSYNC_DEVICE void check_word(const struct work *work, struct words words, uint
     expect(work, words.theirs[round % 2 * PAYLOAD_HALF] == stamp_of(work, round));
 }
 
-/* Keeps the block busy for 0 to 255 dependent steps, drawn anew each round. */
+/* Keeps the block busy for 0 to 255 dependent steps, drawn anew each round. The variant is 0, but
+ * since a compiler cannot know that, it makes the same loop in every kernel. */
 GPUSYNC_DEVICE void skew(const struct work *work, uint32_t round)
 {
-    uint32_t random = (round * 4099 + gpusync_block_id(0) + 1) * 2654435761U;
+    uint32_t random =
+        (round * 4099 + gpusync_block_id(0) + 1 + (gpusync_thread_id(0) & work->variant)) *
+        2654435761U;
     random = (random ^ random >> 15) * 2246822519U;
     uint32_t odd = 1;
     GPUSYNC_PRIV_NO_UNROLL
@@ -71,6 +85,36 @@ GPUSYNC_DEVICE uint32_t sum_of(uint32_t stamp, uint32_t count)
 {
     return stamp * count + count * (count - 1) / 2;
 }
+
+/* A thread's @p nth term of a sum of doubles. They are small integers, so any order of additions is
+ * exact. */
+GPUSYNC_DEVICE double term_of(uint32_t round, uint32_t nth)
+{
+    return (round + nth) % 8 + gpusync_block_id(0) % 2;
+}
+
+GPUSYNC_DEVICE void check_sum(const struct work *work, uint32_t round, uint32_t nth, double sum)
+{
+    const uint32_t blocks = gpusync_grid_dim(0);
+    expect(work, sum == ((round + nth) % 8 * blocks + blocks / 2) * gpusync_block_dim(0));
+}
+
+/* Rounds of a @p reduction that replaces @p count sums. If it is @p ordered, it carries the words
+ * too. */
+#define SUM_ROUNDS(work, count, ordered, reduction)  \
+    const struct words words = words_of(work);       \
+    FOR_ROUNDS (work, round) {                       \
+        double sums[count];                          \
+        if (ordered)                                 \
+            write_word(work, words, round);          \
+        for (uint32_t nth = 0; nth < (count); nth++) \
+            sums[nth] = term_of(round, nth);         \
+        reduction;                                   \
+        if (ordered)                                 \
+            check_word(work, words, round);          \
+        for (uint32_t nth = 0; nth < (count); nth++) \
+            check_sum(work, round, nth, sums[nth]);  \
+    }
 
 /* Rounds of a group's sync, with words in @p shared, which has two for each thread. */
 #define GROUP_SYNC_ROUNDS(work, shared, sync)                                               \

@@ -53,8 +53,8 @@ static void run_layout(int32_t colour)
         must(gpusync_world_status(world));
         ns[1][turn % REPEATS] = time_mpi(arguments.rounds);
     }
-    sort_times(ns[0]);
-    sort_times(ns[1]);
+    sort_times(ns[0], REPEATS);
+    sort_times(ns[1], REPEATS);
     if (all.rank == 0)
         printf("%s: %2d ranks on %2d nodes   gpusync %9.0f ns   MPI_Barrier %7.0f ns\n",
                gpusync_context_device(context)->name, all.size, nodes.size, ns[0][REPEATS / 2],

@@ -206,7 +206,8 @@ enum notifier_mode {
     NOTIFIER_SHARED,
     NOTIFIER_BARE_STATE,
     NOTIFIER_TWO_ROOTS,
-    NOTIFIER_FENCES /* its own, around a relaxed broadcast */
+    NOTIFIER_LISTENER_LEAVES, /* the absent block is not the root */
+    NOTIFIER_FENCES           /* its own, around a relaxed broadcast */
 };
 
 struct notifier_arguments {

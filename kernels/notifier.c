@@ -110,9 +110,10 @@ GPUSYNC_KERNEL(notifier_relaxed, struct notifier_arguments, arguments)
             gpusync_notifier_override_timeout(&notifier, exercise->timeout_ns);
         }
         /* The last block is never the root, unless it is alone or is to stay away as one. */
-        const uint32_t root = round == exercise->absent_round
-                                  ? exercise->absent * size
-                                  : word_of(round, 0) % (all > size ? all - size : all);
+        const uint32_t root =
+            round == exercise->absent_round && exercise->mode != NOTIFIER_LISTENER_LEAVES
+                ? exercise->absent * size
+                : word_of(round, 0) % (all > size ? all - size : all);
         const int is_root = exercise->mode == NOTIFIER_TWO_ROOTS
                                 ? self % size == 0
                                 : exercise->mode != NOTIFIER_NO_ROOT && self == root;

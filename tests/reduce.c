@@ -374,11 +374,12 @@ START_TEST(threads_that_have_returned_fail_a_sum_of_threads)
 {
     const struct shape shape = open_for_fault();
     const uint64_t start = now_ns();
-    arguments.staying = 2 * warp_width;
-    for (; exercise->rounds >= 1; exercise->rounds -= exercise->rounds == 3 ? 2 : 1) {
-        begin_part("in round %u", exercise->absent_round = exercise->rounds);
+    for (uint32_t part = 0; part < 4; part++) {
+        exercise->absent_round = exercise->rounds = part % 2 ? 1 : 3;
+        arguments.staying = 2 * warp_width + part / 2 * 4;
+        begin_part("%u stay in round %u", arguments.staying, exercise->rounds);
         launch_steps("reduce_steps", shape);
-        expect_last_round_failed(GPUSYNC_MISUSE, members - warp_width);
+        expect_last_round_failed(GPUSYNC_MISUSE, 2 * GROUP_BLOCK + arguments.staying);
         FAILS(gpusync_grid_status(grid), GPUSYNC_MISUSE,
               "block (1,0,0): a reduction needs a value from every thread");
         OK(gpusync_grid_reset(grid));
@@ -388,19 +389,45 @@ START_TEST(threads_that_have_returned_fail_a_sum_of_threads)
 }
 END_TEST
 
-START_TEST(threads_that_have_returned_do_not_harm_a_sum_of_leaders)
+/* Its last lane. The others of a span's warp would add whatever its register holds. */
+START_TEST(lane_that_has_returned_fails_a_narrow_group)
 {
     const struct shape shape = open_for_fault();
-    const size_t last = (size_t)2 * members;
-    exercise->mode = REDUCE_LEADERS;
-    arguments.staying = warp_width;
+    uint32_t size = 0;
+    exercise->group = group_of_kind(_i == REDUCE_LEADERS ? KIND_WARP : KIND_SPAN, &size);
+    exercise->mode = (uint32_t)_i;
+    members = 3 * size;
+    arguments.staying = size - 1;
     launch_steps("reduce_steps", shape);
-    OK(gpusync_grid_status(grid));
-    const uint32_t sum = inputs[last].u32[0] + inputs[last + GROUP_BLOCK].u32[0] +
-                         inputs[last + (size_t)2 * GROUP_BLOCK].u32[0];
-    for (uint32_t member = 0; member < members; member++)
-        if (member / GROUP_BLOCK != 1 || member % GROUP_BLOCK < warp_width)
-            ck_assert_uint_eq(results[last + member].u32[0], sum);
+    FAILS(gpusync_grid_status(grid), GPUSYNC_MISUSE, "block (1,0,0)");
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
+/* In a large grid the first block is a relay, and a part of its second warp would gather. */
+START_TEST(threads_that_have_returned_do_not_harm_a_sum_of_leaders)
+{
+    const uint32_t threads = 2 * warp_width;
+    const uint32_t blocks = !_i ? 3 : on_cpu() ? 20 : 700;
+    SKIP_IF(!affordable(blocks, threads) || (_i && is_interpreted()), TOO_LARGE);
+    open_grid(blocks, threads, NULL);
+    begin_steps(blocks * threads);
+    for (int round = 0; round < 3; round++)
+        add_step((struct step){TYPE_U32, GPUSYNC_OP_SUM, 1, RELAXED}, 0);
+    exercise->mode = REDUCE_LEADERS;
+    exercise->absent = 0;
+    exercise->absent_round = 3;
+    for (arguments.staying = warp_width; arguments.staying <= warp_width + 1; arguments.staying++) {
+        const size_t last = (size_t)2 * members;
+        uint32_t sum = 0;
+        launch_steps("reduce_steps", SHAPE(blocks, threads));
+        OK(gpusync_grid_status(grid));
+        for (uint32_t member = 0; member < members; member += threads)
+            sum += inputs[last + member].u32[0];
+        for (uint32_t member = 0; member < members; member++)
+            if (member >= threads || member < arguments.staying)
+                ck_assert_uint_eq(results[last + member].u32[0], sum);
+    }
     gpusync_grid_destroy(grid);
 }
 END_TEST
@@ -488,7 +515,11 @@ Suite *make_suite(void)
         add_row(tests, inexact_sums_are_close_and_repeat_bit_for_bit, i, "%s, %s",
                 reals[i / 3].name, size_classes[i % 3].name);
     tcase_add_test(tests, threads_that_have_returned_fail_a_sum_of_threads);
-    tcase_add_test(tests, threads_that_have_returned_do_not_harm_a_sum_of_leaders);
+    add_row(tests, lane_that_has_returned_fails_a_narrow_group, REDUCE_THREADS, "a span's threads");
+    add_row(tests, lane_that_has_returned_fails_a_narrow_group, REDUCE_LEADERS, "a warp's leader");
+    for (int has_relays = 0; has_relays < 2; has_relays++)
+        add_row(tests, threads_that_have_returned_do_not_harm_a_sum_of_leaders, has_relays,
+                has_relays ? "two hops" : "one hop");
     tcase_add_test(tests, block_that_syncs_instead_is_named);
     tcase_add_test(tests, bad_arguments_are_misuse);
     ADD_ROWS(tests, old_values_do_not_pass_for_new_ones, size_classes);

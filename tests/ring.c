@@ -100,6 +100,23 @@ START_TEST(root_that_stays_away_is_named)
 }
 END_TEST
 
+/* Nobody waits for it, so the first launch succeeds. */
+START_TEST(listener_that_left_early_takes_no_old_value)
+{
+    open_notifier(3, 5, 4);
+    exercise->absent = 2;
+    exercise->absent_round = 4;
+    exercise->mode = NOTIFIER_LISTENER_LEAVES;
+    gpusync_notifier_set_timeout(notifier, BRIEF_NS);
+    RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+    OK(gpusync_notifier_status(notifier));
+    exercise->absent = NOBODY;
+    RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+    FAILS(gpusync_notifier_status(notifier), GPUSYNC_TIMEOUT, "broadcast 4");
+    gpusync_notifier_destroy(notifier);
+}
+END_TEST
+
 START_TEST(broadcast_without_a_root_fails_until_a_reset)
 {
     open_notifier(3, 5, 2);
@@ -136,6 +153,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, launches_of_any_size_need_no_reset);
     tcase_add_test(tests, count_survives_wraparound);
     tcase_add_test(tests, root_that_stays_away_is_named);
+    tcase_add_test(tests, listener_that_left_early_takes_no_old_value);
     tcase_add_test(tests, broadcast_without_a_root_fails_until_a_reset);
     tcase_add_test(tests, second_root_is_refused);
     return suite;

@@ -162,6 +162,8 @@ double time_solver(struct trial *trial)
         solve_on_host(expected, side);
     }
     copy(trial, trial->arguments.data, start, 3 * size);
+    must(gpusync_memory_zero(trial->device->context, (char *)trial->arguments.data + 4 * size,
+                             sizeof(double) * (2 * SOLVER_ITERATIONS + 1) * trial->shape.blocks));
     const double ns = time_kernel(trial) * (double)side / SOLVER_ITERATIONS;
     double *x = start + 3 * cells;
     copy(trial, x, trial->arguments.data, size);

@@ -25,6 +25,7 @@ GPUSYNC_DEVICE void expand(const struct graph *graph, uint32_t level, uint32_t f
 
 #define SEARCH(graph, sync)                                              \
     for (uint32_t level = 1, first = 0, end = 1; first < end; level++) { \
+        note_time(&arguments.work, level - 1);                           \
         expand(graph, level, first, end);                                \
         if (!(sync))                                                     \
             return;                                                      \

@@ -3,7 +3,7 @@
 #define BENCH_PROGRAMS_SOLVER_CUH
 
 #include "../../examples/solver/solver.cuh"
-#include "../arguments.h"
+#include "../work.h"
 
 static_assert(THREADS == GROUP_THREADS && ITERATIONS == SOLVER_ITERATIONS, "as the host expects");
 
@@ -14,14 +14,27 @@ GPUSYNC_DEVICE Problem problem_of(const struct arguments &arguments)
     return {arguments.work.rounds, x, x + cells, x + 2 * cells, x + 3 * cells, x + 4 * cells};
 }
 
+struct Timer {
+    const struct work *work;
+    __device__ void operator()(int iteration) const
+    {
+        note_time(work, iteration);
+    }
+};
+
 GPUSYNC_KERNEL(solver, struct arguments, arguments)
 {
-    solve_with_gpusync(problem_of(arguments), arguments.grid);
+    solve_with_gpusync(problem_of(arguments), arguments.grid, Timer{&arguments.work});
 }
 
 GPUSYNC_KERNEL(solver_cg, struct arguments, arguments)
 {
-    solve_with_grid_sync<false>(problem_of(arguments));
+    solve_with_grid_sync<false>(problem_of(arguments), Timer{&arguments.work});
+}
+
+GPUSYNC_KERNEL(solver_atomics, struct arguments, arguments)
+{
+    solve_with_grid_sync<true>(problem_of(arguments), Timer{&arguments.work});
 }
 
 #endif

@@ -52,15 +52,22 @@ __device__ inline double advance(const Problem &s, double alpha)
     });
 }
 
+struct Unobserved {
+    __device__ void operator()(int /* iteration */) const
+    {
+    }
+};
+
 /* @p sync and @p sum are over the grid, and say whether they succeeded. */
-template <typename Sync, typename Sum>
-__device__ void solve(const Problem &problem, Sync sync, Sum sum)
+template <typename Sync, typename Sum, typename Observer>
+__device__ void solve(const Problem &problem, Sync sync, Sum sum, Observer observe)
 {
     double rr = advance(problem, 0);
     double beta = 0;
     if (!sum(rr))
         return;
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
+        observe(iteration);
         turn(problem, beta);
         if (!sync())
             return;
@@ -105,7 +112,11 @@ struct Block {
     }
 };
 
-__device__ inline void solve_with_gpusync(const Problem &problem, const gpusync_grid_view &view)
+/* The sums need order no other memory. Only p is shared, and a block has read its neighbours' by
+ * the time that it has a term to add. */
+template <typename Observer = Unobserved>
+__device__ __forceinline__ void
+solve_with_gpusync(const Problem &problem, const gpusync_grid_view &view, Observer observe = {})
 {
     const Block block;
     gpusync_grid_session grid;
@@ -114,27 +125,31 @@ __device__ inline void solve_with_gpusync(const Problem &problem, const gpusync_
     solve(
         problem, [&] { return gpusync_grid_sync(&grid) == GPUSYNC_OK; },
         [&](double &value) {
-            value = block.sum(value);
-            return gpusync_grid_reduce_f64(&grid, GPUSYNC_OP_SUM, &value, GPUSYNC_ORDER_ACQ_REL) ==
-                   GPUSYNC_OK;
-        });
+            return gpusync_grid_reduce_threads_f64(&grid, GPUSYNC_OP_SUM, &value, 1,
+                                                   GPUSYNC_ORDER_RELAXED) == GPUSYNC_OK;
+        },
+        observe);
 }
 
-/* Atomic sums are faster, but their last bits change from run to run. */
-template <bool atomic> __device__ void solve_with_grid_sync(const Problem &problem)
+/* Atomic sums are faster than slots, but their last bits change from run to run. */
+template <bool atomic, typename Observer = Unobserved>
+__device__ void solve_with_grid_sync(const Problem &problem, Observer observe = {})
 {
     const Block block;
     const auto sync = [grid = cooperative_groups::this_grid()] { return grid.sync(), true; };
     int dot = 0;
-    solve(problem, sync, [&](double &value) {
-        if (!atomic)
-            block.publish(problem, dot, value);
-        else if (value = block.sum(value); threadIdx.x == 0)
-            atomicAdd(&problem.sums[size_t{gridDim.x} * dot], value);
-        sync();
-        value = atomic ? problem.sums[size_t{gridDim.x} * dot] : block.total(problem, dot);
-        return ++dot, true;
-    });
+    solve(
+        problem, sync,
+        [&](double &value) {
+            if (!atomic)
+                block.publish(problem, dot, value);
+            else if (value = block.sum(value); threadIdx.x == 0)
+                atomicAdd(&problem.sums[size_t{gridDim.x} * dot], value);
+            sync();
+            value = atomic ? problem.sums[size_t{gridDim.x} * dot] : block.total(problem, dot);
+            return ++dot, true;
+        },
+        observe);
 }
 
 #endif

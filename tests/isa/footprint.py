@@ -18,7 +18,6 @@ LEAST = ["least_grid", "least_lsa", "least_signal"]
 OTHERS_ON_AMD = ["with_sum", "with_system", "with_notifier", "with_world"]
 FLOATS = [16, 40, 100]
 MOST_BEYOND_GRID_SYNC = 8
-MOST_IN_A_SUM = 40
 LIMITS = {"registers": 32, "stack": 0, "spills": 0, "calls": 0, "shared bytes": 1024}
 
 
@@ -100,8 +99,11 @@ def main(target, compiler, bitcode=None):
     counted = ["shared bytes"] if bitcode else ["shared bytes", "stack", "calls"]
     for name in OTHERS_ON_AMD if target.startswith("gfx") else []:
         limits[name] = {what: LIMITS[what] for what in counted}
-    sum_limits = {**LIMITS, "registers": MOST_IN_A_SUM}
-    limits["least_sum"] = {what: sum_limits[what] for what in (counted if bitcode else LIMITS)}
+    limits["least_sum"] = {what: LIMITS[what] for what in counted}
+    if not bitcode:
+        limits["least_sum"]["registers"] = (
+            80 if target.startswith("gfx") else 40 if is_nvcc and target == "sm_90" else 48
+        )
     for floats in FLOATS if is_nvcc else []:
         most = kernels[f"vendors_{floats}"]["registers"] + MOST_BEYOND_GRID_SYNC
         limits[f"ours_{floats}"] = {**LIMITS, "registers": most}

@@ -39,8 +39,12 @@
  *   SLOW_POLLS       polls between two looks at the clock after that
  *   ACCESS           what to load or store with, given a scope that is known only at run time
  *   POLLING_LANES    how many of a first warp run a healthy wait that needs this many
+ *   POLLS_FIRST      whether an LSA round may spend registers to poll while it checks its guess
  *   GRID_*           the grid barrier's size classes; see impl/grid/barrier.h
- *   BOARD_DELAY      before a reduction first looks for so many values
+ *   BOARD_VALUES     the most that a reduction gathers in one hop; see impl/grid/exchange.h
+ *   BOARD_DELAY      before it first looks for so many values
+ *   RUN_BITS         beyond that, a relay's run has 2 to this power groups
+ *   RUN_DELAY        before the others first look for the relays' totals
  *   HAS_BLOCK_COUNT, HAS_NAMED_SYNC, HAS_LANES_REDUCE, HAS_WARP_SUM_F64
  *                    whether block_count, named_sync, lanes_reduce and warp_sum_f64 exist
  */

@@ -11,6 +11,7 @@
 #define GPUSYNC_ARCH_FAST_POLLS 16U
 #define GPUSYNC_ARCH_SHARED_POLLS 16U
 #define GPUSYNC_ARCH_SLOW_POLLS 1U
+#define GPUSYNC_ARCH_POLLS_FIRST 1
 #define GPUSYNC_ARCH_POLLING_LANES(needed) (needed)
 
 /* The CPU takes the same portable paths as AMD, so that they are run somewhere. */

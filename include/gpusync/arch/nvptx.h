@@ -21,6 +21,7 @@
 #define GPUSYNC_ARCH_FAST_POLLS 256U
 #define GPUSYNC_ARCH_SHARED_POLLS 2048U
 #define GPUSYNC_ARCH_SLOW_POLLS 32U
+#define GPUSYNC_ARCH_POLLS_FIRST 1
 /* A warp that has diverged takes 20 ns to come together again. */
 #define GPUSYNC_ARCH_POLLING_LANES(needed) 32U
 #define GPUSYNC_ARCH_HAS_BLOCK_COUNT 1

@@ -18,9 +18,9 @@ GPUSYNC_PRIV_BEGIN
 
 /**
  * Replaces each of @p count @p values with @p op over that value in every participating thread.
- * @p count is from 1 to GPUSYNC_GRID_MAX_VALUES. A block of a full warp or more takes them all in
- * one round, and any other group in one round each, so with more than one value all groups must be
- * of the one sort or of the other.
+ * @p count is from 1 to GPUSYNC_GRID_MAX_VALUES. A block of two or more whole warps takes them
+ * all in one round if the state has room. Any other group takes a round for each, so with several
+ * values all groups must be such blocks, or none.
  */
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
 gpusync_grid_reduce_threads_i32(gpusync_grid_session *session, gpusync_op op, int32_t *values,

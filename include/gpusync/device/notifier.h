@@ -75,9 +75,9 @@ GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
 gpusync_notifier_broadcast(gpusync_notifier_session *session, uint64_t *value, int is_root);
 
 /**
- * Replaces @p value with the root's, and does nothing else. At agent scope nobody waits for anyone
- * but the root, so the root may be up to 63 calls ahead of the slowest. It can be repeated back to
- * back from any root, and mixed with the other calls. At other scopes it is
+ * Replaces @p value with the root's, and does nothing else. At agent scope participants wait only
+ * for the root, except that all meet at every 64th call and when the grid's size has changed. It
+ * can be repeated back to back from any root, and mixed with the other calls. At other scopes it is
  * gpusync_notifier_broadcast().
  *
  * Callers:  every participant. @p is_root holds in exactly one; the others need not know which.

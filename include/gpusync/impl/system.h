@@ -24,7 +24,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_system_open(gpusync_system_session *se
 {
     gpusync_lsa_open(&session->lsa, lsa, group, team, index);
     gpusync_grid_open(&session->grid, grid, group);
-    if (session->lsa.status)
+    if (session->lsa.status && session->lsa.plan.has_row)
         gpusync_priv_lsa_tell(&session->lsa, session->lsa.status);
     if (!session->grid.status)
         session->lsa.alarm = &session->grid.lines->status;

@@ -127,7 +127,7 @@ typedef struct gpusync_priv_lsa_plan {
 
     uint32_t others; /* in the team */
     uint32_t pollers;
-    uint32_t to_sent;       /* words from an inbox to its sent word */
+    uint32_t has_row;       /* its view, index and team are sound */
     uint32_t sub_team;      /* GPUSYNC_PRIV_LSA_SUB_TEAM, or 0 */
     uint32_t never_guesses; /* it is a sub-team, or has more peers than pollers */
 } gpusync_priv_lsa_plan;

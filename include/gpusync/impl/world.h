@@ -28,7 +28,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_world_open(gpusync_world_session *sess
     gpusync_team node;
     gpusync_team_lsa(&node, &view->lsa.window);
     session->relay = view->priv_proxy.words;
-    if (!gpusync_lsa_open(&session->lsa, &view->lsa, group, &node, 0) || !session->lsa.row)
+    if (!gpusync_lsa_open(&session->lsa, &view->lsa, group, &node, 0) || !session->lsa.plan.has_row)
         return session->lsa.status;
     gpusync_priv_lsa_tell(&session->lsa, session->lsa.status);
     return gpusync_priv_world_spread(session);
@@ -87,7 +87,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_world_sync(gpusync_world_session *sess
 {
     gpusync_lsa_session *lsa = &session->lsa;
     gpusync_priv_lsa_sync(lsa, GPUSYNC_PRIV_WAIT_LSA, GPUSYNC_ORDER_ACQ_REL);
-    if (lsa->row && lsa->window.lsa_size != lsa->window.world_size) {
+    if (lsa->plan.has_row && lsa->window.lsa_size != lsa->window.world_size) {
         if (!lsa->status && lsa->team.rank == 0)
             gpusync_priv_world_cross(session);
         gpusync_priv_lsa_sync(lsa, GPUSYNC_PRIV_WAIT_WORLD, GPUSYNC_ORDER_ACQ_REL);

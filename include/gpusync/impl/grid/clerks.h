@@ -28,8 +28,7 @@ typedef struct gpusync_priv_reduction {
 /* Values for a group to gather: on the board, or else one in each of the participants' slots. */
 typedef struct gpusync_priv_batch {
     gpusync_priv_board board;
-    gpusync_priv_grid_slot *slots;
-    int is_in_slots;
+    int is_in_slots; /* then they are its lines */
     uint32_t first;
     uint32_t end;
 } gpusync_priv_batch;
@@ -44,7 +43,7 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_batch_word(const gpusync_priv_batch *
                                                       gpusync_priv_type type, uint32_t nth)
 {
     return batch->is_in_slots
-               ? batch->slots[nth].own.value
+               ? ((gpusync_priv_grid_slot *)(void *)batch->board.lines)[nth].own.value
                : gpusync_priv_board_word(&batch->board, nth * gpusync_priv_words_of(type));
 }
 
@@ -59,7 +58,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_publish(uint64_t *word, gpusync_priv_type 
 }
 
 /* Combines into @p value those of the batch from @p nth on: so many @p loads, so many @p lanes
- * apart. Says whether they all came in time. Only those still missing are loaded again. */
+ * apart. Says whether they all came in time. Only those still missing are loaded again. A single
+ * load must be within the batch. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_fetch(const gpusync_priv_batch *batch,
                                            const gpusync_priv_reduction *how, uint32_t nth,
                                            uint32_t loads, uint32_t lanes, uint32_t delay,
@@ -76,7 +76,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_fetch(const gpusync_priv_batch *batch,
     for (uint32_t i = 0; i < loads; i++) {
         low[i] = gpusync_priv_tagged(tag, none);
         high[i] = gpusync_priv_tagged(tag, none >> 32);
-        lacks[i] = nth + i * lanes < batch->end;
+        lacks[i] = loads == 1 || nth + i * lanes < batch->end;
     }
     /* Loads that come too early slow the stores down, and must be repeated. */
     if (delay)
@@ -160,7 +160,7 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_clerks_fold(const gpusync_group *group
  * group has there, or one. Says whether the caller's came in time. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_gather(const gpusync_group *group,
                                             const gpusync_priv_reduction *how,
-                                            const gpusync_priv_batch *batch, uint32_t warp,
+                                            const gpusync_priv_batch *batch, uint32_t nth,
                                             uint32_t warps, uint32_t lanes, uint64_t *value)
 {
     /* A block with one value comes here too rarely to spend registers on more loads. It adds in the
@@ -172,8 +172,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_gather(const gpusync_group *group,
     int passed = 1;
     *value = gpusync_priv_identity(how->type, how->op);
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t nth = warp * share + group->rank % gpusync_warp_width();
-         batch->first + nth < batch->end && passed;) {
+    while (batch->first + nth < batch->end && passed) {
         passed = gpusync_priv_fetch(batch, how, batch->first + nth, loads, lanes, no_delay, value);
         nth += loads * lanes + (nth % share + loads * lanes >= share ? (warps - 1) * share : 0);
     }

@@ -22,7 +22,7 @@ enum {
     GPUSYNC_PRIV_OF_THREADS
 };
 
-/* A run has 2 to this power groups, or none if it is 0. The totals fit any board. */
+/* A run has 2 to this power groups, or none if it is 0. One value's totals fit any board. */
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_run_bits(const gpusync_priv_reduction *how,
                                                    uint32_t count, uint64_t board)
 {
@@ -82,7 +82,7 @@ gpusync_priv_exchange_plan(const gpusync_grid_session *session, const gpusync_pr
     const uint64_t board = gpusync_priv_grid_has_receipt(session)
                                ? gpusync_priv_grid_receipt(session)->board
                                : session->board;
-    const uint32_t count = GPUSYNC_PRIV_PLAN(session, count);
+    const uint32_t count = gpusync_arch_anew(GPUSYNC_PRIV_PLAN(session, count));
     const uint32_t rank = GPUSYNC_PRIV_PLAN(session, rank);
     gpusync_priv_exchange plan;
     plan.run_bits = gpusync_priv_run_bits(how, count, board);
@@ -90,13 +90,14 @@ gpusync_priv_exchange_plan(const gpusync_grid_session *session, const gpusync_pr
     plan.total = (rank >> plan.run_bits) * how->together;
 
     plan.totals.board = gpusync_priv_exchange_board(session, how, board);
-    plan.totals.slots = gpusync_priv_grid_slots(session->lines);
     plan.totals.is_in_slots = 0;
     plan.totals.first = 0;
     plan.totals.end = gpusync_priv_totals(how, count, plan.run_bits);
 
     plan.run = plan.totals;
     plan.run.is_in_slots = how->together == 1;
+    if (plan.run.is_in_slots)
+        plan.run.board.lines = (char *)gpusync_priv_grid_slots(session->lines);
     const uint32_t start = plan.run.is_in_slots ? 0 : plan.totals.end;
     plan.run.first = start + (rank - plan.place) * how->together;
     plan.run.end =
@@ -134,55 +135,78 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_exchange_relays(const gpusync_priv_exchange
                 plan->totals.board.tag);
 }
 
-/* Gathers for the group, after its run if it is a relay. If members have returned, the leader is
- * @p alone. Says whether the caller's share came in time. */
+/* The clerks of a group: the first so many lanes of so many warps. */
+typedef struct gpusync_priv_clerks {
+    uint32_t warps;
+    uint32_t lanes;
+    uint32_t warp; /* the caller's among them */
+    uint32_t lane;
+} gpusync_priv_clerks;
+
+/* If members have returned, the leader is @p alone. Each step works this out anew. */
+GPUSYNC_PRIV_INLINE gpusync_priv_clerks gpusync_priv_clerks_of(const gpusync_group *group,
+                                                               const gpusync_priv_reduction *how,
+                                                               int alone)
+{
+    const uint32_t width = gpusync_warp_width();
+    const uint32_t rank = gpusync_arch_anew(group->rank);
+    const int spares_first = how->together > 1 || (gpusync_priv_group_owns_scratch(group) &&
+                                                   group->size >= 2 * width && !alone);
+    const gpusync_priv_clerks clerks = {
+        spares_first ? gpusync_priv_clerk_warps(group) : 1,
+        spares_first ? width : gpusync_priv_min(alone ? 1 : group->size, width),
+        rank / width - (uint32_t)spares_first, rank % width};
+    return clerks;
+}
+
+/* Gathers for the group, after its run if it is a relay. Says whether the caller's share came in
+ * time. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_exchange_gather(const gpusync_grid_session *session,
                                                      const gpusync_priv_reduction *how,
                                                      int is_first_try, int alone, uint64_t *found)
 {
     const gpusync_group *group = &session->group;
-    const uint32_t width = gpusync_warp_width();
-    const int is_block = gpusync_priv_group_owns_scratch(group);
-    const int has_clerk_warps =
-        how->together > 1 || (is_block && group->size >= 2 * width && !alone);
-    const uint32_t warps = has_clerk_warps ? gpusync_priv_clerk_warps(group) : 1;
-    const uint32_t warp = group->rank / width - (uint32_t)has_clerk_warps;
-    const uint32_t lanes = has_clerk_warps ? width
-                           : alone         ? 1
-                                           : gpusync_priv_min(group->size, width);
-    const uint32_t lane = group->rank % width;
-    if (warp >= warps || lane >= lanes)
+    gpusync_priv_clerks clerks = gpusync_priv_clerks_of(group, how, alone);
+    if (clerks.warp >= clerks.warps || clerks.lane >= clerks.lanes)
         return 1;
     int passed = 1;
     GPUSYNC_PRIV_NO_UNROLL
-    for (int may_relay = warp == 0;; may_relay = 0) {
+    for (int has_total = 0;; has_total = 1) {
         const gpusync_priv_exchange plan = gpusync_priv_exchange_plan(session, how);
-        const int relays =
-            may_relay && gpusync_priv_exchange_relays(&plan, how->type, is_first_try);
+        if (has_total && clerks.lane < how->together)
+            gpusync_priv_publish(
+                gpusync_priv_batch_word(&plan.totals, how->type, plan.total + clerks.lane),
+                how->type, plan.totals.board.tag, *found);
+        const int relays = !has_total && clerks.warp == 0 &&
+                           gpusync_priv_exchange_relays(&plan, how->type, is_first_try);
         const gpusync_priv_batch batch = relays ? plan.run : plan.totals;
-        if (plan.run_bits && !relays && plan.place != 0)
+        if (plan.place != 0)
             gpusync_arch_delay(GPUSYNC_ARCH_RUN_DELAY);
-        passed = gpusync_priv_gather(group, how, &batch, warp, relays ? 1 : warps, lanes, found);
+        passed = gpusync_priv_gather(group, how, &batch,
+                                     clerks.warp * GPUSYNC_PRIV_CLERK_LOADS * gpusync_warp_width() +
+                                         clerks.lane,
+                                     relays ? 1 : clerks.warps, clerks.lanes, found);
+        clerks = gpusync_priv_clerks_of(group, how, alone);
         if (!relays)
             break;
-        if (lanes > 1 ? gpusync_arch_ballot(gpusync_priv_group_meeting(group), !passed) != 0
-                      : !passed)
+        /* A lane that has returned does not complain, but its share is missing too. */
+        if (clerks.lanes > 1 ? gpusync_arch_count_bits(gpusync_arch_ballot(
+                                   gpusync_priv_group_meeting(group), passed)) != clerks.lanes
+                             : !passed)
             return 0;
-        if (lane < how->together)
-            gpusync_priv_publish(
-                gpusync_priv_batch_word(&plan.totals, how->type, plan.total + lane), how->type,
-                plan.totals.board.tag, *found);
     }
-    if (!is_block && lane == 0) {
+    const int is_block = gpusync_priv_group_owns_scratch(group);
+    if (!is_block && clerks.lane == 0) {
         gpusync_priv_post(group, 0, (uint32_t)*found);
         gpusync_priv_post(group, 1, (uint32_t)(*found >> 32));
     }
     /* They also stand in for the warps that the block lacks. */
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t nth = warp; is_block && lane < how->together && nth < GPUSYNC_PRIV_CLERK_WARPS;
-         nth += warps)
-        how->gathered[nth * how->together + lane] =
-            nth == warp ? *found : gpusync_priv_identity(how->type, how->op);
+    for (uint32_t nth = clerks.warp;
+         is_block && clerks.lane < how->together && nth < GPUSYNC_PRIV_CLERK_WARPS;
+         nth += clerks.warps)
+        how->gathered[nth * how->together + clerks.lane] =
+            nth == clerks.warp ? *found : gpusync_priv_identity(how->type, how->op);
     return passed;
 }
 
@@ -193,22 +217,19 @@ gpusync_priv_exchange_lacks(const gpusync_grid_session *session, const gpusync_p
     const gpusync_priv_exchange plan = gpusync_priv_exchange_plan(session, how);
     const uint32_t words = gpusync_priv_words_of(how->type);
     const int is_first_try = 0;
-    const uint32_t own = gpusync_priv_exchange_relays(&plan, how->type, is_first_try)
-                             ? plan.run.end - plan.run.first
-                             : 0;
-    gpusync_priv_letter letter = {GPUSYNC_PRIV_NULL, plan.totals.board.tag, 0};
+    const int relays = gpusync_priv_exchange_relays(&plan, how->type, is_first_try);
+    const gpusync_priv_batch batch = relays ? plan.run : plan.totals;
+    const uint32_t first_sender = relays ? GPUSYNC_PRIV_PLAN(session, rank) : 0;
+    const uint32_t run_bits = relays ? 0 : plan.run_bits;
+    gpusync_priv_letter letter = {GPUSYNC_PRIV_NULL, batch.board.tag, 0};
+    uint32_t word = batch.first * words;
     GPUSYNC_PRIV_NO_UNROLL
-    for (uint32_t word = 0; word < (own + plan.totals.end) * words; word++) {
-        const uint32_t nth = word / words;
-        letter.word =
-            word % words +
-            (nth < own ? gpusync_priv_batch_word(&plan.run, how->type, plan.run.first + nth)
-                       : gpusync_priv_batch_word(&plan.totals, how->type, nth - own));
-        letter.sender = nth < own ? GPUSYNC_PRIV_PLAN(session, rank) + nth / how->together
-                                  : (nth - own) / how->together << plan.run_bits;
-        if (gpusync_priv_device_load(letter.word) >> 32 != letter.tag)
-            break;
-    }
+    do
+        letter.word = gpusync_priv_batch_word(&batch, how->type, word / words) + word % words;
+    while (gpusync_priv_device_load(letter.word) >> 32 == letter.tag && ++word < batch.end * words);
+    letter.sender =
+        first_sender +
+        ((gpusync_priv_min(word / words, batch.end - 1) - batch.first) / how->together << run_bits);
     return letter;
 }
 
@@ -225,6 +246,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_exchange_wait(gpusync_grid_sessi
     /* Only a block goes on without members. A copy tells the compiler, which counts the code. */
     gpusync_group block = *group;
     block.kind = GPUSYNC_PRIV_BLOCK;
+    const int is_block = group->kind == GPUSYNC_PRIV_BLOCK;
     enum {
         FIRST_TRY,
         AGAIN,
@@ -244,7 +266,10 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_exchange_wait(gpusync_grid_sessi
             alone ? gpusync_priv_vote_end(&block, tally, passed && group->rank == 0,
                                           GPUSYNC_PRIV_UNWATCHED)
                   : gpusync_priv_unanimous(group, tally, passed, GPUSYNC_PRIV_WATCHED);
-        if (GPUSYNC_PRIV_LIKELY(result != GPUSYNC_PRIV_NAY) || !gpusync_priv_grid_has_sent(session))
+        if (GPUSYNC_PRIV_LIKELY(result != GPUSYNC_PRIV_NAY) ||
+            !gpusync_priv_are_present(
+                group, gpusync_priv_min(group->size, is_block ? GPUSYNC_PRIV_PLAN(session, replicas)
+                                                              : gpusync_warp_width())))
             return result;
 
         gpusync_priv_letter letter = GPUSYNC_PRIV_ZERO;
@@ -254,7 +279,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_exchange_wait(gpusync_grid_sessi
                                         GPUSYNC_PRIV_FOR_BOARD, &letter);
         if (result)
             return result;
-        attempt = whose == GPUSYNC_PRIV_OF_LEADERS && group->kind == GPUSYNC_PRIV_BLOCK &&
+        attempt = whose == GPUSYNC_PRIV_OF_LEADERS && is_block &&
                           gpusync_priv_unanimous(&block, gpusync_priv_vote_begin(&block),
                                                  GPUSYNC_PRIV_AYE, GPUSYNC_PRIV_UNWATCHED)
                       ? ALONE
@@ -273,6 +298,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_exchange_assemble(
         gpusync_arch_member_release(GPUSYNC_SCOPE_AGENT);
     if (whose == GPUSYNC_PRIV_OF_LEADERS)
         return gpusync_priv_assemble_to_vote(group, session->why, tally);
+    if (group->kind == GPUSYNC_PRIV_SPAN) {
+        const uint64_t lanes = group->mask;
+        const gpusync_status any_lacks = gpusync_priv_span_vote(
+            group, gpusync_arch_ballot(lanes, GPUSYNC_PRIV_AYE) != lanes, GPUSYNC_PRIV_WATCHED);
+        if (any_lacks != GPUSYNC_PRIV_NAY)
+            return any_lacks ? any_lacks : GPUSYNC_PRIV_NAY;
+    }
     const gpusync_status result = gpusync_priv_unanimous(group, gpusync_priv_vote_begin(group),
                                                          !session->why, GPUSYNC_PRIV_WATCHED);
     if (tally)

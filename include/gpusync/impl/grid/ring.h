@@ -1,7 +1,8 @@
-/* A notifier's relaxed broadcast at agent scope, in which nobody waits for anyone but the root.
+/* A notifier's relaxed broadcast at agent scope, in which participants mostly wait only for the
+ * root.
  *
  * Each participant counts these broadcasts in its slot. The root of the nth writes the value into
- * the nth place of a ring, in two words that are tagged with n as a board's are. At the start of
+ * the nth place of a ring, in two words that are tagged as a board's are. At the start of
  * each lap all meet at the barrier. So no place is written while it is still needed, and none is
  * ever more than a lap old.
  *
@@ -10,7 +11,7 @@
 #ifndef GPUSYNC_IMPL_GRID_RING_H
 #define GPUSYNC_IMPL_GRID_RING_H
 
-#include <gpusync/device/grid.h>
+#include <gpusync/impl/grid/mail.h>
 
 GPUSYNC_PRIV_BEGIN
 
@@ -21,6 +22,14 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_ring_place(const gpusync_grid_session
                                                       uint32_t nth)
 {
     return (uint64_t *)(void *)session->lines[nth % GPUSYNC_PRIV_RING_PLACES * 2 + 1].mail;
+}
+
+/* A few bits tell laps apart. The rest name the launch, so that a block that once left early, and
+ * is a call behind, waits in vain instead of taking an old value. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_ring_tag(uint32_t nth)
+{
+    const uint32_t counts = 4 * GPUSYNC_PRIV_RING_PLACES;
+    return (uint32_t)gpusync_arch_launch() * counts + nth % counts;
 }
 
 GPUSYNC_PRIV_INLINE gpusync_priv_grid_slot *
@@ -48,9 +57,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_ring_meet(gpusync_grid_session *
                                                           int recounts)
 {
     /* The fences put each change between those who read before it and those who read after. */
-    const gpusync_order order = recounts ? GPUSYNC_ORDER_ACQ_REL : GPUSYNC_ORDER_RELAXED;
     GPUSYNC_PRIV_NO_UNROLL
-    for (; !gpusync_priv_grid_sync(session, order) && recounts; recounts = 0) {
+    for (; !gpusync_priv_notifier_sync_agent(session) && recounts; recounts = 0) {
         if (session->group.rank != 0)
             continue;
         if (GPUSYNC_PRIV_PLAN(session, rank) == 0)
@@ -73,8 +81,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_ring_send(const gpusync_grid_session *sess
                                   gpusync_priv_hash(value) >> 1, GPUSYNC_SCOPE_AGENT))
         gpusync_priv_grid_condemn(session, GPUSYNC_MISUSE, GPUSYNC_PRIV_WHY_TWO_ROOTS, 0, 0);
     else
-        gpusync_arch_store_pair(place, gpusync_priv_tagged(nth, value),
-                                gpusync_priv_tagged(nth, value >> 32), GPUSYNC_SCOPE_AGENT);
+        gpusync_arch_store_pair(place, gpusync_priv_tagged(gpusync_priv_ring_tag(nth), value),
+                                gpusync_priv_tagged(gpusync_priv_ring_tag(nth), value >> 32),
+                                GPUSYNC_SCOPE_AGENT);
 }
 
 /* The leader's slow wait for both halves of broadcast @p nth, after a verdict against. */
@@ -86,7 +95,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_ring_await(gpusync_grid_session 
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t half = 0; half < 2 && !result; half++) {
         const gpusync_priv_letter letter = {gpusync_priv_ring_place(session, session->epoch) + half,
-                                            session->epoch, 0};
+                                            gpusync_priv_ring_tag(session->epoch), 0};
         result = gpusync_priv_grid_lead(session, GPUSYNC_ORDER_RELAXED, GPUSYNC_PRIV_WAIT_BROADCAST,
                                         GPUSYNC_PRIV_FOR_RING, &letter);
     }
@@ -119,8 +128,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_ring_broadcast(gpusync_grid_sess
         return gpusync_priv_grid_give_up(session, result, GPUSYNC_PRIV_WHY_GROUP);
     const uint32_t pollers = gpusync_priv_min(group->size, GPUSYNC_ARCH_POLLING_LANES(2));
     const uint32_t tally = gpusync_priv_vote_begin(group);
-    gpusync_priv_goal goal =
-        gpusync_priv_tag_goal(gpusync_priv_ring_place(session, nth) + group->rank % 2, nth);
+    gpusync_priv_goal goal = gpusync_priv_tag_goal(
+        gpusync_priv_ring_place(session, nth) + group->rank % 2, gpusync_priv_ring_tag(nth));
     int passed = 0;
     if (group->rank < GPUSYNC_ARCH_POLLING_LANES(2)) {
         const uint64_t failed = gpusync_priv_device_load(&session->lines->status);

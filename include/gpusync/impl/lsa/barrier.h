@@ -75,21 +75,22 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_send_all(gpusync_lsa_session *session, 
             !((uint32_t)plan->sent % (uint32_t)GPUSYNC_PRIV_LSA_EPOCH | plan->never_guesses)) &&
         !(GPUSYNC_PRIV_CHECKS &&
           gpusync_priv_lsa_sent(session, plan->peer) & GPUSYNC_PRIV_FAILED)) {
-        const uint64_t guess = plan->sent + GPUSYNC_PRIV_LSA_EPOCH;
+        const uint64_t guess = plan->sent += GPUSYNC_PRIV_LSA_EPOCH;
         gpusync_arch_store(gpusync_priv_lsa_outbox_at(session, plan->base), guess,
                            GPUSYNC_SCOPE_SYSTEM);
         const uint64_t sent = gpusync_priv_lsa_sent(session, plan->peer);
         /* An acquire has emptied the cache, so the count then takes as long as a poll. */
-        const int polls_first = waits && (order & GPUSYNC_ORDER_ACQUIRE);
+        const int polls_first =
+            GPUSYNC_ARCH_POLLS_FIRST && waits && (order & GPUSYNC_ORDER_ACQUIRE);
         const int passed =
             polls_first && gpusync_priv_lsa_look(session, guess, GPUSYNC_PRIV_GUESSED);
-        if (GPUSYNC_PRIV_LIKELY(sent == plan->sent)) {
+        if (GPUSYNC_PRIV_LIKELY(sent + GPUSYNC_PRIV_LSA_EPOCH == gpusync_arch_opaque_u64(guess))) {
             gpusync_priv_lsa_remember_sent(session, plan->peer, guess);
-            plan->sent = guess;
             return waits && !polls_first ? gpusync_priv_lsa_look(session, guess, GPUSYNC_PRIV_SURE)
                                          : passed;
         }
     }
+    plan->peer = gpusync_arch_opaque(plan->peer);
     gpusync_priv_lsa_send_anew(session, gpusync_priv_lsa_sent(session, plan->peer));
     return waits && !(plan->sent & GPUSYNC_PRIV_FAILED) &&
            gpusync_priv_lsa_look(session, plan->sent, GPUSYNC_PRIV_SURE);

@@ -54,15 +54,17 @@ GPUSYNC_PRIV_INLINE uint64_t *gpusync_priv_lsa_outbox_at(const gpusync_lsa_sessi
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lsa_sent(const gpusync_lsa_session *session,
                                                    uint32_t peer)
 {
-    return gpusync_arch_load(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent),
+    return gpusync_arch_load(gpusync_priv_lsa_inbox(session, peer) +
+                                 gpusync_priv_lsa_to_sent(session->window.lsa_size),
                              GPUSYNC_SCOPE_BLOCK);
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_remember_sent(const gpusync_lsa_session *session,
                                                         uint32_t peer, uint64_t value)
 {
-    gpusync_arch_store(gpusync_priv_lsa_inbox(session, peer + session->plan.to_sent), value,
-                       GPUSYNC_SCOPE_BLOCK);
+    gpusync_arch_store(gpusync_priv_lsa_inbox(session, peer) +
+                           gpusync_priv_lsa_to_sent(session->window.lsa_size),
+                       value, GPUSYNC_SCOPE_BLOCK);
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_send(const gpusync_lsa_session *session, uint32_t peer,
@@ -156,6 +158,15 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
     session->window = view->window;
     session->team = *team;
     session->index = index;
+    session->row = gpusync_priv_lsa_row_at(session, (uint64_t)view->priv_local);
+    /* Set even if the session is refused, so that they follow from arguments and hold no registers.
+     */
+    gpusync_priv_lsa_plan *plan = &session->plan;
+    plan->others = (uint32_t)team->size - 1;
+    plan->pollers =
+        gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
+    plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
+    plan->never_guesses = plan->sub_team | (plan->others - plan->pollers);
     if (!gpusync_priv_layout_matches(view->priv_layout, handle)) {
         session->status = GPUSYNC_MISUSE;
         return session->status;
@@ -170,16 +181,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_open(gpusync_lsa_session *session,
         return session->status;
     }
 
-    session->row =
-        (gpusync_priv_lsa_head *)(void *)((char *)view->priv_local +
-                                          index * gpusync_priv_lsa_row_size(view->window.lsa_size));
-    gpusync_priv_lsa_plan *plan = &session->plan;
-    plan->others = (uint32_t)team->size - 1;
-    plan->pollers =
-        gpusync_priv_min(plan->others, gpusync_priv_min(group->size, gpusync_warp_width()));
-    plan->to_sent = gpusync_priv_lsa_to_sent(view->window.lsa_size);
-    plan->sub_team = team->size == view->window.lsa_size ? 0 : GPUSYNC_PRIV_LSA_SUB_TEAM;
-    plan->never_guesses = plan->sub_team | (plan->others - plan->pollers);
+    plan->has_row = 1;
     gpusync_priv_lsa_find_peer(session, group->rank);
     /* Refused last, so that a barrier that is built on this one can still tell the peers. */
     if (group->status)

@@ -12,7 +12,9 @@ typedef struct gpusync_priv_goal {
     gpusync_scope scope;
     gpusync_compare compare;
     uint64_t target;
-    uint64_t ignored; /* bits that the comparison leaves out; or all that a count may be ahead by */
+    /* Bits that the comparison leaves out. With GPUSYNC_REACHED and a fail_mask, instead the bits
+     * by which the word may be ahead, which are not the mask's. */
+    uint64_t ignored;
     uint32_t fail_mask; /* bits that hold another participant's failure */
     uint64_t seen;      /* out */
 } gpusync_priv_goal;

@@ -2,8 +2,6 @@
 
 #include "ranks.h"
 
-#define MOST_GRIDS 16
-
 static const struct {
     const char *name;
     const char *image;

@@ -4,6 +4,8 @@
 
 #include "harness.h"
 
+#define MOST_GRIDS 60
+
 enum primitive {
     BARRIER,
     NOTIFIER,

@@ -1,5 +1,6 @@
 /* Every primitive, with random delays and checked payloads, beside a kernel that hammers memory.
- * GPUSYNC_SOAK_SECONDS says for how long. */
+ * GPUSYNC_SOAK_SECONDS says for how long, and GPUSYNC_SOAK_BARRIERS leaves out the other
+ * primitives, for many more rounds. */
 #include <time.h>
 
 #include "scenarios.h"
@@ -15,12 +16,14 @@ static long soak_seconds(void)
 static void run_each(uint64_t rounds[PRIMITIVES], uint32_t blocks, uint32_t barrier_rounds)
 {
     /* Mostly many small grids at once, and now and then a large one alone. */
-    const uint32_t grids = draw(4) ? scaled(16, 2) : 1;
+    const bool only_barriers = getenv("GPUSYNC_SOAK_BARRIERS");
+    const uint32_t grids =
+        draw(only_barriers ? 8 : 4) ? scaled(only_barriers ? MOST_GRIDS : 16, 2) : 1;
     rounds[BARRIER] += run_scenario(
         BARRIER, (struct limits){.blocks = grids == 1 ? blocks : blocks / 2,
                                  .grids = grids,
                                  .rounds = grids == 1 ? barrier_rounds / 4 : barrier_rounds});
-    for (enum primitive primitive = NOTIFIER; primitive < PRIMITIVES; primitive++)
+    for (enum primitive primitive = NOTIFIER; primitive < PRIMITIVES && !only_barriers; primitive++)
         rounds[primitive] += run_scenario(
             primitive, (struct limits){.blocks = blocks, .rounds = 4 + barrier_rounds / 50});
 }

@@ -25,8 +25,10 @@ GPUSYNC_DEVICE void note_time(const struct work *work, uint32_t round)
         work->times[round] = (uint32_t)gpusync_arch_clock() * GPUSYNC_ARCH_NS_PER_TICK | 1;
 }
 
-#define FOR_ROUNDS(work, round) \
-    for (uint32_t round = 0; note_time(work, round), (round) < (work)->rounds; (round)++)
+/* The inner loop is one round long only while times are noted, which otherwise costs nothing. */
+#define FOR_ROUNDS(work, round)                                                      \
+    for (uint32_t round = 0, end; note_time(work, round), (round) < (work)->rounds;) \
+        for (end = (work)->times ? (round) + 1 : (work)->rounds; (round) < end; (round)++)
 
 GPUSYNC_DEVICE uint32_t next_block(uint32_t block)
 {

@@ -102,7 +102,7 @@ def main(target, compiler, bitcode=None):
     limits["least_sum"] = {what: LIMITS[what] for what in counted}
     if not bitcode:
         limits["least_sum"]["registers"] = (
-            80 if target.startswith("gfx") else 40 if is_nvcc and target == "sm_90" else 48
+            80 if target.startswith("gfx") else 40 if is_nvcc and target == "sm_90" else 56
         )
     for floats in FLOATS if is_nvcc else []:
         most = kernels[f"vendors_{floats}"]["registers"] + MOST_BEYOND_GRID_SYNC

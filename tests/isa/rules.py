@@ -121,7 +121,8 @@ def polls_stay_in_loops(kernel, target):
 
 def has_no_fence(kernel, target):
     """Nothing on a healthy path is a fence beyond the block."""
-    fences = [pattern for pattern in target.release + target.acquire if "wait" not in pattern]
+    # A block's barrier has waits, and on RDNA drops the nearest cache.
+    fences = [step for step in target.release + target.acquire if not re.search("wait|gl0", step)]
     healthy = kernel.reachable(kernel.find("MARK_WRITTEN"), SLOW + "|MARK_READ")
     return not any(healthy & set(kernel.find(fence)) for fence in fences)
 

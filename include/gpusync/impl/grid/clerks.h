@@ -17,6 +17,12 @@ GPUSYNC_PRIV_BEGIN
 /* The values that a clerk loads at once: seven warps then read a medium grid's in one trip. */
 #define GPUSYNC_PRIV_CLERK_LOADS 3U
 
+/* A loop over the first so many of at @p most. Its bound is constant, so that it unrolls and the
+ * arrays that it indexes stay in registers. */
+#define GPUSYNC_PRIV_FOR_FIRST(nth, count, most)    \
+    for (uint32_t nth = 0; (nth) < (most); (nth)++) \
+        if ((nth) < (count))
+
 typedef struct gpusync_priv_reduction {
     gpusync_priv_type type;
     gpusync_op op;
@@ -73,7 +79,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_fetch(const gpusync_priv_batch *batch,
     uint64_t low[GPUSYNC_PRIV_CLERK_LOADS];
     uint64_t high[GPUSYNC_PRIV_CLERK_LOADS];
     uint32_t lacks[GPUSYNC_PRIV_CLERK_LOADS];
-    for (uint32_t i = 0; i < loads; i++) {
+    GPUSYNC_PRIV_FOR_FIRST (i, loads, GPUSYNC_PRIV_CLERK_LOADS) {
         low[i] = gpusync_priv_tagged(tag, none);
         high[i] = gpusync_priv_tagged(tag, none >> 32);
         lacks[i] = loads == 1 || nth + i * lanes < batch->end;
@@ -85,7 +91,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_fetch(const gpusync_priv_batch *batch,
     uint32_t any;
     GPUSYNC_PRIV_NO_UNROLL
     do {
-        for (uint32_t i = 0; i < loads; i++) {
+        GPUSYNC_PRIV_FOR_FIRST (i, loads, GPUSYNC_PRIV_CLERK_LOADS) {
             /* A warp's loads from the board are evenly spaced, and then need one address. */
             const uint64_t *word = !batch->is_in_slots && lanes == width
                                        ? first + gpusync_priv_board_offset(i * width * words)
@@ -96,14 +102,14 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_fetch(const gpusync_priv_batch *batch,
                 low[i] = gpusync_arch_load(word, GPUSYNC_SCOPE_AGENT);
         }
         any = 0;
-        for (uint32_t i = 0; i < loads; i++) {
+        GPUSYNC_PRIV_FOR_FIRST (i, loads, GPUSYNC_PRIV_CLERK_LOADS) {
             lacks[i] = ((uint32_t)(low[i] >> 32) != tag) | ((uint32_t)(high[i] >> 32) != tag);
             any |= lacks[i];
         }
         if (any)
             gpusync_arch_pause(0);
     } while (any & (--polls != 0));
-    for (uint32_t i = 0; i < loads; i++)
+    GPUSYNC_PRIV_FOR_FIRST (i, loads, GPUSYNC_PRIV_CLERK_LOADS)
         *value = gpusync_priv_combine(how->type, how->op, *value, high[i] << 32 | (uint32_t)low[i]);
     return !any;
 }
@@ -129,11 +135,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_reduce_in_warps(const gpusync_group *group
     uint64_t results[GPUSYNC_GRID_MAX_VALUES];
     if (group->kind == GPUSYNC_PRIV_THREAD)
         return;
-    for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
-        if (nth < how->together)
-            results[nth] = is_whole
-                               ? gpusync_priv_warp_reduce(group, how->type, how->op, bits[nth])
-                               : gpusync_priv_lanes_reduce(group, how->type, how->op, bits[nth]);
+    GPUSYNC_PRIV_FOR_FIRST (nth, how->together, GPUSYNC_GRID_MAX_VALUES)
+        results[nth] = is_whole ? gpusync_priv_warp_reduce(group, how->type, how->op, bits[nth])
+                                : gpusync_priv_lanes_reduce(group, how->type, how->op, bits[nth]);
     bits[0] = results[0];
     for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
         if (nth < how->together && gpusync_priv_group_is_wide(group) && group->rank % width == 0)
@@ -222,9 +226,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_clerks_results(const gpusync_group *group,
     const uint32_t words = GPUSYNC_PRIV_CLERK_WARPS * how->together;
     const uint64_t value = gpusync_priv_butterfly(warp, words, how->together, how->type, how->op,
                                                   how->gathered[group->rank % words]);
-    for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
-        if (nth < how->together)
-            bits[nth] = gpusync_priv_shuffle(warp, how->type, value, nth);
+    GPUSYNC_PRIV_FOR_FIRST (nth, how->together, GPUSYNC_GRID_MAX_VALUES)
+        bits[nth] = gpusync_priv_shuffle(warp, how->type, value, nth);
 }
 
 GPUSYNC_PRIV_END

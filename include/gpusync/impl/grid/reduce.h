@@ -163,9 +163,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_grid_reduce(gpusync_grid_session
             gpusync_priv_grid_give_up(session, result, why);
         return gpusync_priv_grid_conclude(session);
     }
-    for (uint32_t nth = 0; nth < GPUSYNC_GRID_MAX_VALUES; nth++)
-        if (nth < count)
-            gpusync_priv_put(type, values, nth, bits[nth]);
+    GPUSYNC_PRIV_FOR_FIRST (nth, count, GPUSYNC_GRID_MAX_VALUES)
+        gpusync_priv_put(type, values, nth, bits[nth]);
     return GPUSYNC_OK;
 }
 

@@ -65,8 +65,8 @@ foreach name, row : test_table
       kwargs: alone,
     )
   endforeach
-  foreach backend, target : row.get('bitcode', false) ? gpu_targets : {}
-    foreach level : target in bitcode_targets ? bitcode_levels : []
+  foreach backend, target : 'bitcode' in row ? gpu_targets : {}
+    foreach level : target in bitcode_targets ? row['bitcode'] : []
       test(
         f'bitcode-@level@-@name@-@backend@',
         program,

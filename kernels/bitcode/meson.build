@@ -29,7 +29,6 @@ endforeach
 
 # Images are TARGET-LEVEL-NAME.BACKEND. `ninja bitcode-images` builds them all, and the tests those
 # that they can run.
-bitcode_levels = ['O0', 'O2']
 all_bitcode_images = []
 bitcode_images = []
 linked_images = {}
@@ -38,7 +37,7 @@ foreach target, library : top_level ? bitcode_files : {}
   images = []
   backend = target.startswith('sm_') ? 'cuda' : 'hip'
   foreach level : bitcode_levels
-    foreach name : bitcode_kernels
+    foreach name : bitcode_kernels[level]
       stem = f'@target@-@level@-@name@'
       # PTX is assembled ahead where tests can run it, to spare each of them the driver's compiler.
       assemble = backend == 'cuda' and have_cuda and ptxas.found() and target == cuda_targets[-1]

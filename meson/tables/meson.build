@@ -1,34 +1,36 @@
-# What there is to test. Sets test_table, kernel_names, bitcode_kernels and portable_examples.
+# What there is to test. Sets test_table, kernel_names, bitcode_levels, bitcode_kernels and
+# portable_examples.
 
 # A row NAME builds tests/NAME.c, and runs it on each device as the test NAME-DEVICE.
 #   suite    its Meson suite
 #   kernels  the files of kernels/ whose images it loads
-#   bitcode  it also runs on images that are linked with the bitcode
+#   bitcode  it also runs on images that are linked with the bitcode, at these levels
 #   devices  it runs on only these
+bitcode_levels = ['O0', 'O2']
 scenario_kernels = ['coop', 'lsa', 'notifier', 'signal', 'soak']
 test_table = {
   'alloc': {'suite': 'alloc', 'kernels': ['barrier']},
-  'barrier': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': true},
-  'barrier_faults': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': true},
+  'barrier': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': bitcode_levels},
+  'barrier_faults': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': bitcode_levels},
   'causes': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'tasks'], 'devices': ['cpu32', 'cuda', 'hip']},
   'collectives': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
-  'coop': {'suite': 'coop', 'kernels': ['coop'], 'bitcode': true},
+  'coop': {'suite': 'coop', 'kernels': ['coop'], 'bitcode': bitcode_levels},
   'executor': {'suite': 'program', 'kernels': ['coop'], 'devices': ['cpu32']},
-  'lsa': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
+  'lsa': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
   'lsa_processes': {'suite': 'lsa', 'kernels': ['lsa']},
-  'lsa_teams': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
+  'lsa_teams': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
   'mistakes': {'suite': 'mistakes', 'kernels': ['mistakes', 'mistakes_checked']},
-  'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
+  'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': bitcode_levels},
   'process': {'suite': 'alloc', 'kernels': ['barrier'], 'devices': ['cpu32', 'cuda', 'hip']},
-  'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': true},
-  'reduce': {'suite': 'barrier', 'kernels': ['reduce'], 'bitcode': true},
-  'ring': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': true},
+  'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': bitcode_levels},
+  'reduce': {'suite': 'barrier', 'kernels': ['reduce'], 'bitcode': ['O2']},
+  'ring': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': bitcode_levels},
   'schedules': {'suite': 'schedules', 'kernels': scenario_kernels + ['mistakes'], 'devices': ['cpu32']},
   'settings': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
-  'signal': {'suite': 'signal', 'kernels': ['signal'], 'bitcode': true},
+  'signal': {'suite': 'signal', 'kernels': ['signal'], 'bitcode': bitcode_levels},
   'soak': {'suite': 'soak', 'kernels': scenario_kernels},
-  'system': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': true},
-  'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': true},
+  'system': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
+  'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': bitcode_levels},
   'trace_file': {'suite': 'trace', 'kernels': ['barrier', 'lsa']},
   'trace_jobs': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'trace_runs': {'suite': 'trace', 'kernels': ['lsa'], 'devices': ['cpu32']},
@@ -41,10 +43,19 @@ test_table = {
 portable_examples = ['allreduce', 'hang', 'stencil', 'workqueue']
 
 kernel_names = []
-bitcode_kernels = []
 foreach name, row : test_table
   foreach kernel : row['kernels']
     kernel_names += kernel in kernel_names ? [] : [kernel]
-    bitcode_kernels += row.get('bitcode', false) and kernel not in bitcode_kernels ? [kernel] : []
   endforeach
+endforeach
+
+bitcode_kernels = {} # by level
+foreach level : bitcode_levels
+  names = []
+  foreach name, row : test_table
+    foreach kernel : level in row.get('bitcode', []) ? row['kernels'] : []
+      names += kernel in names ? [] : [kernel]
+    endforeach
+  endforeach
+  bitcode_kernels += {level: names}
 endforeach

@@ -56,7 +56,7 @@ if bitcode_compilers.keys().length() > 0
   foreach target, clang : bitcode_compilers
     built_by += f'@target@=@clang@'
   endforeach
-  test('bitcode', find_program('bitcode.py'), args: [bitcode_dir, ','.join(bitcode_kernels), ','.join(clang_paths), built_by], depends: bitcode_images, suite: 'bitcode', kwargs: driver)
+  test('bitcode', find_program('bitcode.py'), args: [bitcode_dir, ','.join(bitcode_kernels['O2']), ','.join(clang_paths), built_by], depends: bitcode_images, suite: 'bitcode', kwargs: driver)
   if have_hip and 'gfx90a' in bitcode_targets
     test('hip-link', find_program('hip_link.sh'), args: [clang_paths[0], bitcode_files['gfx90a'], hip_include], suite: 'bitcode', kwargs: driver)
   endif

@@ -477,7 +477,8 @@ static void sum_once(struct shape shape)
 /* The early blocks load the late one's old value, and keep it if its tag is right. */
 START_TEST(old_values_do_not_pass_for_new_ones)
 {
-    const struct shape shape = SHAPE(blocks_in_class((enum size_class)_i), 3);
+    const struct shape shape = SHAPE(
+        as_many_as_fit(blocks_in_class((enum size_class)_i), capacity_of("reduce_steps", 3)), 3);
     const uint32_t tag_rounds = 1U << 28;
     open_grid(shape.grid[0] + 500, shape.block[0], NULL);
     sum_once(shape);

@@ -22,7 +22,8 @@ foreach build, made : amd_builds
   needed = [hip_standin, has_device, gpusync_trace]
   settings = {'suite': 'amd', 'timeout': 1200}
   is_hipcc = made['compiler'] == 'hipcc'
-  units = {'barrier': build in roomy_builds ? '150' : '66'}
+  room = build in roomy_builds ? '150' : '66'
+  units = {'barrier': room, 'reduce': room, 'ring': '66'}
 
   foreach name : made['rows']
     images = []

@@ -71,11 +71,16 @@ static void try_barrier(struct block *block)
             unblock(&block->threads[i]);
 }
 
+/* Two keys, or a slow thread would acquire what a fast one released at the next barrier. */
+static uint64_t *next_barrier_key(struct block *block)
+{
+    return &block->barrier_key[block->barriers % 2];
+}
+
 static void block_sync(struct thread *self)
 {
     struct block *block = self->block;
-    /* Two keys, or a slow thread would acquire what a fast one released at the next barrier. */
-    uint64_t *key = &block->barrier_key[block->barriers % 2];
+    uint64_t *key = next_barrier_key(block);
     gpusync_fiber_release(key);
     self->state = AT_BARRIER;
     block->blocked++;
@@ -233,6 +238,8 @@ void gpusync_cpu_leave_trace(const struct thread *thread)
 void gpusync_cpu_returned(struct thread *self)
 {
     struct thread *warp = warp_of(self);
+    /* The barrier has waited for this return, so the thread's last reads are over by then. */
+    gpusync_fiber_release(next_barrier_key(self->block));
     self->state = RETURNED;
     self->block->live--;
     for (uint32_t lane = 0; lane < lanes_of(self); lane++)

@@ -26,7 +26,8 @@ WEAKENINGS = [
      r"\1(GPUSYNC_SCOPE_THREAD)", {"releases", "acquires"}),
     (r"(_release|poll_done|_acquire)\(GPUSYNC_SCOPE_SYSTEM\)",
      r"\1(GPUSYNC_SCOPE_BLOCK)", {"releases", "acquires"}),
-    (r"gpusync_arch_poll\(goal->word, goal->scope\)|gpusync_arch_store\((gpusync_priv_lsa_outbox_at)",
+    (r"gpusync_arch_poll\(goal->word, goal->scope\)"
+     r"|gpusync_arch_store\((gpusync_priv_lsa_outbox_at)",
      lambda match: "gpusync_arch_add(" + match[1] if match[1] else "*goal->word",
      {"polls_stay_in_loops", "only_loads_and_stores"}),
     (r"if \(order\)", "if (1)", {"has_no_fence"}),

@@ -98,7 +98,8 @@ GPUSYNC_DEVICE double term_of(uint32_t round, uint32_t nth)
 GPUSYNC_DEVICE void check_sum(const struct work *work, uint32_t round, uint32_t nth, double sum)
 {
     const uint32_t blocks = gpusync_grid_dim(0);
-    expect(work, sum == ((round + nth) % 8 * blocks + blocks / 2) * gpusync_block_dim(0));
+    const uint32_t exact = ((round + nth) % 8 * blocks + blocks / 2) * gpusync_block_dim(0);
+    expect(work, sum == exact);
 }
 
 /* Rounds of a @p reduction that replaces @p count sums. If it is @p ordered, it carries the words

@@ -64,7 +64,8 @@ static uint64_t integer_of(const union values *values, uint32_t type, uint32_t n
 static void add_step(struct step step, int exponent)
 {
     union values *values = &inputs[(size_t)exercise->rounds * members];
-    const uint64_t fixed = draw_bits() & draw_bits() & draw_bits();
+    const uint64_t half = draw_bits();
+    const uint64_t fixed = half & half >> 7 & draw_bits();
     const uint64_t common = draw_bits();
     steps[exercise->rounds++] = step;
     for (uint32_t member = 0; member < members; member++)
@@ -237,22 +238,19 @@ static const struct {
 /* Around the counts at which a reduction takes another clerk, runs, or one value at a time. */
 START_TEST(sums_are_right_at_each_limit)
 {
-    const uint32_t of_gpu[] = {1,   24,  25,  96,  97,  126, 127, 160,
-                               161, 193, 504, 505, 640, 641, 1056};
-    const uint32_t of_interpreter[] = {1, 49, 65, 127};
-    const uint32_t of_cpu[] = {1, 4, 5, 16, 17, 35};
+    /* Downwards, so that each launch finds stale values beyond its own. */
+    const uint32_t of_gpu[] = {1056, 641, 640, 505, 504, 193, 161, 160,
+                               127,  126, 97,  96,  25,  24,  1,   0};
+    const uint32_t of_interpreter[] = {127, 65, 49, 1, 0};
+    const uint32_t of_cpu[] = {35, 17, 16, 5, 4, 1, 0};
     const uint32_t *counts = on_cpu() ? of_cpu : is_interpreted() ? of_interpreter : of_gpu;
-    const size_t cases = on_cpu()           ? COUNT_OF(of_cpu)
-                         : is_interpreted() ? COUNT_OF(of_interpreter)
-                                            : COUNT_OF(of_gpu);
     const uint32_t threads = scaled(4, 2) * warp_width;
-    const size_t size = gpusync_grid_state_size(counts[cases - 1]);
+    const size_t size = gpusync_grid_state_size(counts[0]);
     char *memory = dirty(size + 4096);
-    open_grid(counts[cases - 1], threads,
+    open_grid(counts[0], threads,
               memories[_i].is_callers ? OPTIONS(.memory = memory, .memory_size = size) : NULL);
     exercise->late_every = 2;
-    /* Downwards, so that each launch finds stale values beyond its own. */
-    for (size_t i = cases; i-- > 0;)
+    for (size_t i = 0; counts[i]; i++)
         for (uint32_t count = 1; count <= 4; count += 3) {
             const char *kernel = count == 1 ? "sum_one" : "sum_four";
             begin_part("%u blocks, %u values", counts[i], count);

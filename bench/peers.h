@@ -61,7 +61,8 @@ template <unsigned count>
 __device__ void sum_slots(double (&sums)[count], void *state, uint32_t round)
 {
     __shared__ double partial[2][GROUP_THREADS / 32][count];
-    double *slots = static_cast<double *>(state) + round % 2 * gridDim.x * count;
+    const uint32_t first = round % 2 * gridDim.x * count;
+    double *slots = static_cast<double *>(state) + first;
     block_sum(sums, partial[0]);
     for (unsigned nth = 0; nth < count; nth++) {
         if (threadIdx.x == 0)

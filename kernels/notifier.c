@@ -88,11 +88,12 @@ GPUSYNC_KERNEL(notifier_rounds, struct notifier_arguments, arguments)
 }
 
 /* Relaxed broadcasts from drawn roots, with an ordinary one now and then. Nobody
- * waits for whoever is late, unless that is the root. Every third round takes a new session. */
-GPUSYNC_KERNEL(notifier_relaxed, struct notifier_arguments, arguments)
+ * waits for whoever is late, unless that is the root. Every third round takes a new session. A
+ * scope that the compiler does not know would double this file's time to compile. */
+GPUSYNC_PRIV_INLINE void relaxed_rounds(const struct notifier_arguments *arguments,
+                                        gpusync_scratch *scratch, gpusync_scope scope)
 {
-    GPUSYNC_SCRATCH(scratch);
-    const struct exercise *exercise = &arguments.exercise;
+    const struct exercise *exercise = &arguments->exercise;
     gpusync_group group;
     gpusync_notifier_session notifier;
     if (!join(&group, scratch, exercise->group))
@@ -105,8 +106,7 @@ GPUSYNC_KERNEL(notifier_relaxed, struct notifier_arguments, arguments)
         if (is_absent(exercise, gpusync_block_rank(), round))
             return;
         if (round == 1 || (round + gpusync_block_rank()) % 3 == 0) {
-            gpusync_notifier_open(&notifier, &arguments.view, &group,
-                                  (gpusync_scope)arguments.scope);
+            gpusync_notifier_open(&notifier, &arguments->view, &group, scope);
             gpusync_notifier_override_timeout(&notifier, exercise->timeout_ns);
         }
         /* The last block is never the root, unless it is alone or is to stay away as one. */
@@ -134,4 +134,16 @@ GPUSYNC_KERNEL(notifier_relaxed, struct notifier_arguments, arguments)
         outcome->stale += exercise->mode != NOTIFIER_TWO_ROOTS && value != value_of(salted, root);
         outcome->stale += has_fences && exercise->payload[round] != salted;
     }
+}
+
+GPUSYNC_KERNEL(notifier_relaxed_block, struct notifier_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    relaxed_rounds(&arguments, scratch, GPUSYNC_SCOPE_BLOCK);
+}
+
+GPUSYNC_KERNEL(notifier_relaxed_agent, struct notifier_arguments, arguments)
+{
+    GPUSYNC_SCRATCH(scratch);
+    relaxed_rounds(&arguments, scratch, GPUSYNC_SCOPE_AGENT);
 }

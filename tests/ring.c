@@ -5,6 +5,7 @@ const char image_name[] = "notifier";
 
 #define LAP 64U
 
+static const char *kernel;
 static gpusync_notifier *notifier;
 static struct notifier_arguments arguments;
 static struct exercise *const exercise = &arguments.exercise;
@@ -13,8 +14,8 @@ static void open_notifier(uint32_t blocks, uint32_t threads, uint32_t rounds)
 {
     /* With fences, each round has a word of the payload. */
     const uint32_t room = blocks * threads > rounds ? blocks * threads : rounds;
-    arguments = (struct notifier_arguments){.exercise = make_exercise(room, rounds),
-                                            .scope = GPUSYNC_SCOPE_AGENT};
+    kernel = "notifier_relaxed_agent";
+    arguments = (struct notifier_arguments){.exercise = make_exercise(room, rounds)};
     OK(gpusync_notifier_create(context, blocks, OPTIONS(.name = "news", .timeout_ns = PATIENT_NS),
                                &notifier));
     OK(gpusync_notifier_get_view(notifier, 0, &arguments.view));
@@ -23,7 +24,7 @@ static void open_notifier(uint32_t blocks, uint32_t threads, uint32_t rounds)
 static void run_healthy(struct shape shape, uint32_t members)
 {
     change_salt_on(NULL, exercise);
-    RUN("notifier_relaxed", shape, arguments);
+    RUN(kernel, shape, arguments);
     EXPECT(exercise, threads_in(shape), shape.grid[0] * members, GPUSYNC_OK, exercise->rounds);
 }
 
@@ -52,7 +53,7 @@ START_TEST(callers_fences_carry_a_payload_under_every_kind_of_group)
         run_healthy(SHAPE(3, GROUP_BLOCK), size);
     }
     begin_part("block scope");
-    arguments.scope = GPUSYNC_SCOPE_BLOCK;
+    kernel = "notifier_relaxed_block";
     exercise->group.kind = KIND_BLOCK;
     run_healthy(SHAPE(1, GROUP_BLOCK), GROUP_BLOCK);
     gpusync_notifier_destroy(notifier);
@@ -92,7 +93,7 @@ START_TEST(root_that_stays_away_is_named)
     exercise->absent = 1;
     exercise->absent_round = 7;
     gpusync_notifier_set_timeout(notifier, BRIEF_NS);
-    RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+    RUN(kernel, SHAPE(3, 5), arguments);
     EXPECT(exercise, 5, 5, GPUSYNC_TIMEOUT, 6);
     FAILS(gpusync_notifier_status(notifier), GPUSYNC_TIMEOUT, "broadcast 7: 2 of 3 blocks");
     FAILS(gpusync_notifier_status(notifier), GPUSYNC_TIMEOUT, "block (1,0,0) has not arrived");
@@ -108,10 +109,10 @@ START_TEST(listener_that_left_early_takes_no_old_value)
     exercise->absent_round = 4;
     exercise->mode = NOTIFIER_LISTENER_LEAVES;
     gpusync_notifier_set_timeout(notifier, BRIEF_NS);
-    RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+    RUN(kernel, SHAPE(3, 5), arguments);
     OK(gpusync_notifier_status(notifier));
     exercise->absent = NOBODY;
-    RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+    RUN(kernel, SHAPE(3, 5), arguments);
     FAILS(gpusync_notifier_status(notifier), GPUSYNC_TIMEOUT, "broadcast 4");
     gpusync_notifier_destroy(notifier);
 }
@@ -123,7 +124,7 @@ START_TEST(broadcast_without_a_root_fails_until_a_reset)
     exercise->mode = NOTIFIER_NO_ROOT;
     gpusync_notifier_set_timeout(notifier, BRIEF_NS);
     for (int launch = 0; launch < 2; launch++, exercise->mode = NOTIFIER_BROADCAST) {
-        RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+        RUN(kernel, SHAPE(3, 5), arguments);
         EXPECT(exercise, 15, 15, GPUSYNC_TIMEOUT, 0);
         FAILS(gpusync_notifier_status(notifier), GPUSYNC_TIMEOUT, "no thread was the root");
     }
@@ -138,7 +139,7 @@ START_TEST(second_root_is_refused)
     SKIP_IF(!on_cpu(), "these kernels have no checks");
     open_notifier(3, 5, 1);
     exercise->mode = NOTIFIER_TWO_ROOTS;
-    RUN("notifier_relaxed", SHAPE(3, 5), arguments);
+    RUN(kernel, SHAPE(3, 5), arguments);
     FAILS(gpusync_notifier_status(notifier), GPUSYNC_MISUSE, "two roots");
     gpusync_notifier_destroy(notifier);
 }

@@ -41,7 +41,7 @@ void open_scenarios(uint32_t blocks)
         kernel_named(primitives[i].kernel);
         kernel_named("change_salt");
         if (i == NOTIFIER)
-            kernel_named("notifier_relaxed");
+            kernel_named("notifier_relaxed_agent");
         programs[i] = program;
         program = NULL;
     }
@@ -153,7 +153,7 @@ static uint64_t run_notifier(struct limits limits)
         .exercise = drawn.exercise, .scope = GPUSYNC_SCOPE_AGENT, .ranks = 1};
     arguments.exercise.mode = draw(2) ? NOTIFIER_BROADCAST : NOTIFIER_STORE;
     OK(gpusync_notifier_get_view(notifier, 0, &arguments.view));
-    LAUNCH(draw(2) ? "notifier_rounds" : "notifier_relaxed", drawn.shape, arguments);
+    LAUNCH(draw(2) ? "notifier_rounds" : "notifier_relaxed_agent", drawn.shape, arguments);
     return check(&drawn);
 }
 

@@ -16,6 +16,15 @@ runtimes = {
 # A large grid's reductions need a larger device. The largest are slow, so few builds get room for them.
 roomy_builds = ['gfx90a-hipcc-inline', 'gfx942-clang-22-inline', 'gfx1201-clang-22-inline']
 
+# The rows that object here pass in that build without the fault. They come first, since one waits
+# out deadlines.
+if 'gfx1201-clang-22-inline' in amd_builds
+  env = driver_env + {'GPUSYNC_BACKEND': 'hip', 'CLANG': 'clang-22', 'STANDIN_TARGET': 'gfx1201'}
+  foreach fault, name : {'barrier': 'coop', 'shuffle': 'coop', 'shape': 'program'}
+    test(f'amd-planted-@fault@', find_program('planted.sh'), args: [fault, name, test_programs[name], hip_standin], env: env, suite: 'amd', timeout: 600)
+  endforeach
+endif
+
 foreach build, made : amd_builds
   env = driver_env + runtimes[made['compiler']] + {'GPUSYNC_BACKEND': 'hip', 'LD_PRELOAD': hip_standin.full_path(), 'STANDIN_TARGET': made['target']}
   env += made['prefix'] != '' ? {'GPUSYNC_TEST_IMAGES': made['prefix']} : {}
@@ -55,11 +64,3 @@ foreach build, made : amd_builds
     test(f'amd-@build@-release-1.0', released, args: ['92757ad', mixed, made['target']], env: env + {'STANDIN_UNITS': '48'}, depends: [needed, installed, made['images']['barrier']], kwargs: settings)
   endif
 endforeach
-
-# The rows that object here pass in that build without the fault.
-if 'gfx1201-clang-22-inline' in amd_builds
-  env = driver_env + {'GPUSYNC_BACKEND': 'hip', 'CLANG': 'clang-22', 'STANDIN_TARGET': 'gfx1201'}
-  foreach fault, name : {'barrier': 'coop', 'shuffle': 'coop', 'shape': 'program'}
-    test(f'amd-planted-@fault@', find_program('planted.sh'), args: [fault, name, test_programs[name], hip_standin], env: env, suite: 'amd', timeout: 600)
-  endforeach
-endif

@@ -38,7 +38,7 @@ struct graph {
 struct work {
     uint32_t *payload;
     uint32_t *failed;
-    uint32_t *times; /* unless NULL, for the time at which each round starts */
+    uint32_t *times; /* MOST_TIMES, for when each round starts */
     uint32_t rounds;
     uint32_t salt; /* new for each launch */
     uint32_t variant;

@@ -25,7 +25,8 @@ enum image {
     PEER_IMAGE, /* not on the CPU */
     PROGRAM_IMAGE,
     CHECKED_IMAGE, /* ours with GPUSYNC_CHECKED, which the CPU always has */
-    IMAGES
+    TWINS,         /* plus one of the above: the same with NOTES_TIMES */
+    IMAGES = 2 * TWINS
 };
 
 /* A context, with what every case needs on it. */
@@ -37,7 +38,6 @@ struct device {
     gpusync_notifier *notifier;
     gpusync_signal *signals;
     gpusync_signal *counters;
-    uint32_t *times; /* MOST_TIMES */
     struct arguments arguments;
 };
 

@@ -68,7 +68,7 @@ void open_device(struct device *device, gpusync_context_options options)
     arguments->work.payload =
         zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * PAYLOAD_HALF);
     arguments->work.failed = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t));
-    device->times = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * MOST_TIMES);
+    arguments->work.times = zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * MOST_TIMES);
     arguments->mailbox = zeros(device, GPUSYNC_MEMORY_PINNED, sizeof(uint64_t) * MAILBOX_WORDS);
     arguments->state = zeros(device, GPUSYNC_MEMORY_DEVICE, REPEATS * PEER_STATE_SPACING);
 }

@@ -8,35 +8,42 @@
             "_end:\n.popsection");                                                        \
     extern const char name[], name##_end[] /* NOLINT(bugprone-macro-parentheses) */
 
-EMBED(ours_cpu, "kernels.cpu");
-EMBED(programs_cpu, "programs.cpu");
+#define EMBED_TWINS(name, backend)               \
+    EMBED(name##_##backend, #name "." #backend); \
+    EMBED(name##_twin_##backend, #name "_twin." #backend)
+#define EMBED_GPU(backend)          \
+    EMBED_TWINS(kernels, backend);  \
+    EMBED_TWINS(peers, backend);    \
+    EMBED_TWINS(programs, backend); \
+    EMBED(checked_##backend, "checked." #backend)
+
+EMBED_TWINS(kernels, cpu);
+EMBED_TWINS(programs, cpu);
 #ifdef WITH_CUDA
-EMBED(ours_cuda, "kernels.cuda");
-EMBED(programs_cuda, "programs.cuda");
-EMBED(checked_cuda, "checked.cuda");
-EMBED(peers_cuda, "peers.cuda");
+EMBED_GPU(cuda);
 #endif
 #ifdef WITH_HIP
-EMBED(ours_hip, "kernels.hip");
-EMBED(programs_hip, "programs.hip");
-EMBED(checked_hip, "checked.hip");
-EMBED(peers_hip, "peers.hip");
+EMBED_GPU(hip);
 #endif
 
-#define IMAGE(name) {name, name##_end}
+#define IMAGE(image, name) [(image)] = {(name), name##_end}
+#define BOTH(image, name, backend) \
+    IMAGE(image, name##_##backend), IMAGE(TWINS + (image), name##_twin_##backend)
+#define GPU_IMAGES(backend)                                              \
+    BOTH(OUR_IMAGE, kernels, backend), BOTH(PEER_IMAGE, peers, backend), \
+        BOTH(PROGRAM_IMAGE, programs, backend), IMAGE(CHECKED_IMAGE, checked_##backend)
 
 static const struct {
     const char *start;
     const char *end;
 } images[GPUSYNC_BACKEND_HIP + 1][IMAGES] = {
-    [GPUSYNC_BACKEND_CPU] = {IMAGE(ours_cpu), {0}, IMAGE(programs_cpu), IMAGE(ours_cpu)},
+    [GPUSYNC_BACKEND_CPU] = {BOTH(OUR_IMAGE, kernels, cpu), BOTH(PROGRAM_IMAGE, programs, cpu),
+                             IMAGE(CHECKED_IMAGE, kernels_cpu)},
 #ifdef WITH_CUDA
-    [GPUSYNC_BACKEND_CUDA] = {IMAGE(ours_cuda), IMAGE(peers_cuda), IMAGE(programs_cuda),
-                              IMAGE(checked_cuda)},
+    [GPUSYNC_BACKEND_CUDA] = {GPU_IMAGES(cuda)},
 #endif
 #ifdef WITH_HIP
-    [GPUSYNC_BACKEND_HIP] = {IMAGE(ours_hip), IMAGE(peers_hip), IMAGE(programs_hip),
-                             IMAGE(checked_hip)},
+    [GPUSYNC_BACKEND_HIP] = {GPU_IMAGES(hip)},
 #endif
 };
 

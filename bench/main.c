@@ -30,9 +30,17 @@ struct entrant {
     struct shape shape;
     uint32_t fit;
     double ns[REPEATS];
-    double p99_ns;   /* of single rounds, or 0 */
-    uint32_t *times; /* while they are being noted */
+    double p99_ns; /* of single rounds, or 0 */
 };
+
+static void find_kernel(struct entrant *entrant, enum image image)
+{
+    gpusync_program *program = entrant->device->images[image];
+    entrant->fit = 0;
+    if (program &&
+        !gpusync_program_find_kernel(program, entrant->contender->kernel, &entrant->kernel))
+        must(gpusync_kernel_capacity(entrant->kernel, entrant->shape.threads, 0, &entrant->fit));
+}
 
 static struct entrant enter(const struct bench_case *bench, const struct contender *contender,
                             struct shape shape)
@@ -43,9 +51,7 @@ static struct entrant enter(const struct bench_case *bench, const struct contend
         open_device(&traced, watched);
     struct entrant entrant = {bench, contender, contender->flags & TRACED ? &traced : &plain,
                               .shape = shape};
-    gpusync_program *program = entrant.device->images[contender->image];
-    if (program && !gpusync_program_find_kernel(program, contender->kernel, &entrant.kernel))
-        must(gpusync_kernel_capacity(entrant.kernel, shape.threads, 0, &entrant.fit));
+    find_kernel(&entrant, contender->image);
     return entrant;
 }
 
@@ -62,7 +68,6 @@ static double run_trial(const struct entrant *entrant, struct shape shape, uint3
     row_is_new = false;
     trial.arguments.work.rounds =
         on_cpu() ? 20 + 2000 / (shape.blocks * shape.threads) : bench->rounds;
-    trial.arguments.work.times = entrant->times;
     trial.arguments.work.variant = bench->variant;
     trial.arguments.work.salt = salt += 1000003;
     must(gpusync_notifier_get_view(device->notifier, repeat, &trial.arguments.notifier));
@@ -94,19 +99,21 @@ static void find_best_grid(struct entrant *entrant)
     }
 }
 
-/* From further runs, in which the kernel notes when each round starts, if it has enough. */
+/* From further runs, in which the kernel's twin notes when each round starts, if it has enough. */
 static void find_percentile(struct entrant *entrant)
 {
     static uint32_t times[MOST_TIMES];
     static double ns[MOST_TIMES + FEWEST_SAMPLES];
-    gpusync_context *context = plain.context;
+    gpusync_context *context = entrant->device->context;
+    uint32_t *noted = entrant->device->arguments.work.times;
+    struct entrant twin = *entrant;
     size_t count = 0;
-    entrant->times = plain.times;
+    find_kernel(&twin, TWINS + entrant->contender->image);
     for (uint32_t repeat = 0; count < FEWEST_SAMPLES && count * REPEATS >= repeat * FEWEST_SAMPLES;
          repeat++) {
-        must(gpusync_memory_zero(context, plain.times, sizeof times));
-        run_trial(entrant, entrant->shape, repeat);
-        must(gpusync_memory_copy(context, times, plain.times, sizeof times));
+        must(gpusync_memory_zero(context, noted, sizeof times));
+        run_trial(&twin, twin.shape, repeat);
+        must(gpusync_memory_copy(context, times, noted, sizeof times));
         for (uint32_t round = 1; round < MOST_TIMES && times[round]; round++)
             ns[count++] = times[round] - times[round - 1];
     }

@@ -1,20 +1,28 @@
-bench_images = []
+# By image: its source and its flags.
+bench_sources = {}
 foreach name, source : {'kernels': 'kernels.c', 'programs': 'programs/kernels.c'}
-  bench_images += shared_module(name, source, name_prefix: '', name_suffix: 'cpu', include_directories: public_include)
+  bench_sources += {name: [source, []], name + '_twin': [source, ['-DNOTES_TIMES']]}
+endforeach
+
+bench_images = []
+foreach name, row : bench_sources
+  bench_images += shared_module(name, row[0], c_args: row[1], name_prefix: '', name_suffix: 'cpu', include_directories: public_include)
 endforeach
 bench_args = ['-DIMAGE_DIR="@0@"'.format(meson.current_build_dir())]
 
 image_flags = {'cuda': ['-std=c++17', '--expt-relaxed-constexpr'], 'hip': []}
 foreach suffix, command : image_commands
   bench_args += '-DWITH_' + suffix.to_upper()
-  foreach name, source : {'kernels': 'kernels.c', 'checked': 'kernels.c', 'peers': suffix == 'hip' ? 'peers.hip' : 'peers.cu', 'programs': 'programs/kernels.c'}
+  peers = suffix == 'hip' ? 'peers.hip' : 'peers.cu'
+  gpu_sources = {'checked': ['kernels.c', ['-DGPUSYNC_CHECKED']], 'peers': [peers, []], 'peers_twin': [peers, ['-DNOTES_TIMES']]}
+  foreach name, row : bench_sources + gpu_sources
     output = name + '.' + suffix
     bench_images += custom_target(
       'bench-' + output,
-      input: source,
+      input: row[0],
       output: output,
       depfile: output + '.d',
-      command: [command, image_flags[suffix], name == 'checked' ? ['-DGPUSYNC_CHECKED'] : []],
+      command: [command, image_flags[suffix], row[1]],
     )
   endforeach
 endforeach

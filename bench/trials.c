@@ -170,7 +170,6 @@ static double race_devices(const struct trial *model, struct device *devices,
                                    kernel,           {1, model->shape.threads},
                                    model->arguments, false};
         trials[i].arguments.work.payload = gpusync_window_local(ranks[i].window);
-        trials[i].arguments.work.times = NULL;
         trials[i].arguments.work.failed = devices[i].arguments.work.failed;
         must(gpusync_lsa_get_view(ranks[i].lsa, &trials[i].arguments.ranks[0]));
         must(gpusync_window_get_view(ranks[i].window, &trials[i].arguments.window));

@@ -17,18 +17,20 @@ GPUSYNC_DEVICE uint32_t stamp_of(const struct work *work, uint32_t round)
     return work->salt + round;
 }
 
+/* Noting times would slow a kernel and cost it registers, so a twin of each image does that. */
+#ifndef NOTES_TIMES
+#define NOTES_TIMES 0
+#endif
+
 /* The grid's first thread notes when a round starts, in nanoseconds and never as 0. */
 GPUSYNC_DEVICE void note_time(const struct work *work, uint32_t round)
 {
-    if (GPUSYNC_PRIV_UNLIKELY(work->times) && round < MOST_TIMES && gpusync_block_id(0) == 0 &&
-        gpusync_thread_id(0) == 0)
+    if (NOTES_TIMES && round < MOST_TIMES && gpusync_block_id(0) == 0 && gpusync_thread_id(0) == 0)
         work->times[round] = (uint32_t)gpusync_arch_clock() * GPUSYNC_ARCH_NS_PER_TICK | 1;
 }
 
-/* The inner loop is one round long only while times are noted, which otherwise costs nothing. */
-#define FOR_ROUNDS(work, round)                                                      \
-    for (uint32_t round = 0, end; note_time(work, round), (round) < (work)->rounds;) \
-        for (end = (work)->times ? (round) + 1 : (work)->rounds; (round) < end; (round)++)
+#define FOR_ROUNDS(work, round) \
+    for (uint32_t round = 0; note_time(work, round), (round) < (work)->rounds; (round)++)
 
 GPUSYNC_DEVICE uint32_t next_block(uint32_t block)
 {

@@ -150,6 +150,13 @@ OUT_OF_LINE(u64, uint64_t)
 OUT_OF_LINE(f32, float)
 OUT_OF_LINE(f64, double)
 
+static __attribute__((noinline)) GPUSYNC_PRIV_ON_DEVICE gpusync_status
+vote(gpusync_grid_session *grid, struct numbers *n, gpusync_order order)
+{
+    gpusync_grid_any(grid, &n->any, order);
+    return gpusync_grid_all(grid, &n->all, order);
+}
+
 GPUSYNC_KERNEL(barrier_reduce, struct reduce_arguments, arguments)
 {
     GPUSYNC_SCRATCH(scratch);
@@ -183,8 +190,7 @@ GPUSYNC_KERNEL(barrier_reduce, struct reduce_arguments, arguments)
         reduce_f64(&grid, float_op(round), &n.f64, order);
         reduce_f32(&grid, float_op(round), &n.f32, order);
         reduce_f32(&grid, GPUSYNC_OP_SUM, &n.inexact, order);
-        gpusync_grid_any(&grid, &n.any, order);
-        if (!count_call(outcome, gpusync_grid_all(&grid, &n.all, order)))
+        if (!count_call(outcome, vote(&grid, &n, order)))
             return;
         arguments.results[round * threads + flat_thread()] = n;
     }

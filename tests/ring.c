@@ -31,7 +31,10 @@ static void run_healthy(struct shape shape, uint32_t members)
 START_TEST(values_come_from_any_root_while_a_listener_lags)
 {
     const enum size_class size_class = (enum size_class)_i;
-    const struct shape shape = SHAPE(blocks_in_class(size_class), threads_in_class(size_class));
+    const uint32_t threads = threads_in_class(size_class);
+    const struct shape shape = SHAPE(
+        as_many_as_fit(blocks_in_class(size_class), capacity_of("notifier_relaxed_agent", threads)),
+        threads);
     open_notifier(shape.grid[0], shape.block[0],
                   scaled(100000, size_class == SMALL_GRID ? 4 * LAP : LAP + 5));
     /* The last block is late first, for as long as it takes the others to go round the ring. */

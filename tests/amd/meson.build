@@ -32,7 +32,7 @@ foreach build, made : amd_builds
   settings = {'suite': 'amd', 'timeout': 1200}
   is_hipcc = made['compiler'] == 'hipcc'
   room = build in roomy_builds ? '150' : '66'
-  units = {'barrier': room, 'reduce': room, 'ring': '66'}
+  units = {'barrier': room, 'reduce': room, 'ring': room}
 
   foreach name : made['rows']
     images = []

@@ -26,6 +26,8 @@ foreach compiler : ['clang-19', 'clang-22']
   foreach target : clang.found() ? ['gfx942', 'gfx1100', 'gfx1201'] : []
     query = run_command(gpusync_cc, '--print', 'clang', '--target', target, env: {'CLANG': clang.full_path()}, check: true)
     inline_command = [query.stdout().strip().split('\n'), include_flag, '-I' + manual_dir, '-Wno-pass-failed', clang_flags]
+    # As the manual advises for kernels that make calls.
+    inline_command += compiler == 'clang-19' ? ['-mllvm', '-amdgpu-prealloc-sgpr-spill-vgprs'] : []
 
     foreach linking : target in bitcode_files ? ['inline', 'bitcode'] : ['inline']
       build = f'@target@-@compiler@-@linking@'

@@ -60,7 +60,7 @@ static double run_trial(const struct entrant *entrant, struct shape shape, uint3
     static uint32_t salt;
     const struct bench_case *bench = entrant->bench;
     struct device *device = entrant->device;
-    if (shape.blocks > entrant->fit)
+    if (!entrant->fit || shape.blocks > entrant->fit)
         return CANNOT_RUN;
 
     struct trial trial = {device, entrant->contender, entrant->kernel,

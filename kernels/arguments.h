@@ -43,6 +43,8 @@ struct outcome {
         uint32_t present;             /* at a roll call */
         int32_t unseen_rank;          /* in a link check */
         uint32_t timeouts;            /* of a wait that was tried again */
+        uint32_t times_last;          /* to add to a signal */
+        uint32_t company;             /* the most that held a semaphore at once */
     };
 };
 

@@ -112,6 +112,16 @@ GPUSYNC_DEVICE uint32_t partner(uint32_t self, uint32_t count, uint32_t round)
     return count == 1 ? self : (self + 1 + round % (count - 1)) % count;
 }
 
+/* Sets a @p word of shared memory for the block. Returns whether the caller is its warp's last. */
+GPUSYNC_DEVICE int set_and_pick_lane(uint64_t *word, uint64_t value)
+{
+    gpusync_group block;
+    gpusync_group_bare_block(&block);
+    if (gpusync_group_thread_rank(&block) == 0)
+        *word = value;
+    return !gpusync_group_sync(&block) && gpusync_lane_id() == gpusync_warp_width() - 1;
+}
+
 /* Runs between launches. */
 GPUSYNC_KERNEL(change_salt, struct program_arguments, arguments)
 {

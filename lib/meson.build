@@ -16,6 +16,7 @@ lib_sources = files(
   'backend/registry.c',
   'backend/symbols.c',
   'trace/file.c',
+  'trace/names.c',
   'trace/note.c',
   'trace/read.c',
   'trace/record.c',
@@ -24,6 +25,7 @@ lib_sources = files(
   'report/json.c',
   'report/kinds.c',
   'report/list.c',
+  'report/locks.c',
   'report/merge.c',
   'report/order.c',
   'report/phrases.c',
@@ -32,6 +34,7 @@ lib_sources = files(
   'report/report.c',
   'report/runs.c',
   'report/screen.c',
+  'report/watches.c',
   'context/context.c',
   'context/create.c',
   'context/host_record.c',
@@ -51,10 +54,12 @@ lib_sources = files(
   'ranks/window.c',
   'ranks/window_bind.c',
   'primitives/grid.c',
+  'primitives/lock.c',
   'primitives/lsa.c',
   'primitives/notifier.c',
   'primitives/object.c',
   'primitives/signal.c',
+  'primitives/watch.c',
 )
 if have_cuda
   lib_sources += files('backend/cuda.c', 'backend/cuda_driver.c', 'backend/cuda_module.c')

@@ -266,7 +266,28 @@ DEVICE(gpusync_team_outer, gpusync_status, gpusync_team *, const gpusync_team *,
 DEVICE(gpusync_team_translate, int32_t, const gpusync_team *, int32_t, const gpusync_team *);
 DEVICE(gpusync_team_contains, int, const gpusync_team *, const gpusync_team *, int32_t);
 
-/* Since 1.1. */
+RELEASE(GPUSYNC_1.1, 17);
+HOST(gpusync_signal_host_load, gpusync_status, const gpusync_signal *, uint32_t, uint64_t *);
+HOST(gpusync_watch_create, gpusync_status, gpusync_context *, const gpusync_options *,
+     gpusync_watch **);
+HOST(gpusync_watch_get_view, gpusync_status, const gpusync_watch *, gpusync_watch_view *);
+HOST(gpusync_watch_name_memory, gpusync_status, gpusync_watch *, const volatile void *, size_t,
+     size_t, const char *);
+HOST(gpusync_watch_name_tags, gpusync_status, gpusync_watch *, uint32_t, uint32_t, const char *);
+HOST(gpusync_watch_status, gpusync_status, const gpusync_watch *);
+HOST(gpusync_watch_abort, void, gpusync_watch *);
+HOST(gpusync_watch_set_timeout, void, gpusync_watch *, uint64_t);
+HOST(gpusync_watch_reset, gpusync_status, gpusync_watch *);
+HOST(gpusync_watch_destroy, void, gpusync_watch *);
+HOST(gpusync_lock_create, gpusync_status, gpusync_context *, uint32_t, const gpusync_options *,
+     gpusync_lock **);
+HOST(gpusync_lock_get_view, gpusync_status, const gpusync_lock *, gpusync_lock_view *);
+HOST(gpusync_lock_status, gpusync_status, const gpusync_lock *);
+HOST(gpusync_lock_abort, void, gpusync_lock *);
+HOST(gpusync_lock_set_timeout, void, gpusync_lock *, uint64_t);
+HOST(gpusync_lock_reset, gpusync_status, gpusync_lock *);
+HOST(gpusync_lock_destroy, void, gpusync_lock *);
+
 DEVICE(gpusync_grid_reduce_threads_i32, gpusync_status, gpusync_grid_session *, gpusync_op,
        int32_t *, uint32_t, gpusync_order);
 DEVICE(gpusync_grid_reduce_threads_u32, gpusync_status, gpusync_grid_session *, gpusync_op,
@@ -282,3 +303,100 @@ DEVICE(gpusync_grid_reduce_threads_f64, gpusync_status, gpusync_grid_session *, 
 DEVICE(gpusync_grid_sync_relaxed, gpusync_status, gpusync_grid_session *);
 DEVICE(gpusync_notifier_broadcast_relaxed, gpusync_status, gpusync_notifier_session *, uint64_t *,
        int);
+DEVICE(gpusync_atomic_load_u32, uint32_t, const volatile uint32_t *, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_load_u64, uint64_t, const volatile uint64_t *, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_store_u32, void, volatile uint32_t *, uint32_t, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_store_u64, void, volatile uint64_t *, uint64_t, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_exchange_u32, uint32_t, volatile uint32_t *, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_exchange_u64, uint64_t, volatile uint64_t *, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_cas_u32, uint32_t, volatile uint32_t *, uint32_t, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_cas_u64, uint64_t, volatile uint64_t *, uint64_t, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_add_u32, uint32_t, volatile uint32_t *, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_add_u64, uint64_t, volatile uint64_t *, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_min_u32, uint32_t, volatile uint32_t *, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_min_u64, uint64_t, volatile uint64_t *, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_min_i32, int32_t, volatile int32_t *, int32_t, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_min_i64, int64_t, volatile int64_t *, int64_t, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_max_u32, uint32_t, volatile uint32_t *, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_max_u64, uint64_t, volatile uint64_t *, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_max_i32, int32_t, volatile int32_t *, int32_t, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_max_i64, int64_t, volatile int64_t *, int64_t, gpusync_order, gpusync_scope);
+DEVICE(gpusync_atomic_and_u32, uint32_t, volatile uint32_t *, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_and_u64, uint64_t, volatile uint64_t *, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_or_u32, uint32_t, volatile uint32_t *, uint32_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_atomic_or_u64, uint64_t, volatile uint64_t *, uint64_t, gpusync_order,
+       gpusync_scope);
+DEVICE(gpusync_fence_async, void, void);
+DEVICE(gpusync_group_lanes_clipped, gpusync_status, gpusync_group *, uint64_t);
+DEVICE(gpusync_group_bare_block, gpusync_status, gpusync_group *);
+DEVICE(gpusync_group_tile_rank, uint32_t, const gpusync_group *);
+DEVICE(gpusync_group_tile_count, uint32_t, const gpusync_group *);
+DEVICE(gpusync_group_shuffle_u32, gpusync_status, const gpusync_group *, uint32_t *, uint32_t);
+DEVICE(gpusync_group_shuffle_u64, gpusync_status, const gpusync_group *, uint64_t *, uint32_t);
+DEVICE(gpusync_group_shuffle_f32, gpusync_status, const gpusync_group *, float *, uint32_t);
+DEVICE(gpusync_group_shuffle_f64, gpusync_status, const gpusync_group *, double *, uint32_t);
+DEVICE(gpusync_group_ballot, gpusync_status, const gpusync_group *, int, uint64_t *);
+DEVICE(gpusync_group_partition, gpusync_status, gpusync_group *, const gpusync_group *, int);
+DEVICE(gpusync_group_turns, uint64_t, const gpusync_group *);
+DEVICE(gpusync_group_has_turn, int, const gpusync_group *, uint64_t);
+DEVICE(gpusync_group_scan_i32, gpusync_status, const gpusync_group *, gpusync_op, gpusync_scan,
+       int32_t *, int32_t *);
+DEVICE(gpusync_group_scan_u32, gpusync_status, const gpusync_group *, gpusync_op, gpusync_scan,
+       uint32_t *, uint32_t *);
+DEVICE(gpusync_group_scan_i64, gpusync_status, const gpusync_group *, gpusync_op, gpusync_scan,
+       int64_t *, int64_t *);
+DEVICE(gpusync_group_scan_u64, gpusync_status, const gpusync_group *, gpusync_op, gpusync_scan,
+       uint64_t *, uint64_t *);
+DEVICE(gpusync_group_scan_f32, gpusync_status, const gpusync_group *, gpusync_op, gpusync_scan,
+       float *, float *);
+DEVICE(gpusync_group_scan_f64, gpusync_status, const gpusync_group *, gpusync_op, gpusync_scan,
+       double *, double *);
+DEVICE(gpusync_signal_add_fetch, gpusync_status, const gpusync_signal_session *, uint32_t, uint64_t,
+       uint64_t *);
+DEVICE(gpusync_signal_load, gpusync_status, const gpusync_signal_session *, uint32_t, uint64_t *);
+DEVICE(gpusync_watch_override_timeout, void, gpusync_watch_view *, uint64_t);
+DEVICE(gpusync_watch_wait_u32, gpusync_status, const gpusync_watch_view *,
+       const volatile uint32_t *, gpusync_compare, uint32_t, gpusync_order, gpusync_scope, uint64_t,
+       uint32_t *);
+DEVICE(gpusync_watch_wait_u64, gpusync_status, const gpusync_watch_view *,
+       const volatile uint64_t *, gpusync_compare, uint64_t, gpusync_order, gpusync_scope, uint64_t,
+       uint64_t *);
+DEVICE(gpusync_watch_begin, void, gpusync_spin *, const gpusync_watch_view *, uint64_t);
+DEVICE(gpusync_watch_tick, gpusync_status, gpusync_spin *);
+DEVICE(gpusync_watch_tick_on, gpusync_status, gpusync_spin *, const volatile void *,
+       gpusync_compare, uint64_t, uint64_t);
+DEVICE(gpusync_watch_end, void, gpusync_spin *);
+DEVICE(gpusync_lock_view_init, gpusync_status, gpusync_lock_view *, gpusync_lock_state *, uint32_t);
+DEVICE(gpusync_lock_view_init_shared, gpusync_status, gpusync_lock_view *, gpusync_lock_state *,
+       uint32_t, const gpusync_group *);
+DEVICE(gpusync_mutex_open, gpusync_status, gpusync_mutex_session *, const gpusync_lock_view *,
+       const gpusync_group *);
+DEVICE(gpusync_mutex_lock, gpusync_status, const gpusync_mutex_session *, uint32_t, uint64_t);
+DEVICE(gpusync_mutex_try_lock, gpusync_status, const gpusync_mutex_session *, uint32_t, int *);
+DEVICE(gpusync_mutex_unlock, gpusync_status, const gpusync_mutex_session *, uint32_t);
+DEVICE(gpusync_semaphore_open, gpusync_status, gpusync_semaphore_session *,
+       const gpusync_lock_view *, const gpusync_group *, uint32_t, uint32_t);
+DEVICE(gpusync_semaphore_acquire, gpusync_status, const gpusync_semaphore_session *, uint32_t,
+       uint64_t);
+DEVICE(gpusync_semaphore_try_acquire, gpusync_status, const gpusync_semaphore_session *, uint32_t,
+       int *);
+DEVICE(gpusync_semaphore_release, gpusync_status, const gpusync_semaphore_session *, uint32_t,
+       uint32_t);
+DEVICE(gpusync_latch_open, gpusync_status, gpusync_latch_session *, const gpusync_lock_view *,
+       const gpusync_group *, uint32_t);
+DEVICE(gpusync_latch_count_down, gpusync_status, const gpusync_latch_session *, uint32_t, uint32_t);
+DEVICE(gpusync_latch_wait, gpusync_status, const gpusync_latch_session *, uint32_t, uint64_t);
+DEVICE(gpusync_latch_try_wait, gpusync_status, const gpusync_latch_session *, uint32_t, int *);

@@ -168,6 +168,19 @@ IS(PRIV_CPU_LANES_SYNC, 4); IS(PRIV_CPU_BALLOT, 5); IS(PRIV_CPU_SHUFFLE, 6); IS(
 IS(PRIV_CPU_RELEASE, 8); IS(PRIV_CPU_ACQUIRE, 9); IS(PRIV_CPU_VERSION, 1);
 IS(GRID_STATE_SIZE(1), 32896); IS(GRID_STATE_SIZE(1000), 64768);
 IS(TIMEOUT_NOW, 1); IS(FLAG_TRAP, 8);
+IS(INCLUSIVE, 0); IS(EXCLUSIVE, 1); IS(LOCK_MAX_COUNT, 16777216); IS(LOCK_SESSION_SIZE, 176);
+IS(SPIN_SIZE, 208); IS(STORAGE_LOCK_SESSION, 8); IS(STORAGE_SPIN, 9); IS(PRIV_WAIT_WATCH, 16);
+IS(PRIV_WAIT_MUTEX, 17); IS(PRIV_WAIT_SEMAPHORE, 18); IS(PRIV_WAIT_LATCH, 19);
+IS(PRIV_TYPE_WATCH, 6); IS(PRIV_TYPE_LOCK, 7); IS(PRIV_LOCK_FAILED, 7); IS(PRIV_HELD, 0x40000000000);
+#define TYPE gpusync_watch_view
+FIXED(32, 8); AT(control, 0); AT(priv_mirror, 8); AT(priv_timeout_ns, 16);
+#undef TYPE
+#define TYPE gpusync_lock_view
+FIXED(64, 8); AT(states, 0); AT(control, 8); AT(count, 16); AT(priv_scope, 20); AT(priv_mirror, 24);
+#undef TYPE
+#define TYPE gpusync_lock_state
+FIXED(16, 8); AT(priv_word, 0); AT(priv_holder, 8);
+#undef TYPE
 
 #ifdef HAVE_MPI
 #include <gpusync/mpi.h>

@@ -1,56 +1,12 @@
 /* Groups. */
 #include <math.h>
 
-#include <gpusync/device/types.h>
-
 #include "grids.h"
+#include "members.h"
 
 const char image_name[] = "coop";
 
 static const uint32_t block_sizes[] = {1, 31, 33, 48, 64, 65, 100, 128, 1024};
-
-static uint64_t low_bits(uint32_t count)
-{
-    return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
-}
-
-static bool is_valid(struct group_spec spec, uint32_t threads, uint32_t thread)
-{
-    const uint32_t warp = thread / warp_width;
-    switch (spec.kind) {
-    case KIND_LANES:
-        return (spec.mask >> thread % warp_width & 1) &&
-               spec.mask <= low_bits(threads - warp * warp_width) &&
-               spec.mask <= low_bits(warp_width);
-    case KIND_ACTIVE:
-        return spec.mask >> thread % warp_width & 1;
-    case KIND_TILE:
-        return __builtin_popcount(spec.count) == 1 && spec.count <= warp_width;
-    case KIND_SPAN:
-        return spec.id < GPUSYNC_SPAN_IDS && warp >= spec.first_warp &&
-               warp - spec.first_warp < spec.count &&
-               ((uint64_t)spec.first_warp + spec.count - 1) * warp_width < threads;
-    default:
-        return true;
-    }
-}
-
-/* Lists the members of @p thread's group in a block of @p threads, and returns how
- * many there are. */
-static uint32_t members_of(struct group_spec spec, uint32_t threads, uint32_t thread,
-                           uint32_t *members)
-{
-    const uint32_t widths[KINDS] = {
-        [KIND_BLOCK] = threads, [KIND_SPAN] = threads, [KIND_THREAD] = 1, [KIND_TILE] = spec.count};
-    const uint32_t width = widths[spec.kind] ? widths[spec.kind] : warp_width;
-    uint32_t count = 0;
-    for (uint32_t other = thread / width * width;
-         is_valid(spec, threads, thread) && other < threads && other / width == thread / width;
-         other++)
-        if (is_valid(spec, threads, other))
-            members[count++] = other;
-    return count;
-}
 
 static void check_description(struct shape shape, struct group_spec spec,
                               struct description *on_device)
@@ -140,9 +96,7 @@ START_TEST(bad_groups_are_misuse_and_never_truncated)
 }
 END_TEST
 
-/* Blocks with a short last warp, and the threads of them that are in some group. */
-#define RAGGED_BLOCK (2 * warp_width + 21)
-
+/* The threads of a ragged block that are in some group. */
 static uint32_t count_members(struct group_spec spec)
 {
     uint32_t count = 0;

@@ -14,10 +14,10 @@ SHARED = [["arch/language.h"], ["types.h"], ["impl/team.h"], ["private/"]]
 DEVICE = [
     ["arch/"],
     ["impl/types.h", "impl/thread.h", "impl/window.h"],
-    ["impl/storage.h", "impl/wait/"],
+    ["impl/atomic.h", "impl/storage.h", "impl/wait/"],
     ["impl/group/"],
-    ["impl/grid/", "impl/lsa/", "impl/signal/"],
-    ["impl/system.h", "impl/world.h"],
+    ["impl/grid/", "impl/lsa/", "impl/signal/", "impl/watch.h"],
+    ["impl/lock/", "impl/system.h", "impl/world.h"],
     ["impl/notifier.h"],
     ["device/", "device.h"],
     ["abi.h"],

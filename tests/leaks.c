@@ -87,6 +87,8 @@ struct everything {
     gpusync_window *window;
     gpusync_lsa *barriers[2];
     gpusync_signal *signals[2];
+    gpusync_lock *locks;
+    gpusync_watch *watch;
     struct barrier_arguments arguments;
 };
 
@@ -101,6 +103,9 @@ static gpusync_status create_objects(struct everything *all)
     TRY(gpusync_window_create(all->domain, 4096, &all->window));
     TRY(gpusync_lsa_create(all->domain, 1, NULL, &all->barriers[0]));
     TRY(gpusync_lsa_create_in(all->window, 1, NULL, &all->barriers[1]));
+    TRY(gpusync_lock_create(all->context, 3, NULL, &all->locks));
+    TRY(gpusync_watch_create(all->context, NULL, &all->watch));
+    TRY(gpusync_watch_name_tags(all->watch, 0, 8, "task"));
     TRY(gpusync_signal_create(all->context, 1, NULL, &all->signals[0]));
     return gpusync_signal_create_in(all->window, 2048, 1, NULL, &all->signals[1]);
 }
@@ -133,6 +138,8 @@ static void destroy_objects(const struct everything *all)
         gpusync_lsa_destroy(all->barriers[i]);
         gpusync_notifier_destroy(all->notifiers[i]);
     }
+    gpusync_watch_destroy(all->watch);
+    gpusync_lock_destroy(all->locks);
     gpusync_grid_destroy(all->grid);
     gpusync_proxy_destroy(all->proxy);
 }

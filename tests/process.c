@@ -20,6 +20,8 @@ static struct {
     gpusync_grid *grid;
     gpusync_signal *signal;
     gpusync_notifier *notifier;
+    gpusync_lock *locks;
+    gpusync_watch *watch;
     gpusync_proxy *proxy;
     gpusync_kernel *kernel;
     void *stream;
@@ -37,6 +39,8 @@ static void make_one_of_everything(void)
     open_ranks(&all.ranks);
     OK(gpusync_signal_create(context, 1, on_host, &all.signal));
     OK(gpusync_notifier_create(context, 1, on_host, &all.notifier));
+    OK(gpusync_lock_create(context, 1, NULL, &all.locks));
+    OK(gpusync_watch_create(context, NULL, &all.watch));
     OK(gpusync_proxy_create(context, NULL, 8, 1, NULL, &all.proxy));
     OK(gpusync_stream_create(context, &all.stream));
     OK(gpusync_memory_alloc(context, GPUSYNC_MEMORY_PINNED, 8, &all.memory));
@@ -47,6 +51,8 @@ static void destroy_everything(void)
     OK(gpusync_memory_free(context, all.memory));
     gpusync_stream_destroy(context, all.stream);
     gpusync_proxy_destroy(all.proxy);
+    gpusync_watch_destroy(all.watch);
+    gpusync_lock_destroy(all.locks);
     gpusync_notifier_destroy(all.notifier);
     gpusync_signal_destroy(all.signal);
     close_ranks(&all.ranks);
@@ -73,6 +79,12 @@ static void expect_each_call_refused(void)
     REFUSED(gpusync_grid_reset(all.grid));
     REFUSED(gpusync_signal_host_set(all.signal, 0, 1));
     REFUSED(gpusync_signal_host_wait(all.signal, 0, GPUSYNC_NE, 0, PATIENT_NS, NULL));
+    REFUSED(gpusync_signal_host_load(all.signal, 0, &(uint64_t){0}));
+    REFUSED(gpusync_lock_get_view(all.locks, &(gpusync_lock_view){0}));
+    REFUSED(gpusync_lock_reset(all.locks));
+    REFUSED(gpusync_watch_get_view(all.watch, &(gpusync_watch_view){0}));
+    REFUSED(gpusync_watch_name_tags(all.watch, 0, 1, "task"));
+    REFUSED(gpusync_watch_reset(all.watch));
     REFUSED(gpusync_notifier_host_store(all.notifier, 0, 1));
     REFUSED(gpusync_notifier_reset(all.notifier));
     REFUSED(gpusync_lsa_reset(all.ranks.barriers[0]));

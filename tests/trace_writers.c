@@ -104,7 +104,7 @@ static void open_shared_trace(void)
 
 static void close_shared_trace(void)
 {
-    munmap(trace, trace_size(trace->controls, trace->notes) + trace->annex_size);
+    munmap(trace, whole_trace_size(trace->controls, trace->notes, trace->names));
     gpusync_grid_destroy(grid);
     close_device();
     shell("rm -r $d", 0);

@@ -5,7 +5,9 @@
 
 #include <gpusync/private/state.h>
 
+#include "lock_arguments.h"
 #include "ranks.h"
+#include "watch_arguments.h"
 
 const char image_name[] = "barrier";
 
@@ -90,6 +92,41 @@ START_TEST(signal_traps)
 }
 END_TEST
 
+START_TEST(watched_wait_traps)
+{
+    gpusync_watch *watch = NULL;
+    struct watch_arguments arguments = {.exercise = open_for("watch", "tag 7")};
+    arguments.needs = zeros(GPUSYNC_MEMORY_PINNED, sizeof(struct need));
+    *arguments.needs =
+        (struct need){(uint32_t)_i, GPUSYNC_EQ, zeros(GPUSYNC_MEMORY_DEVICE, 8), 1, .tag = 7};
+    OK(gpusync_watch_create(context, TRAPPING, &watch));
+    OK(gpusync_watch_get_view(watch, &arguments.watch));
+    LAUNCH("watch_needs", SHAPE(1, 1), arguments);
+    if (!expect_trap())
+        return;
+    gpusync_watch_destroy(watch);
+    close_device();
+}
+END_TEST
+
+START_TEST(lock_traps)
+{
+    gpusync_lock *locks = NULL;
+    struct lock_arguments arguments = {
+        .exercise = open_for("lock", "latch 0 lacks 2 of its 2 arrivals"), .start = 2, .limit = 2};
+    arguments.steps = zeros(GPUSYNC_MEMORY_PINNED, SCRIPT_STEPS * sizeof(struct step));
+    arguments.steps->action = WAIT;
+    OK(gpusync_lock_create(context, LOCKS, TRAPPING, &locks));
+    OK(gpusync_lock_get_view(locks, &arguments.view));
+    LAUNCH("lock_script", SHAPE(1, warp_width), arguments);
+    if (!expect_trap())
+        return;
+    ck_assert_uint_eq(arguments.steps->status, GPUSYNC_OK); /* which was never written */
+    gpusync_lock_destroy(locks);
+    close_device();
+}
+END_TEST
+
 static void make_trapping(int32_t rank, void *user)
 {
     struct local_ranks *ranks = user;
@@ -124,6 +161,8 @@ Suite *make_suite(void)
     TCase *tests = add_bare_case(suite, "own context");
     tcase_add_test_raise_signal(tests, grid_barrier_traps, ends_by);
     tcase_add_test_raise_signal(tests, signal_traps, ends_by);
+    tcase_add_loop_test_raise_signal(tests, watched_wait_traps, ends_by, FORM_U64, FORM_TICK + 1);
+    tcase_add_test_raise_signal(tests, lock_traps, ends_by);
     tcase_add_test_raise_signal(tests, lsa_barrier_traps_once_it_has_told_its_peers, ends_by);
     return suite;
 }

@@ -18,6 +18,7 @@
 #include <gpusync/context.h>
 #include <gpusync/domain.h>
 #include <gpusync/grid.h>
+#include <gpusync/lock.h>
 #include <gpusync/lsa.h>
 #include <gpusync/memory.h>
 #include <gpusync/notifier.h>
@@ -25,6 +26,7 @@
 #include <gpusync/report.h>
 #include <gpusync/signal.h>
 #include <gpusync/team.h>
+#include <gpusync/watch.h>
 #include <gpusync/window.h>
 
 #endif

@@ -33,6 +33,11 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_get_view(const gpusyn
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_host_set(gpusync_signal *signal,
                                                                     uint32_t index, uint64_t value);
 
+/** As gpusync_signal_load(), on the host. No runtime call. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_host_load(const gpusync_signal *signal,
+                                                                     uint32_t index,
+                                                                     uint64_t *value);
+
 /** As gpusync_signal_test(), on the host. No runtime call. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_host_test(const gpusync_signal *signal,
                                                                      uint32_t index,

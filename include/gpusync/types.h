@@ -48,7 +48,13 @@ typedef enum gpusync_op {
     GPUSYNC_OP_OR = 4   /**< Integers only. */
 } gpusync_op;
 
-/** How a signal's value is compared with a target, both unsigned. */
+/** Whether a member's scan takes in its own value. */
+typedef enum gpusync_scan {
+    GPUSYNC_INCLUSIVE = 0,
+    GPUSYNC_EXCLUSIVE = 1
+} gpusync_scan;
+
+/** How a signal or a watched word is compared with a target, both unsigned. */
 typedef enum gpusync_compare {
     GPUSYNC_EQ = 0,
     GPUSYNC_NE = 1,
@@ -56,7 +62,7 @@ typedef enum gpusync_compare {
     GPUSYNC_LE = 3,
     GPUSYNC_GT = 4,
     GPUSYNC_GE = 5,
-    GPUSYNC_REACHED = 6 /**< At the target or less than 2^63 past it: safe across wrap-around. */
+    GPUSYNC_REACHED = 6 /**< At the target, or less than half the range past it: it may wrap. */
 } gpusync_compare;
 
 /** As a timeout: the object's own deadline. */
@@ -73,6 +79,15 @@ typedef enum gpusync_compare {
 
 /** The most values that one grid reduction takes. */
 #define GPUSYNC_GRID_MAX_VALUES 4U
+
+/** The most permits of a semaphore. */
+#define GPUSYNC_LOCK_MAX_COUNT (1U << 24)
+
+/** A mutex, a semaphore or a latch, in memory. All zeros is its start. */
+typedef struct gpusync_lock_state {
+    uint64_t priv_word;
+    uint64_t priv_holder;
+} gpusync_lock_state;
 
 /** Evenly spaced ranks, as one of them sees them. */
 typedef struct gpusync_team {
@@ -133,6 +148,25 @@ typedef struct gpusync_signal_view {
     struct gpusync_scratch *priv_scratch; /* of the block whose shared memory they are in */
     uint64_t priv_spare[1];
 } gpusync_signal_view;
+
+/** A watch, for kernels. One that is all zeros has a deadline, but no abort and no report. */
+typedef struct gpusync_watch_view {
+    gpusync_control *control;
+    uint64_t priv_mirror;
+    uint64_t priv_timeout_ns;
+    uint64_t priv_spare[1];
+} gpusync_watch_view;
+
+/** An array of locks, for kernels. */
+typedef struct gpusync_lock_view {
+    gpusync_lock_state *states;
+    gpusync_control *control;
+    uint32_t count;
+    uint32_t priv_scope;
+    uint64_t priv_mirror;
+    struct gpusync_scratch *priv_scratch; /* of the block whose shared memory they are in */
+    uint64_t priv_spare[3];
+} gpusync_lock_view;
 
 /** A notifier, for kernels. */
 typedef struct gpusync_notifier_view {

@@ -109,6 +109,8 @@ void gpusync_text_put(struct text *text, const char *format, ...)
             put_string(text, va_arg(arguments, const char *));
         else if (*format == 'q')
             put_name(text, va_arg(arguments, const char *));
+        else if (*format == 'x')
+            put_number(text, va_arg(arguments, uint64_t), 16, 1);
         else if (*format == 't')
             put_duration(text, va_arg(arguments, uint64_t));
         else

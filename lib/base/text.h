@@ -20,6 +20,7 @@ struct text {
 /* In @p format, which is not printf's:
  *   %s  a trusted string
  *   %u  a uint64_t
+ *   %x  the same, in hexadecimal
  *   %t  a uint64_t of nanoseconds, as a duration
  *   %q  an untrusted name of up to GPUSYNC_PRIV_NAME_SIZE bytes, escaped as in a JSON string */
 void gpusync_text_put(struct text *text, const char *format, ...);

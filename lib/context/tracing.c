@@ -43,7 +43,7 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     if (controls > TRACE_MAX_CONTROLS)
         return FAIL(GPUSYNC_MISUSE, "max_objects is %u, but the most is %u", controls,
                     TRACE_MAX_CONTROLS);
-    trace->size = trace_size(controls, TRACE_NOTES) + annex_size(controls);
+    trace->size = whole_trace_size(controls, TRACE_NOTES, TRACE_NAMES);
     trace->in_use = calloc(controls, sizeof *trace->in_use);
     trace->free_queue = malloc(controls * sizeof *trace->free_queue);
     if (!trace->in_use || !trace->free_queue)
@@ -65,6 +65,7 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
     host->ledger = &trace->device_part->ledger;
     host->notes = TRACE_NOTES;
     host->annex_size = annex_size(controls);
+    host->names = TRACE_NAMES;
     trace->annex = trace_annex(host);
     trace->annex->origin = (struct trace_origin){.identity = gpusync_priv_draw_identity(),
                                                  .process = context->process,

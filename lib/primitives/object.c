@@ -4,14 +4,12 @@
  * every address, so that views stay valid, but draws a new id, so reports drop old waits. */
 #include "primitives/object.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/options.h"
 #include "context/memory.h"
 #include "context/proxy.h"
 #include "report/report.h"
+#include "trace/names.h"
 #include "trace/record.h"
 
 gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
@@ -120,15 +118,6 @@ static void return_control(struct trace *trace, uint32_t index)
     trace->in_use[index] = false;
 }
 
-/* Word by word, since a report may still be reading the name of the control's last object. */
-static void write_name(gpusync_control *control, const char *name)
-{
-    uint64_t words[GPUSYNC_PRIV_NAME_SIZE / sizeof(uint64_t)] = {0};
-    snprintf((char *)words, sizeof words, "%s", name ? name : "");
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        store_word((uint64_t *)(void *)control->name + i, words[i]);
-}
-
 gpusync_status gpusync_object_open(struct object *object, gpusync_context *context,
                                    const gpusync_domain *domain, uint32_t type,
                                    const gpusync_options *options)
@@ -165,7 +154,7 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
     store_word(&control->lsa_rank, (uint64_t)lsa.rank);
     store_word(&control->lsa_size, (uint64_t)lsa.size);
     store_word(&control->stride, 0);
-    write_name(control, options->name);
+    gpusync_name_write(control->name, options->name);
     store_word(&trace->annex->objects[object->index].destroyed_ns, 0);
     identify_object(object, gpusync_priv_draw_identity());
     return clear_control(object);

@@ -153,6 +153,15 @@ gpusync_status gpusync_signal_host_set(gpusync_signal *signal, uint32_t index, u
     return GPUSYNC_OK;
 }
 
+gpusync_status gpusync_signal_host_load(const gpusync_signal *signal, uint32_t index,
+                                        uint64_t *value)
+{
+    TRY(check_host(signal, index, GPUSYNC_EQ));
+    REQUIRE(value);
+    *value = receive_from_kernels(signal->view.words + index);
+    return GPUSYNC_OK;
+}
+
 gpusync_status gpusync_signal_host_test(const gpusync_signal *signal, uint32_t index,
                                         gpusync_compare compare, uint64_t target, int *holds)
 {

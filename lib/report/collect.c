@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "report/kinds.h"
+#include "report/watches.h"
 
 /* The clocks whose rate a runtime cannot tell are no faster. */
 #define LEAST_UNKNOWN_TICK_NS 10U
@@ -118,6 +119,7 @@ static void add_fault(struct collector *collector, uint64_t index, const void *p
                               .is_torn = fault.is_torn,
                               .is_first_fault = is_first};
     finding.record = fault.record;
+    gpusync_find_site(&finding, collector->trace, &fault.note);
     /* A kernel of another layout can say that much, but can write no fault. */
     if (fault.record.state != GPUSYNC_PRIV_RECORD_EMPTY || finding.object.foreign_layout)
         add(collector, &finding);
@@ -216,6 +218,7 @@ static void collect_place(struct collector *collector, size_t i)
             return;
         finding.lag_ns = lag_behind_fault(trace, control, &wait);
     }
+    gpusync_find_site(&finding, trace, &wait.note);
     add(collector, &finding);
 }
 

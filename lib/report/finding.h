@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "trace/file.h"
+#include "trace/names.h"
 #include "trace/read.h"
 
 struct run {
@@ -81,9 +82,18 @@ struct key {
     uint64_t word;
 };
 
+/* Where in the user's own code and memory a wait is, if its kind says. */
+struct site {
+    struct label tag;
+    struct label word;
+    uint32_t thread;
+    uint32_t line; /* or 0 */
+};
+
 struct finding {
     gpusync_priv_record record;
     struct subject object;
+    struct site site;
     const struct kind *kind;
     const struct source *source;
     struct finding *next[LINKS];
@@ -118,7 +128,7 @@ static inline struct key key_in_run(const struct finding *finding, uint64_t word
     for (struct finding *item = (list); item; item = item->next[link])
 
 /* As many as a signal handler's stack has room for. More are mapped. */
-#define FINDINGS_AT_HAND 16
+#define FINDINGS_AT_HAND 12
 
 struct report {
     struct source *sources;

@@ -2,6 +2,7 @@
 #include "report/kinds.h"
 #include "report/phrases.h"
 #include "report/print.h"
+#include "report/watches.h"
 
 /* Many readers keep numbers as doubles. */
 #define EXACT_IN_A_DOUBLE (((uint64_t)1 << 53) - 1)
@@ -47,6 +48,7 @@ static void put_finding(struct finding *finding, struct text *text)
         record->waited_ns, record->block, record->index, record->expected, record->seen,
         record->participants, record->missing, record->unstarted);
     put(text, "\"peer\": %u, \"detail\": %u, ", record->peer, record->detail);
+    gpusync_put_site_json(finding, text);
     if (finding->waiters > 1)
         put(text, "\"waiters\": %u, ", finding->waiters);
     if (finding->kind->merge->across_ranks) {

@@ -1,23 +1,17 @@
 /* The table of the kinds of wait, and each one's sentence, for someone who has just been woken up.
- * Those among ranks have theirs in ranks.c. A new kind is a sentence and a row. */
+ * Ranks, locks and watches have theirs in files of those names. A new kind is a sentence and a row.
+ */
 #include "report/kinds.h"
 
+#include "report/locks.h"
 #include "report/phrases.h"
 #include "report/queues.h"
 #include "report/ranks.h"
+#include "report/watches.h"
 #include "trace/note.h"
 
 /* A wait that is aborted sooner may have come while blocks were still starting. */
 #define TIME_TO_START_NS (100 * GPUSYNC_PRIV_MS)
-
-/* "block (3,0,0) waiting for 1.0 s". */
-static void put_waiting_block(const struct finding *finding, struct text *text)
-{
-    put(text, "block ");
-    gpusync_put_block(text, &finding->record, finding->record.block);
-    put(text, " ");
-    gpusync_put_outcome(text, &finding->record);
-}
 
 static void put_block_range(const struct finding *finding, struct text *text, struct range range)
 {
@@ -96,25 +90,20 @@ static void put_broadcast(struct finding *finding, struct text *text)
 static void put_span(struct finding *finding, struct text *text)
 {
     put(text, ": span %u of ", finding->record.index);
-    put_waiting_block(finding, text);
+    gpusync_put_waiting_block(finding, text);
     put(text, "; not all its warps have arrived");
 }
 
 /* "; it needs signal 2 >= 5, and last saw 0". */
 static void put_need(const struct finding *finding, struct text *text, const char *noun)
 {
-    static const char *const comparisons[] = {
-        [GPUSYNC_EQ] = "==",           [GPUSYNC_NE] = "!=", [GPUSYNC_LT] = "<",
-        [GPUSYNC_LE] = "<=",           [GPUSYNC_GT] = ">",  [GPUSYNC_GE] = ">=",
-        [GPUSYNC_REACHED] = "to reach"};
     const gpusync_priv_record *record = &finding->record;
     if (record->index > 1)
         put(text, "; it needs any of %ss %u-%u", noun, record->peer + 1 - record->index,
             record->peer);
     else
         put(text, "; it needs %s %u", noun, record->peer);
-    put(text, " %s %u, and last saw %u", NAME(comparisons, record->detail), record->expected,
-        record->seen);
+    gpusync_put_comparison(text, record);
     if (finding->waiters > 1)
         put(text, "; %u wait for that in all", finding->waiters);
 }
@@ -122,14 +111,14 @@ static void put_need(const struct finding *finding, struct text *text, const cha
 static void put_signal(struct finding *finding, struct text *text)
 {
     put(text, ": ");
-    put_waiting_block(finding, text);
+    gpusync_put_waiting_block(finding, text);
     put_need(finding, text, "signal");
 }
 
 static void put_shared_signal(struct finding *finding, struct text *text)
 {
     put(text, ": ");
-    put_waiting_block(finding, text);
+    gpusync_put_waiting_block(finding, text);
     put_need(finding, text, "shared signal");
 }
 
@@ -167,7 +156,14 @@ static void put_call(struct finding *finding, struct text *text)
             "two launches use index %u at once; each stream needs its own",
         [GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS] = "two groups use index %u at once",
         [GPUSYNC_PRIV_WHY_MEMBER_LEFT] =
-            "a reduction needs a value from every thread of the group, but some had returned"};
+            "a reduction needs a value from every thread of the group, but some had returned",
+        [GPUSYNC_PRIV_WHY_WORD] = "the word to wait for at tag %u is NULL or misaligned",
+        [GPUSYNC_PRIV_WHY_NOT_HELD] = "it unlocks mutex %u, which it does not hold",
+        [GPUSYNC_PRIV_WHY_HELD] = "it locks mutex %u, which it holds already",
+        [GPUSYNC_PRIV_WHY_OVER_LIMIT] = "semaphore %u is released beyond its limit of %u",
+        [GPUSYNC_PRIV_WHY_LOCKSTEP] =
+            "lanes in lockstep could deadlock at lock %u, which admits %u; use GPUSYNC_IN_TURNS",
+        [GPUSYNC_PRIV_WHY_OVER_COUNT] = "latch %u gets more than its %u arrivals"};
     const gpusync_priv_record *record = &finding->record;
     put(text, ": %s in block ", gpusync_phrase_status(record->status));
     gpusync_put_block(text, record, record->block);
@@ -180,7 +176,7 @@ static void put_call(struct finding *finding, struct text *text)
 
 static void put_attach(struct finding *finding, struct text *text)
 {
-    if (finding->object.stride)
+    if (finding->object.stride || finding->object.type == GPUSYNC_PRIV_TYPE_LOCK)
         put(text, "[%u]", finding->record.index);
     put(text, ": its state had failed (%s) before this handle was attached; reset it",
         gpusync_phrase_status(finding->record.status));
@@ -191,7 +187,7 @@ static void put_unknown(struct finding *finding, struct text *text)
 {
     const gpusync_priv_record *record = &finding->record;
     put(text, ": a wait of unknown kind %u in ", record->kind);
-    put_waiting_block(finding, text);
+    gpusync_put_waiting_block(finding, text);
     put(text, " (index %u, expected %u, seen %u); a newer libgpusync can say more", record->index,
         record->expected, record->seen);
 }
@@ -257,6 +253,18 @@ static const struct kind kinds[] = {
     [GPUSYNC_PRIV_WAIT_COLLECTIVE] = {"collective", gpusync_put_collective,
         &gpusync_merge_by_call, EACH_FAILURE, DEPTH_WAITING_RANK, NO_LIKES,
         .judge = gpusync_judge_collectives, .names_its_ranks = true, .is_on_host = true},
+    [GPUSYNC_PRIV_WAIT_WATCH] = {"watch", gpusync_put_watch,
+        &gpusync_merge_by_site, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_SITE,
+        gpusync_note_add_word, .judge = gpusync_judge_signals},
+    [GPUSYNC_PRIV_WAIT_MUTEX] = {"mutex", gpusync_put_mutex,
+        &gpusync_merge_by_lock, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_BLOCK, LIKES_BY_BLOCK,
+        .add_from_note = gpusync_note_add_lock},
+    [GPUSYNC_PRIV_WAIT_SEMAPHORE] = {"semaphore", gpusync_put_semaphore,
+        &gpusync_merge_by_lock, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_BLOCK,
+        .add_from_note = gpusync_note_add_lock},
+    [GPUSYNC_PRIV_WAIT_LATCH] = {"latch", gpusync_put_latch,
+        &gpusync_merge_by_lock, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_BLOCK,
+        .add_from_note = gpusync_note_add_lock},
 };
 // clang-format on
 
@@ -296,6 +304,7 @@ const char *gpusync_type_name(const struct subject *object)
         [GPUSYNC_PRIV_TYPE_GRID] = "grid barrier",   [GPUSYNC_PRIV_TYPE_NOTIFIER] = "notifier",
         [GPUSYNC_PRIV_TYPE_LSA] = "LSA barrier",     [GPUSYNC_PRIV_TYPE_SIGNAL] = "signal",
         [GPUSYNC_PRIV_TYPE_WORLD] = "world barrier", [GPUSYNC_PRIV_TYPE_DOMAIN] = "domain",
+        [GPUSYNC_PRIV_TYPE_WATCH] = "watch",         [GPUSYNC_PRIV_TYPE_LOCK] = "lock",
     };
     return NAME(types, object->type);
 }

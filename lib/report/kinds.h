@@ -16,7 +16,8 @@ enum likes {
     NO_LIKES,
     LIKES_UNNAMED,
     LIKES_BY_BLOCK,
-    LIKES_BY_SIGNAL
+    LIKES_BY_SIGNAL,
+    LIKES_BY_SITE /* they have a site, and differ in the element of a named range */
 };
 
 struct kind {

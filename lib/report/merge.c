@@ -22,6 +22,18 @@ static uint64_t mix_target(uint64_t key, const struct finding *wait)
     return mix(mix(mix(key, wait->record.peer), wait->record.expected), wait->record.detail);
 }
 
+static uint64_t mix_site(uint64_t key, const struct finding *wait)
+{
+    return mix(mix(mix_target(key, wait), wait->record.address), wait->site.line);
+}
+
+static uint64_t mix_lock(uint64_t key, const struct finding *wait)
+{
+    const gpusync_priv_record *record = &wait->record;
+    return mix(mix(mix(key, record->peer), record->detail),
+               record->detail & GPUSYNC_PRIV_LOCK_IS_SHARED ? record->block : 0);
+}
+
 static uint64_t mix_missing(uint64_t key, const gpusync_priv_record *record, uint64_t id_offset)
 {
     for (uint64_t i = 0; i < listed_ranges(record); i++) {
@@ -52,6 +64,10 @@ const struct merge_rule gpusync_merge_by_round = {.mix = mix_round};
 const struct merge_rule gpusync_merge_by_block = {.mix = mix_block};
 const struct merge_rule gpusync_merge_by_target = {
     .mix = mix_target, .merges_history = true, .counts_waiters = true};
+const struct merge_rule gpusync_merge_by_site = {
+    .mix = mix_site, .merges_history = true, .counts_waiters = true};
+const struct merge_rule gpusync_merge_by_lock = {
+    .mix = mix_lock, .merges_history = true, .counts_waiters = true};
 const struct merge_rule gpusync_merge_by_missing_ranks = {.mix = mix_missing_ranks,
                                                           .across_ranks = true};
 const struct merge_rule gpusync_merge_by_epoch = {.mix = mix_epoch, .across_ranks = true};
@@ -144,7 +160,10 @@ static struct key fold_key(const struct finding *finding)
     key = mix_missing(mix(mix_outcome(key, finding), record->detail), record, 0);
     key = mix(mix(mix(mix(key, finding->tier), finding->depth), finding->seat), finding->verdict);
     key = mix(key, finding->tier == TIER_HISTORY ? 0 : record->index);
-    const bool is_partly_met = finding->kind->likes == LIKES_BY_SIGNAL && record->seen != 0;
+    const struct site *site = &finding->site;
+    key = mix_text(mix(key, site->line), site->tag.name, sizeof site->tag.name);
+    key = mix_text(mix(key, 0), site->word.name, sizeof site->word.name);
+    const bool is_partly_met = finding->kind->likes >= LIKES_BY_SIGNAL && record->seen != 0;
     return key_in_run(finding, mix(mix(key, finding->is_in_late_rank), is_partly_met));
 }
 

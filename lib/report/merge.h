@@ -19,6 +19,10 @@ extern const struct merge_rule gpusync_merge_by_round;
 extern const struct merge_rule gpusync_merge_by_block;
 /* Those that need the same of one signal. */
 extern const struct merge_rule gpusync_merge_by_target;
+/* Those that need the same of one word, under one tag. */
+extern const struct merge_rule gpusync_merge_by_site;
+/* The waiters of one lock. */
+extern const struct merge_rule gpusync_merge_by_lock;
 /* Ranks that miss the same ranks, whatever their indices. */
 extern const struct merge_rule gpusync_merge_by_missing_ranks;
 /* Ranks that need the same round. */

@@ -96,6 +96,7 @@ static struct standing by_likelihood(const struct finding *finding)
     const gpusync_priv_record *record = &finding->record;
     /* Those that will be listed in ranges go by their numbers, and the rest by their age. */
     const uint64_t own = finding->kind->likes == LIKES_BY_SIGNAL  ? record->peer
+                         : finding->kind->likes == LIKES_BY_SITE  ? record->address
                          : finding->kind->likes == LIKES_BY_BLOCK ? record->block
                                                                   : ~record->waited_ns;
     return (struct standing){{finding->tier, stage, finding->depth, finding->seat,

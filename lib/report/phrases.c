@@ -43,9 +43,10 @@ static void put_likes(struct finding *finding, struct text *text)
     }
     if (on_other_objects) {
         put(text, *finding->object.name ? ", on objects of that name" : ", on unnamed objects");
-    } else if (finding->kind->likes == LIKES_BY_SIGNAL) {
+    } else if (finding->kind->likes == LIKES_BY_SIGNAL || finding->site.word.is_in_array) {
         put(text, ", for ");
-        gpusync_put_members(&finding->likes, text, SIGNALS);
+        gpusync_put_members(&finding->likes, text,
+                            finding->site.word.is_in_array ? ELEMENTS : SIGNALS);
     }
     if (finding->kind->likes != LIKES_UNNAMED && !finding->kind->is_on_host) {
         put(text, ", in ");
@@ -87,6 +88,30 @@ void gpusync_put_outcome(struct text *text, const gpusync_priv_record *record)
     put(text, "%s %t", outcome, record->waited_ns);
 }
 
+void gpusync_put_waiting_block(const struct finding *finding, struct text *text)
+{
+    put(text, "block ");
+    gpusync_put_block(text, &finding->record, finding->record.block);
+    put(text, " ");
+    gpusync_put_outcome(text, &finding->record);
+}
+
+void gpusync_put_comparison(struct text *text, const gpusync_priv_record *record)
+{
+    static const char *const comparisons[] = {
+        [GPUSYNC_EQ] = "==",           [GPUSYNC_NE] = "!=", [GPUSYNC_LT] = "<",
+        [GPUSYNC_LE] = "<=",           [GPUSYNC_GT] = ">",  [GPUSYNC_GE] = ">=",
+        [GPUSYNC_REACHED] = "to reach"};
+    put(text, " %s %u, and last saw %u", NAME(comparisons, record->detail), record->expected,
+        record->seen);
+}
+
+void gpusync_put_least_waiters(const struct finding *finding, struct text *text)
+{
+    if (finding->waiters > 1)
+        put(text, "; at least %u wait for that", finding->waiters);
+}
+
 void gpusync_put_block(struct text *text, const gpusync_priv_record *record, uint64_t flat_id)
 {
     const uint64_t x = (uint32_t)record->grid;
@@ -99,11 +124,10 @@ void gpusync_put_block(struct text *text, const gpusync_priv_record *record, uin
 
 static uint64_t id_of(const struct finding *member, enum members which)
 {
-    const uint64_t ids[] = {[RANKS] = member->object.world_rank,
-                            [INDICES] = member->record.index,
-                            [SIGNALS] = member->record.peer,
-                            [BLOCKS] = member->record.block,
-                            [PROCESSES] = member->source->pid};
+    const uint64_t ids[] = {
+        [RANKS] = member->object.world_rank, [INDICES] = member->record.index,
+        [SIGNALS] = member->record.peer,     [ELEMENTS] = member->site.word.element,
+        [BLOCKS] = member->record.block,     [PROCESSES] = member->source->pid};
     return ids[which];
 }
 
@@ -133,11 +157,10 @@ static void put_id(struct text *text, const struct finding *member, enum members
 
 void gpusync_put_members(struct finding **members, struct text *text, enum members which)
 {
-    static const char *const nouns[][2] = {[RANKS] = {"rank", "ranks"},
-                                           [INDICES] = {"index", "indices"},
-                                           [SIGNALS] = {"signal", "signals"},
-                                           [BLOCKS] = {"block", "blocks"},
-                                           [PROCESSES] = {"process", "processes"}};
+    static const char *const nouns[][2] = {
+        [RANKS] = {"rank", "ranks"},       [INDICES] = {"index", "indices"},
+        [SIGNALS] = {"signal", "signals"}, [ELEMENTS] = {"element", "elements"},
+        [BLOCKS] = {"block", "blocks"},    [PROCESSES] = {"process", "processes"}};
     uint64_t runs = 0;
     uint64_t more = 0;
     gpusync_sort_members(members, which);

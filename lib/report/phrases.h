@@ -14,6 +14,7 @@ enum members {
     RANKS,
     INDICES,
     SIGNALS,
+    ELEMENTS,
     BLOCKS,
     PROCESSES
 };
@@ -39,6 +40,15 @@ void gpusync_put_finding(struct finding *finding, struct text *text);
 
 /* "waiting for 10.0 s", "timed out after 10.0 s" and so on. */
 void gpusync_put_outcome(struct text *text, const gpusync_priv_record *record);
+
+/* "block (3,0,0) waiting for 1.0 s". */
+void gpusync_put_waiting_block(const struct finding *finding, struct text *text);
+
+/* " >= 5, and last saw 0". */
+void gpusync_put_comparison(struct text *text, const gpusync_priv_record *record);
+
+/* "; at least 300 wait for that", of a kind whose waiters in one block share a note. */
+void gpusync_put_least_waiters(const struct finding *finding, struct text *text);
 
 /* "(3,1,0)", or just @p flat_id if the participants are not simply the blocks. */
 void gpusync_put_block(struct text *text, const gpusync_priv_record *record, uint64_t flat_id);

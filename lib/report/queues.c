@@ -1,4 +1,4 @@
-/* Which of many waits for signals is the starved one.
+/* Which of many waits for signals, or for watched words, is the starved one.
  *
  * When a task forgets to signal, all that depend on it wait too, and a trace does not say who would
  * have sent what. No one clue is always right, so each picks a wait, and the picks get the first
@@ -63,8 +63,8 @@ static struct standing standing_by(enum clue clue, const struct finding *finding
                                    [LOWEST_TARGET] = record->expected,
                                    [LOWEST_BLOCK] = record->block,
                                    [FIRST_TO_FAIL] = !finding->is_first_fault};
-    return (struct standing){
-        {words[clue], clue == NEARLY_MET && is_later, finding->object.index, record->peer}};
+    return (struct standing){{words[clue], clue == NEARLY_MET && is_later, finding->object.index,
+                              record->address, record->peer}};
 }
 
 static bool is_in(const struct queue *queue, const struct finding *finding)

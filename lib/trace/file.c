@@ -113,11 +113,12 @@ gpusync_status gpusync_trace_check(const void *bytes, size_t size)
         return FAIL(GPUSYNC_MISMATCH,
                     "the trace has format %llu, but this libgpusync reads format 1 to %u",
                     (unsigned long long)trace->version, TRACE_VERSION);
-    /* Format 1 is format 2 with no notes and no annex. */
+    /* Format 1 is format 2 with no notes, annex or names. */
     if (size < sizeof *trace || trace->controls > TRACE_MAX_CONTROLS ||
-        trace->notes > TRACE_MAX_NOTES ||
+        trace->notes > TRACE_MAX_NOTES || trace->names > TRACE_MAX_NAMES ||
         (trace->annex_size && trace->annex_size != annex_size(trace->controls)) ||
-        size != trace_size(trace->controls, trace->notes) + trace->annex_size)
+        size != trace_size(trace->controls, trace->notes) + trace->annex_size +
+                    trace->names * sizeof(struct trace_name))
         return FAIL(GPUSYNC_BAD_FORMAT,
                     "the trace is truncated or corrupt: %zu bytes cannot hold its %llu objects",
                     size, (unsigned long long)trace->controls);
@@ -165,8 +166,7 @@ gpusync_status gpusync_trace_file_load(const char *path, gpusync_priv_trace **lo
 {
     struct file file;
     TRY(gpusync_file_read(
-        path, trace_size(TRACE_MAX_CONTROLS, TRACE_MAX_NOTES) + annex_size(TRACE_MAX_CONTROLS),
-        &file));
+        path, whole_trace_size(TRACE_MAX_CONTROLS, TRACE_MAX_NOTES, TRACE_MAX_NAMES), &file));
     const gpusync_status status = gpusync_trace_check(file.bytes, file.size);
     if (!status) {
         gpusync_priv_trace *trace = (gpusync_priv_trace *)(void *)file.bytes;

@@ -85,3 +85,29 @@ void gpusync_note_add_address(const gpusync_priv_note *note, gpusync_priv_record
 {
     record->address = note->mark;
 }
+
+/* The peer is the tag. The thread and the line are no part of a record. */
+void gpusync_note_add_word(const gpusync_priv_note *note, gpusync_priv_record *record)
+{
+    record->index = 0;
+    record->peer = note->peer;
+    record->address = note->mark;
+}
+
+/* A mutex misses its holder's block, and has seen that one's thread. The others miss a count. */
+void gpusync_note_add_lock(const gpusync_priv_note *note, gpusync_priv_record *record)
+{
+    record->peer = note->peer;
+    if (note->kind != GPUSYNC_PRIV_WAIT_MUTEX) {
+        const uint32_t lacking = (uint32_t)(note->expected - note->seen);
+        const bool is_latch = note->kind == GPUSYNC_PRIV_WAIT_LATCH;
+        record->missing =
+            (is_latch ? note->seen < note->expected : lacking <= INT32_MAX) ? lacking : 0;
+        return;
+    }
+    record->expected = 0;
+    record->seen = note->mark % GPUSYNC_PRIV_HELD >> 32;
+    record->missing = (note->mark & GPUSYNC_PRIV_HELD) != 0;
+    if (record->missing)
+        add_range(record, (uint32_t)note->mark, (uint32_t)note->mark, GPUSYNC_PRIV_ABSENT);
+}

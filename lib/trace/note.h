@@ -12,6 +12,8 @@ void gpusync_note_decode(const gpusync_priv_note *note, gpusync_priv_record *rec
 void gpusync_note_add_blocks(const gpusync_priv_note *note, gpusync_priv_record *record);
 void gpusync_note_add_ranks(const gpusync_priv_note *note, gpusync_priv_record *record);
 void gpusync_note_add_peer(const gpusync_priv_note *note, gpusync_priv_record *record);
+void gpusync_note_add_word(const gpusync_priv_note *note, gpusync_priv_record *record);
+void gpusync_note_add_lock(const gpusync_priv_note *note, gpusync_priv_record *record);
 void gpusync_note_add_address(const gpusync_priv_note *note, gpusync_priv_record *record);
 
 #endif

@@ -7,8 +7,6 @@
  * its words is whole, but they may be of different moments. */
 #include "trace/read.h"
 
-#include <string.h>
-
 #include "trace/note.h"
 
 void gpusync_trace_read(const void *place, struct snapshot *snapshot)
@@ -55,15 +53,6 @@ bool gpusync_trace_read_place(const gpusync_priv_trace *trace, size_t i, struct 
     return load_word(&(*control)->id) == id;
 }
 
-/* Word by word, since the owner may be changing them. */
-static void copy_words(void *to, const void *from, size_t size)
-{
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++) {
-        const uint64_t word = load_word((const uint64_t *)from + i);
-        memcpy((char *)to + i * sizeof word, &word, sizeof word);
-    }
-}
-
 struct subject gpusync_trace_read_subject(const gpusync_priv_trace *trace, uint64_t index)
 {
     const gpusync_control *control = trace_control(trace, index);
@@ -81,7 +70,7 @@ struct subject gpusync_trace_read_subject(const gpusync_priv_trace *trace, uint6
                               .world_size = (uint32_t)load_word(&control->world_size),
                               .first_rank = (uint32_t)(world_rank - load_word(&control->lsa_rank)),
                               .lsa_size = (uint32_t)load_word(&control->lsa_size)};
-    copy_words(subject.name, control->name, sizeof subject.name);
+    load_words(subject.name, control->name, sizeof subject.name);
     return subject;
 }
 
@@ -89,7 +78,7 @@ void gpusync_trace_read_origin(const gpusync_priv_trace *trace, struct trace_ori
 {
     *origin = (struct trace_origin){0};
     if (trace_annex(trace))
-        copy_words(origin, &trace_annex(trace)->origin, sizeof *origin);
+        load_words(origin, &trace_annex(trace)->origin, sizeof *origin);
 }
 
 struct subject gpusync_trace_decode_collective(gpusync_priv_record *record, uint64_t date)

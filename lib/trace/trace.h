@@ -1,6 +1,6 @@
 /* The layout of a trace: the host memory, or file, in which slow waits describe themselves.
  *
- *   [ header | records | controls | notes | annex ]
+ *   [ header | records | controls | notes | annex | names ]
  *
  *   control  an object's deadline, abort word and first fault
  *   note     the raw words of a kernel's wait
@@ -9,6 +9,7 @@
  *   ticket   a number that tells a wait from the last one in its place
  *   unlisted said of a wait that found no place, and is only counted in its control
  *   annex    whose trace it is, when it was written, and what it has in common with others
+ *   name     what a watch's reports call some tags, or a range of memory
  *
  * Device memory has the rest: each control's mirror, which spares waiters a trip to the host; the
  * owner of each note; and the ledger, through which kernels of release 1.0 claim records. */
@@ -26,6 +27,8 @@
 #define TRACE_VERSION 2U
 #define TRACE_NOTES 1024U
 #define TRACE_MAX_NOTES 65536U
+#define TRACE_NAMES 1024U
+#define TRACE_MAX_NAMES 65536U
 /*  63      16 15     0
  * [  serial  |  index ]   A control's id. Each creation and each reset draws a new serial. */
 #define TRACE_MAX_CONTROLS 65536U
@@ -71,6 +74,21 @@ struct trace_annex {
 
 _Static_assert(sizeof(struct trace_annex) == 512, "it is part of the file");
 
+#define OF_TAGS 0U /* as a size */
+
+struct trace_name {
+    uint64_t identity; /* of its watch; 0 if it is free */
+    uint64_t control;
+    struct named {
+        uint64_t first; /* a tag or an address */
+        uint64_t count;
+        uint64_t size; /* of an element */
+    } named;
+    char name[GPUSYNC_PRIV_NAME_SIZE];
+};
+
+_Static_assert(sizeof(struct trace_name) == 104, "it is part of the file");
+
 /* A trace's part in device memory. */
 struct trace_device_part {
     gpusync_priv_ledger ledger;
@@ -103,7 +121,7 @@ enum {
     UNLISTED_BY_HOST
 };
 
-/* Without the annex. */
+/* Without the annex and the names. */
 static inline size_t trace_size(uint64_t controls, uint64_t notes)
 {
     return sizeof(gpusync_priv_trace) + controls * sizeof(gpusync_control) +
@@ -120,6 +138,16 @@ static inline struct trace_annex *trace_annex(const gpusync_priv_trace *trace)
 {
     return trace->annex_size ? (void *)((char *)trace + trace_size(trace->controls, trace->notes))
                              : NULL;
+}
+
+static inline struct trace_name *trace_names(const gpusync_priv_trace *trace)
+{
+    return (void *)((char *)trace + trace_size(trace->controls, trace->notes) + trace->annex_size);
+}
+
+static inline size_t whole_trace_size(uint64_t controls, uint64_t notes, uint64_t names)
+{
+    return trace_size(controls, notes) + annex_size(controls) + names * sizeof(struct trace_name);
 }
 
 static inline gpusync_control *trace_control(const gpusync_priv_trace *trace, uint64_t index)

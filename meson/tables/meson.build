@@ -10,12 +10,16 @@ bitcode_levels = ['O0', 'O2']
 scenario_kernels = ['coop', 'lsa', 'notifier', 'signal', 'soak']
 test_table = {
   'alloc': {'suite': 'alloc', 'kernels': ['barrier']},
+  'atomic': {'suite': 'atomic', 'kernels': ['atomic'], 'bitcode': ['O2']},
   'barrier': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': bitcode_levels},
   'barrier_faults': {'suite': 'barrier', 'kernels': ['barrier'], 'bitcode': bitcode_levels},
   'causes': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'tasks'], 'devices': ['cpu32', 'cuda', 'hip']},
   'collectives': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'coop': {'suite': 'coop', 'kernels': ['coop'], 'bitcode': bitcode_levels},
   'executor': {'suite': 'program', 'kernels': ['coop'], 'devices': ['cpu32']},
+  'lanes': {'suite': 'coop', 'kernels': ['lanes'], 'bitcode': ['O2']},
+  'lock': {'suite': 'lock', 'kernels': ['lock'], 'bitcode': ['O2']},
+  'lock_faults': {'suite': 'lock', 'kernels': ['lock'], 'bitcode': ['O2']},
   'lsa': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
   'lsa_processes': {'suite': 'lsa', 'kernels': ['lsa']},
   'lsa_teams': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
@@ -35,12 +39,13 @@ test_table = {
   'trace_jobs': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'trace_runs': {'suite': 'trace', 'kernels': ['lsa'], 'devices': ['cpu32']},
   'trace_writers': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
-  'trap': {'suite': 'mistakes', 'kernels': ['barrier', 'lsa', 'signal']},
+  'trap': {'suite': 'mistakes', 'kernels': ['barrier', 'lock', 'lsa', 'signal', 'watch']},
   'wait': {'suite': 'trace', 'kernels': ['wait']},
+  'watch': {'suite': 'watch', 'kernels': ['watch'], 'bitcode': ['O2']},
 }
 
 # The folders of examples/ that run on every back end and need nothing else.
-portable_examples = ['allreduce', 'hang', 'stencil', 'workqueue']
+portable_examples = ['allreduce', 'hang', 'megakernel', 'stencil', 'workqueue']
 
 kernel_names = []
 foreach name, row : test_table

@@ -20,7 +20,8 @@ FOLDER = Path(sys.argv[1])
 KERNELS = sys.argv[2].split(",")
 CLANGS = sys.argv[3].split(",")
 BUILT_BY = dict(argument.split("=") for argument in sys.argv[4:])
-SYNCS = re.compile(r"_sync|arrive|wait|broadcast|reduce|_any|_all|roll_call|group_(block|active)")
+SYNCS = re.compile(r"_sync|arrive|wait|broadcast|reduce|_any|_all|roll_call|group_(block|active)"
+                   r"|shuffle|ballot|scan|partition|_(mutex|semaphore|latch)_(?!open)|add_fetch")
 
 
 def run(*command, **env):

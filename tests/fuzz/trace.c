@@ -8,6 +8,7 @@
 
 #define CONTROLS 2
 #define NOTES 8
+#define NAMES 2
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -33,19 +34,22 @@ static void print(const gpusync_priv_trace *trace, uint32_t flags)
 }
 
 /* Few mutations of a whole file would hit a word that matters. So any other input becomes the
- * controls, the notes and the annex of a valid trace. Its own first word says which of those is a
- * record. */
+ * controls, the notes, the annex and the names of a valid trace. Its own first word says which of
+ * those is a record. */
 static gpusync_priv_trace *build_around(const uint8_t *data, size_t size)
 {
-    const size_t whole = trace_size(CONTROLS, NOTES) + annex_size(CONTROLS);
+    const size_t whole = whole_trace_size(CONTROLS, NOTES, NAMES);
     const size_t room = whole - sizeof(gpusync_priv_trace);
     gpusync_priv_trace *trace = calloc(1, whole);
     trace->controls = CONTROLS;
     trace->notes = NOTES;
     trace->annex_size = annex_size(CONTROLS);
+    trace->names = NAMES;
     memcpy(trace + 1, data, size < room ? size : room);
     for (uint64_t slot = 0; slot < CONTROLS; slot++)
         trace_control(trace, slot)->id = TRACE_MAX_CONTROLS + slot;
+    for (size_t i = 0; i < NAMES; i++)
+        trace_names(trace)[i].identity = trace_annex(trace)->objects->identity;
     gpusync_priv_note *notes = (void *)trace_control(trace, CONTROLS);
     for (size_t i = 0; i < NOTES; i++) {
         uint64_t *object =

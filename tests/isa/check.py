@@ -17,7 +17,7 @@ from flow import Function
 
 # By name, whether its scope is the system.
 KERNELS = {"probe_grid": False, "probe_sum": False, "probe_relaxed": False, "probe_lsa": True,
-           "probe_signal": True}
+           "probe_signal": True, "probe_latch": False}
 RULES = [rules.releases, rules.acquires, rules.polls_stay_in_loops, rules.waits_after_write_back]
 
 # Each is a change to the device headers, and the rules that must then fail.

@@ -22,7 +22,7 @@ def command_for(target, compiler):
     return subprocess.check_output(query, env=env, text=True).splitlines()
 
 
-def assemble(source, target, compiler, headers, work):
+def assemble(source, target, compiler, headers, work, *flags):
     command = command_for(target, compiler)
     if kind_of(compiler) == "nvcc":
         command[command.index("-fatbin")] = "-ptx"
@@ -30,7 +30,7 @@ def assemble(source, target, compiler, headers, work):
         # hipcc passes its linker flags all the same.
         command += ["-S", "-Wno-unused-command-line-argument"]
     output = work / "kernels.s"
-    subprocess.run([*command, f"-I{headers}", HERE / source, "-o", output], check=True)
+    subprocess.run([*command, *flags, f"-I{headers}", HERE / source, "-o", output], check=True)
     return output.read_text()
 
 

@@ -80,6 +80,63 @@ GPUSYNC_KERNEL(least_signal, struct arguments, arguments)
                                      GPUSYNC_TIMEOUT_DEFAULT, NULL));
 }
 
+struct own_arguments {
+    gpusync_watch_view watch;
+    gpusync_lock_view locks;
+    const uint32_t *flags;
+    float *data;
+    uint32_t rounds;
+};
+
+GPUSYNC_KERNEL(least_watch, struct own_arguments, arguments)
+{
+    LEAST_ROUNDS(gpusync_watch_wait_u32(&arguments.watch, arguments.flags + gpusync_block_id(0),
+                                        GPUSYNC_GE, round, GPUSYNC_ORDER_ACQUIRE,
+                                        GPUSYNC_SCOPE_AGENT, GPUSYNC_HERE(round), NULL));
+}
+
+GPUSYNC_PRIV_INLINE int spin_fails(const gpusync_watch_view *watch, const uint32_t *flag,
+                                   uint32_t round)
+{
+    GPUSYNC_WATCH (spin, watch, round)
+        while (gpusync_atomic_load_u32(flag, GPUSYNC_ORDER_ACQUIRE, GPUSYNC_SCOPE_AGENT) < round)
+            if (gpusync_watch_tick(&spin))
+                return 1;
+    return 0;
+}
+
+GPUSYNC_KERNEL(least_spin, struct own_arguments, arguments)
+{
+    LEAST_ROUNDS(spin_fails(&arguments.watch, arguments.flags + gpusync_block_id(0), round));
+}
+
+GPUSYNC_KERNEL(least_mutex, struct own_arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_mutex_session mutex;
+    gpusync_mutex_open(&mutex, &arguments.locks, &block);
+    LEAST_ROUNDS(gpusync_mutex_lock(&mutex, 0, GPUSYNC_TIMEOUT_DEFAULT) ||
+                 gpusync_mutex_unlock(&mutex, 0));
+}
+
+GPUSYNC_KERNEL(least_semaphore, struct own_arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_semaphore_session pool;
+    gpusync_semaphore_open(&pool, &arguments.locks, &block, 4, 4);
+    LEAST_ROUNDS(gpusync_semaphore_acquire(&pool, 0, GPUSYNC_TIMEOUT_DEFAULT) ||
+                 gpusync_semaphore_release(&pool, 0, 1));
+}
+
+GPUSYNC_KERNEL(least_latch, struct own_arguments, arguments)
+{
+    OPEN_BLOCK;
+    gpusync_latch_session latches;
+    gpusync_latch_open(&latches, &arguments.locks, &block, gpusync_grid_dim(0));
+    LEAST_ROUNDS(gpusync_latch_count_down(&latches, round, 1) ||
+                 gpusync_latch_wait(&latches, round, GPUSYNC_TIMEOUT_DEFAULT));
+}
+
 /* AMD's compilers move a local that stays in memory to LDS, with a copy for each of 1,024 threads.
  * So there the other primitives are counted too. */
 #ifdef __AMDGCN__

@@ -14,7 +14,9 @@ from pathlib import Path
 
 from compiler import HEADERS, HERE, assemble, assemble_linked, kind_of
 
-LEAST = ["least_grid", "least_lsa", "least_signal"]
+LEAST = ["least_grid", "least_lsa", "least_signal", "least_watch"]
+# These may take more, but not with nvcc for sm_90.
+NEARLY_LEAST = ["least_spin", "least_mutex", "least_semaphore", "least_latch"]
 OTHERS_ON_AMD = ["with_sum", "with_system", "with_notifier", "with_world"]
 FLOATS = [16, 40, 100]
 MOST_BEYOND_GRID_SYNC = 8
@@ -37,7 +39,7 @@ def nvcc(target, work, *arguments):
 def check_other_builds(target, work):
     """A block of 1,024 threads leaves each 64 registers, also with -G and with -rdc."""
     log = nvcc(target, work, "-G", "-Xptxas", "-v", "-x", "cu", HERE / "footprint.c")
-    for name in LEAST:
+    for name in LEAST + NEARLY_LEAST:
         used = number(rf"(?s)entry function '{name}'.*?Used (\d+) registers", log)
         print(f"{target} {name} with -G: {used} registers")
         if used > 64:
@@ -95,6 +97,10 @@ def main(target, compiler, bitcode=None):
         print(f"{target} {name}:", ", ".join(f"{count} {what}" for what, count in used.items()))
 
     limits = {name: LIMITS for name in LEAST}
+    if target == "sm_90" and not is_nvcc:
+        limits["least_watch"] = {**LIMITS, "registers": 36}
+    for name in NEARLY_LEAST:
+        limits[name] = LIMITS if is_nvcc and target == "sm_90" else {**LIMITS, "registers": 48}
     # A linker may leave a call to a function that several others use, and then needs a stack.
     counted = ["shared bytes"] if bitcode else ["shared bytes", "stack", "calls"]
     for name in OTHERS_ON_AMD if target.startswith("gfx") else []:

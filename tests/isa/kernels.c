@@ -5,6 +5,7 @@ struct arguments {
     gpusync_grid_view grid;
     gpusync_lsa_view lsa;
     gpusync_signal_view signals;
+    gpusync_lock_view locks;
     uint32_t *data;
 };
 
@@ -48,6 +49,13 @@ struct arguments {
     if (gpusync_signal_open(&signals, &arguments.signals, &block)) \
     return
 
+#define OPEN_LATCH                                                 \
+    gpusync_latch_session latches;                                 \
+    arguments.locks.priv_scope = GPUSYNC_SCOPE_AGENT;              \
+    arguments.locks.count = 1;                                     \
+    if (gpusync_latch_open(&latches, &arguments.locks, &block, 5)) \
+    return
+
 /* A plain round, in which only the first warp has anything to fence. */
 GPUSYNC_PRIV_INLINE gpusync_status sum(gpusync_grid_session *grid, gpusync_order order)
 {
@@ -63,9 +71,16 @@ GPUSYNC_PRIV_INLINE gpusync_status set_and_wait(const gpusync_signal_session *si
                                GPUSYNC_PRIV_NULL);
 }
 
+GPUSYNC_PRIV_INLINE gpusync_status arrive_and_wait(const gpusync_latch_session *latches)
+{
+    gpusync_latch_count_down(latches, 0, 1);
+    return gpusync_latch_wait(latches, 0, GPUSYNC_TIMEOUT_DEFAULT);
+}
+
 PROBE(probe_grid, OPEN_GRID, gpusync_grid_sync(&grid))
 PROBE(probe_sum, OPEN_GRID, sum(&grid, GPUSYNC_ORDER_ACQ_REL))
 PROBE(probe_relaxed, OPEN_GRID,
       (gpusync_grid_sync_relaxed(&grid) | sum(&grid, GPUSYNC_ORDER_RELAXED)))
 PROBE(probe_lsa, OPEN_LSA, gpusync_lsa_sync(&lsa, GPUSYNC_ORDER_ACQ_REL))
 PROBE(probe_signal, OPEN_SIGNALS, set_and_wait(&signals))
+PROBE(probe_latch, OPEN_LATCH, arrive_and_wait(&latches))

@@ -51,8 +51,8 @@ def nvidia(text, system):
     return Target(
         release=[rf"^fence\.(release|acq_rel){scope}"],
         acquire=[rf"^fence\.acquire{scope}"] * one_sided,
-        poll=rf"^ld\.{'relaxed' if one_sided else 'acquire'}{scope}",
-        send=rf"^(st|red)\.relaxed{scope}",
+        poll=rf"^ld\.relaxed({scope}|\.sys)" if one_sided else rf"^ld\.acquire{scope}",
+        send=rf"^(st|red|atom)\.relaxed{scope}",
         every_wave_fences=False,
     )
 

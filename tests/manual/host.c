@@ -134,6 +134,45 @@ START_TEST(each_block_reads_the_next_rank_in_every_call)
 }
 END_TEST
 
+START_TEST(each_value_passes_through_the_slot)
+{
+    const struct shape shape = SHAPE(BLOCKS, 1);
+    gpusync_watch *watch = NULL;
+    struct relay_arguments arguments = {.relay = zeros(GPUSYNC_MEMORY_DEVICE, sizeof(struct relay)),
+                                        .results =
+                                            zeros(GPUSYNC_MEMORY_DEVICE, results_size(shape))};
+    OK(gpusync_watch_create(context, OPTIONS(.timeout_ns = DEADLINE_NS), &watch));
+    OK(gpusync_watch_get_view(watch, &arguments.watch));
+    RUN("relay_values", shape, arguments);
+    const struct result *results = download(arguments.results, results_size(shape));
+    for (uint32_t round = 0; round < ROUNDS; round++)
+        for (uint32_t thread = 0; thread < BLOCKS; thread++)
+            expect_result(results, thread, round, GPUSYNC_OK, INPUT(round, 0));
+    gpusync_watch_destroy(watch);
+}
+END_TEST
+
+START_TEST(no_tile_loses_its_part_of_the_row)
+{
+    const uint32_t width = warp_width / 2;
+    const uint32_t tiles = 4;
+    gpusync_lock *locks = NULL;
+    struct row_arguments arguments = {.width = width,
+                                      .row = zeros(GPUSYNC_MEMORY_DEVICE, width * sizeof(float))};
+    OK(gpusync_lock_create(context, 1, OPTIONS(.timeout_ns = DEADLINE_NS), &locks));
+    OK(gpusync_lock_get_view(locks, &arguments.locks));
+    RUN("add_to_one_row", SHAPE(BLOCKS, tiles * width), arguments);
+    OK(gpusync_lock_status(locks));
+    float sum = 0;
+    for (uint32_t round = 0; round < ROUNDS; round++)
+        sum += INPUT(round, 0) * (float)(BLOCKS * tiles);
+    const float *row = download(arguments.row, width * sizeof(float));
+    for (uint32_t i = 0; i < width; i++)
+        ck_assert_float_eq(row[i], sum);
+    gpusync_lock_destroy(locks);
+}
+END_TEST
+
 static int gather_alone(void *user, const void *send, void *receive, size_t size)
 {
     (void)user;
@@ -176,6 +215,8 @@ Suite *make_suite(void)
     tcase_add_test(tests, make_barrier_gives_barriers_that_fail_apart);
     tcase_add_test(tests, two_warps_of_three_get_their_mean_in_every_call);
     tcase_add_test(tests, each_block_reads_the_next_rank_in_every_call);
+    tcase_add_test(tests, each_value_passes_through_the_slot);
+    tcase_add_test(tests, no_tile_loses_its_part_of_the_row);
     tcase_add_test(tests, join_gives_barriers_that_outlive_the_domain_handle);
     tcase_add_test(tests, every_function_has_been_called_twice);
     return suite;

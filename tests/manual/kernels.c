@@ -72,3 +72,33 @@ GPUSYNC_KERNEL(read_round_the_ring, struct ring_arguments, arguments)
             read_next_rank(&arguments.barriers, &arguments.data, &block, &result->value);
     }
 }
+
+/* Block 0 sends block 1 a value in each round, through one slot. Each has one thread. */
+GPUSYNC_KERNEL(relay_values, struct relay_arguments, arguments)
+{
+    struct relay *relay = arguments.relay;
+    const int sends = gpusync_block_rank() == 0;
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        struct result *result = &arguments.results[flat_thread() * ROUNDS + round];
+        if (sends && round < ROUNDS / 2)
+            result->status = await_room(&arguments.watch, &relay->taken, round, 1);
+        else
+            result->status = await_inputs(&arguments.watch, sends ? &relay->taken : &relay->sent,
+                                          round + !sends, round);
+        if (round % 2 == (uint32_t)sends)
+            gpusync_sleep(STAGGER_NS);
+        if (sends)
+            relay->slot = INPUT(round, 0);
+        result->value = relay->slot;
+        gpusync_atomic_add_u32(sends ? &relay->sent : &relay->taken, 1, GPUSYNC_ORDER_RELEASE,
+                               GPUSYNC_SCOPE_AGENT);
+    }
+}
+
+GPUSYNC_KERNEL(add_to_one_row, struct row_arguments, arguments)
+{
+    gpusync_group tile;
+    gpusync_group_tile(&tile, arguments.width);
+    for (uint32_t round = 0; round < ROUNDS; round++)
+        add_to_row(&arguments.locks, 0, &tile, arguments.row, INPUT(round, 0));
+}

@@ -24,6 +24,24 @@ struct ring_arguments {
     struct result *results; /* likewise */
 };
 
+struct relay {
+    uint32_t sent;
+    uint32_t taken;
+    float slot;
+};
+
+struct relay_arguments {
+    gpusync_watch_view watch;
+    struct relay *relay;
+    struct result *results; /* likewise */
+};
+
+struct row_arguments {
+    gpusync_lock_view locks;
+    uint32_t width; /* of a tile, and of the row */
+    float *row;
+};
+
 /* It differs for each round and owner, and floats sum it exactly. */
 #define INPUT(round, owner) ((float)(1000 * (round) + (owner) + 1))
 

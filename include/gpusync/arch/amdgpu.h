@@ -2,6 +2,7 @@
 #ifndef GPUSYNC_ARCH_AMDGPU_H
 #define GPUSYNC_ARCH_AMDGPU_H
 
+#include <gpusync/arch/operation.h>
 #include <gpusync/types.h>
 
 #define GPUSYNC_ARCH_CLOCK_VARIES 1
@@ -238,6 +239,60 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expec
     (void)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_compare_exchange_strong, word, &expected,
                                   value, __ATOMIC_RELAXED);
     return expected;
+}
+
+/* The body of gpusync_arch_atomic(). NOLINTBEGIN(bugprone-macro-parentheses) */
+#define GPUSYNC_PRIV_AMD_OPERATE(type, signed_type)                                              \
+    (void)acquires;                                                                              \
+    switch (operation) {                                                                         \
+    case GPUSYNC_PRIV_LOAD:                                                                      \
+        return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_load, word);                          \
+    case GPUSYNC_PRIV_STORE:                                                                     \
+        GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_store, word, value);                         \
+        return 0;                                                                                \
+    case GPUSYNC_PRIV_EXCHANGE:                                                                  \
+        return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_exchange, word, value);               \
+    case GPUSYNC_PRIV_CAS:                                                                       \
+        (void)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_compare_exchange_strong, word,         \
+                                      &expected, value, __ATOMIC_RELAXED);                       \
+        return expected;                                                                         \
+    case GPUSYNC_PRIV_ADD:                                                                       \
+        return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_add, word, value);              \
+    case GPUSYNC_PRIV_MIN:                                                                       \
+        return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_min, word, value);              \
+    case GPUSYNC_PRIV_MAX:                                                                       \
+        return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_max, word, value);              \
+    case GPUSYNC_PRIV_SIGNED_MIN:                                                                \
+        return (type)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_min, (signed_type *)word, \
+                                             (signed_type)value);                                \
+    case GPUSYNC_PRIV_SIGNED_MAX:                                                                \
+        return (type)GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_max, (signed_type *)word, \
+                                             (signed_type)value);                                \
+    case GPUSYNC_PRIV_AND:                                                                       \
+        return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_and, word, value);              \
+    default:                                                                                     \
+        break;                                                                                   \
+    }                                                                                            \
+    return GPUSYNC_PRIV_AMD_ATOMIC(scope, __hip_atomic_fetch_or, word, value)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_atomic_u32(gpusync_priv_operation operation,
+                                                     uint32_t *word, uint32_t value,
+                                                     uint32_t expected, int acquires,
+                                                     gpusync_scope scope)
+{
+    GPUSYNC_PRIV_AMD_OPERATE(uint32_t, int32_t);
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_atomic(gpusync_priv_operation operation, uint64_t *word,
+                                                 uint64_t value, uint64_t expected, int acquires,
+                                                 gpusync_scope scope)
+{
+    GPUSYNC_PRIV_AMD_OPERATE(uint64_t, int64_t);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_fence_async(void)
+{
 }
 
 /* The explicit wait has two jobs. clang 19 can omit the one that must follow buffer_wbl2. And

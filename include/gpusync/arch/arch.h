@@ -16,7 +16,10 @@
  *                                              atomic by itself
  *   load_u32, store_u32, fetch_add_u32,        the same on 32-bit words
  *   and_u32, or_u32, cas_u32
+ *   atomic, atomic_u32                         any operation, on global or shared memory at any
+ *                                              scope; one that acquires is a poll
  *   fence_release, fence_acquire
+ *   fence_async                                orders accesses with those of asynchronous copies
  *   poll, poll_done                            a load in a wait loop, and the acquire after the
  *                                              last; a target puts the cost in the cheaper one
  *   member_release, member_acquire             what the other threads of a group must do so that

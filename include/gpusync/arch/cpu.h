@@ -2,6 +2,7 @@
 #ifndef GPUSYNC_ARCH_CPU_H
 #define GPUSYNC_ARCH_CPU_H
 
+#include <gpusync/arch/operation.h>
 #include <gpusync/private/cpu_executor.h>
 
 #define GPUSYNC_ARCH_NS_PER_TICK 1U
@@ -239,6 +240,69 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_cas_u32(uint32_t *word, uint32_t expec
     (void)__atomic_compare_exchange_n(word, &expected, value, 0, __ATOMIC_RELAXED,
                                       __ATOMIC_RELAXED);
     return expected;
+}
+
+/* What an @p operation makes of a word that held @p old, and whose top bit is @p sign. */
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_cpu_update(gpusync_priv_operation operation, uint64_t old,
+                                                     uint64_t value, uint64_t expected,
+                                                     uint64_t sign)
+{
+    switch (operation) {
+    case GPUSYNC_PRIV_CAS:
+        return old == expected ? value : old;
+    case GPUSYNC_PRIV_ADD:
+        return old + value;
+    case GPUSYNC_PRIV_MIN:
+        return value < old ? value : old;
+    case GPUSYNC_PRIV_MAX:
+        return value > old ? value : old;
+    case GPUSYNC_PRIV_SIGNED_MIN:
+        return (value ^ sign) < (old ^ sign) ? value : old;
+    case GPUSYNC_PRIV_SIGNED_MAX:
+        return (value ^ sign) > (old ^ sign) ? value : old;
+    case GPUSYNC_PRIV_AND:
+        return old & value;
+    case GPUSYNC_PRIV_OR:
+        return old | value;
+    default:
+        return value;
+    }
+}
+
+/* The body of gpusync_arch_atomic(). A caller's own spin on it must let the block's other fibers
+ * run, so an operation that changes nothing pauses. */
+#define GPUSYNC_PRIV_CPU_OPERATE(type)                                                            \
+    (void)acquires;                                                                               \
+    (void)scope;                                                                                  \
+    gpusync_priv_cpu_step();                                                                      \
+    type old = __atomic_load_n(word, __ATOMIC_RELAXED);                                           \
+    type next = old;                                                                              \
+    while (operation != GPUSYNC_PRIV_LOAD) {                                                      \
+        next = (type)gpusync_priv_cpu_update(operation, old, value, expected, ~(~(type)0 >> 1));  \
+        if (__atomic_compare_exchange_n(word, &old, next, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) \
+            break;                                                                                \
+    }                                                                                             \
+    if (next == old)                                                                              \
+        gpusync_priv_cpu_ask(GPUSYNC_PRIV_CPU_PAUSE, 0, 0);                                       \
+    return old
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_atomic_u32(gpusync_priv_operation operation,
+                                                     uint32_t *word, uint32_t value,
+                                                     uint32_t expected, int acquires,
+                                                     gpusync_scope scope)
+{
+    GPUSYNC_PRIV_CPU_OPERATE(uint32_t);
+}
+
+GPUSYNC_PRIV_INLINE uint64_t gpusync_arch_atomic(gpusync_priv_operation operation, uint64_t *word,
+                                                 uint64_t value, uint64_t expected, int acquires,
+                                                 gpusync_scope scope)
+{
+    GPUSYNC_PRIV_CPU_OPERATE(uint64_t);
+}
+
+GPUSYNC_PRIV_INLINE void gpusync_arch_fence_async(void)
+{
 }
 
 /* ThreadSanitizer does not understand fences, so the executor describes them to it. */

@@ -69,8 +69,12 @@ typedef unsigned long long uint64_t;
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #define GPUSYNC_PRIV_OCCUPANCY hipOccupancyMaxActiveBlocksPerMultiprocessor
+#define GPUSYNC_PRIV_GET_DEVICE hipGetDevice
+#define GPUSYNC_PRIV_BACKEND GPUSYNC_BACKEND_HIP
 #elif !defined(__CUDACC_RTC__)
 #define GPUSYNC_PRIV_OCCUPANCY cudaOccupancyMaxActiveBlocksPerMultiprocessor
+#define GPUSYNC_PRIV_GET_DEVICE cudaGetDevice
+#define GPUSYNC_PRIV_BACKEND GPUSYNC_BACKEND_CUDA
 #endif
 #define GPUSYNC_PRIV_SINGLE_SOURCE 1
 #define GPUSYNC_PRIV_ON_DEVICE __device__
@@ -136,10 +140,12 @@ typedef unsigned long long uint64_t;
  * build it would only pile every function's variables into the kernel's. */
 #if defined(GPUSYNC_PRIV_ENTRY) && !defined(__CUDACC_DEBUG__) && \
     (defined(__OPTIMIZE__) || defined(__NVCC__) || defined(__CUDACC_RTC__))
-#define GPUSYNC_PRIV_INLINE GPUSYNC_DEVICE __attribute__((always_inline))
+#define GPUSYNC_PRIV_FORCED __attribute__((always_inline))
 #else
-#define GPUSYNC_PRIV_INLINE GPUSYNC_DEVICE
+#define GPUSYNC_PRIV_FORCED
 #endif
+#define GPUSYNC_PRIV_INLINE GPUSYNC_DEVICE GPUSYNC_PRIV_FORCED
+#define GPUSYNC_PRIV_MEMBER inline GPUSYNC_PRIV_ON_DEVICE GPUSYNC_PRIV_FORCED /* of a C++ class */
 #define GPUSYNC_PRIV_ANYWHERE GPUSYNC_PRIV_INLINE GPUSYNC_PRIV_ON_HOST
 
 /* The bitcode library defines these as empty, which turns the inline API into real symbols. */

@@ -25,17 +25,27 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_warp(gpusync_group *group);
  * them, and they must all exist. */
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_lanes(gpusync_group *group, uint64_t mask);
 
+/** As gpusync_group_lanes(), but leaves out the lanes of @p mask that do not exist. So all ones is
+ * the whole warp, however wide or short. */
+GPUSYNC_DEVICE_API gpusync_status gpusync_group_lanes_clipped(gpusync_group *group, uint64_t mask);
+
 /** The lanes that are executing this call together. The hardware decides which those are. */
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_active(gpusync_group *group);
 
 /**
- * The caller's block, ranked x fastest. Clears @p scratch, which GPUSYNC_SCRATCH() declares.
+ * The caller's block, ranked x fastest. It is a block barrier, and prepares @p scratch, which
+ * GPUSYNC_SCRATCH() declares. A second call on one scratch leaves groups and sessions valid, but
+ * the block forgets which object watches over its spans until it opens another.
  *
- * Callers:  every thread of the block, once for each scratch.
+ * Callers:  every thread of the block.
  * Ordering: that of gpusync_group_sync().
  */
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_block(gpusync_group *group,
                                                       gpusync_scratch *scratch);
+
+/** The caller's block, with no scratch and no barrier. It can only sync, and give its ranks and its
+ * size. Every other call on it is GPUSYNC_MISUSE. */
+GPUSYNC_DEVICE_API gpusync_status gpusync_group_bare_block(gpusync_group *group);
 
 /**
  * @p warps consecutive warps of @p block, from @p first_warp on. Spans that are in use at the same
@@ -57,6 +67,12 @@ GPUSYNC_DEVICE_API uint32_t gpusync_group_size(const gpusync_group *group);
 
 /** The same as gpusync_group_size(). */
 GPUSYNC_DEVICE_API uint32_t gpusync_group_num_threads(const gpusync_group *group);
+
+/** Which of its block's tiles or warps @p group is. For any other kind of group it is 0. */
+GPUSYNC_DEVICE_API uint32_t gpusync_group_tile_rank(const gpusync_group *group);
+
+/** How many such tiles or warps the block has, short ones too. For any other kind it is 1. */
+GPUSYNC_DEVICE_API uint32_t gpusync_group_tile_count(const gpusync_group *group);
 
 /** Sets the deadline of the group's own waits, and of sessions that are opened on it later. */
 GPUSYNC_DEVICE_API void gpusync_group_override_timeout(gpusync_group *group, uint64_t timeout_ns);

@@ -44,6 +44,15 @@ gpusync_signal_set(const gpusync_signal_session *session, uint32_t index, uint64
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
 gpusync_signal_add(const gpusync_signal_session *session, uint32_t index, uint64_t value);
 
+/** As gpusync_signal_add(), and @p count receives the signal's new value. It acquires too, so the
+ * group whose add completes a count sees what all who added before it wrote. */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_add_fetch(
+    const gpusync_signal_session *session, uint32_t index, uint64_t value, uint64_t *count);
+
+/** Gives every member the signal's @p value, with the ordering of gpusync_signal_wait(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_load(const gpusync_signal_session *session, uint32_t index, uint64_t *value);
+
 /** Looks once: @p holds receives whether the signal compares so with @p target. If it does, the
  * ordering is that of gpusync_signal_wait(). */
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status

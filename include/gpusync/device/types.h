@@ -18,6 +18,8 @@
 #define GPUSYNC_SYSTEM_SESSION_SIZE 608
 #define GPUSYNC_NOTIFIER_SESSION_SIZE 656
 #define GPUSYNC_WORLD_SESSION_SIZE 368
+#define GPUSYNC_LOCK_SESSION_SIZE 176 /**< A mutex's, a semaphore's or a latch's. */
+#define GPUSYNC_SPIN_SIZE 208
 /** The alignment of them all. */
 #define GPUSYNC_SESSION_ALIGN 8
 
@@ -30,7 +32,9 @@ typedef enum gpusync_storage {
     GPUSYNC_STORAGE_SIGNAL_SESSION = 4,
     GPUSYNC_STORAGE_SYSTEM_SESSION = 5,
     GPUSYNC_STORAGE_NOTIFIER_SESSION = 6,
-    GPUSYNC_STORAGE_WORLD_SESSION = 7
+    GPUSYNC_STORAGE_WORLD_SESSION = 7,
+    GPUSYNC_STORAGE_LOCK_SESSION = 8,
+    GPUSYNC_STORAGE_SPIN = 9
 } gpusync_storage;
 
 /** The shared memory of a block and its spans. */
@@ -59,6 +63,18 @@ typedef struct gpusync_notifier_session gpusync_notifier_session;
 
 /** One group's part in a barrier across nodes. */
 typedef struct gpusync_world_session gpusync_world_session;
+
+/** One group's access to an array of locks, as mutexes. */
+typedef struct gpusync_mutex_session gpusync_mutex_session;
+
+/** The same, as semaphores. */
+typedef struct gpusync_semaphore_session gpusync_semaphore_session;
+
+/** The same, as latches. */
+typedef struct gpusync_latch_session gpusync_latch_session;
+
+/** One thread's run of a loop that is watched. It alone must be ended. */
+typedef struct gpusync_spin gpusync_spin;
 
 #include <gpusync/impl/types.h>
 

@@ -23,6 +23,10 @@ GPUSYNC_COMMON_API uint32_t gpusync_storage_size(gpusync_storage type)
         return GPUSYNC_NOTIFIER_SESSION_SIZE;
     case GPUSYNC_STORAGE_WORLD_SESSION:
         return GPUSYNC_WORLD_SESSION_SIZE;
+    case GPUSYNC_STORAGE_LOCK_SESSION:
+        return GPUSYNC_LOCK_SESSION_SIZE;
+    case GPUSYNC_STORAGE_SPIN:
+        return GPUSYNC_SPIN_SIZE;
     default:
         return 0;
     }

@@ -39,6 +39,15 @@ GPUSYNC_DEVICE_API uint32_t gpusync_thread_rank(void)
                (gpusync_thread_id(1) + gpusync_block_dim(1) * gpusync_thread_id(2));
 }
 
+/* The same for slow code, of which nothing is then worked out ahead of the caller's loop. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_thread_rank_anew(void)
+{
+    return gpusync_thread_id(0) +
+           gpusync_arch_anew(gpusync_block_dim(0)) *
+               (gpusync_thread_id(1) +
+                gpusync_arch_anew(gpusync_block_dim(1)) * gpusync_thread_id(2));
+}
+
 GPUSYNC_DEVICE_API uint32_t gpusync_thread_count(void)
 {
     return gpusync_block_dim(0) * gpusync_block_dim(1) * gpusync_block_dim(2);

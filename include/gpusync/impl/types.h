@@ -88,7 +88,8 @@ struct gpusync_scratch {
     gpusync_priv_grid_plan priv_plan;      /* the same for every barrier of the whole grid */
     uint64_t priv_shape[GPUSYNC_SPAN_IDS]; /* for the checks: the span that has an id's round */
     gpusync_priv_receipt priv_receipt[GPUSYNC_PRIV_RECEIPTS];
-    uint64_t priv_spare[2];
+    uint64_t priv_tenant; /* the launch and block whose receipts those are */
+    uint64_t priv_spare[1];
 };
 
 /* A tile is a run of lanes whose id is its nominal width; a warp is the widest tile. The kinds from
@@ -215,6 +216,37 @@ struct gpusync_world_session {
     uint64_t spare[5];
 };
 
+/* Locks are opened as signals are, and each is two of their words. */
+typedef struct gpusync_priv_locks {
+    gpusync_signal_session signals;
+    uint32_t start; /* the permits, or the arrivals that a latch needs */
+    uint32_t limit; /* of the permits, or a latch's waiters */
+    uint64_t spare[3];
+} gpusync_priv_locks;
+
+struct gpusync_mutex_session {
+    gpusync_priv_locks locks;
+};
+
+struct gpusync_semaphore_session {
+    gpusync_priv_locks locks;
+};
+
+struct gpusync_latch_session {
+    gpusync_priv_locks locks;
+};
+
+struct gpusync_spin {
+    gpusync_priv_wait wait;
+    gpusync_watch_view watch;
+    uint64_t tag;
+    uint32_t ticks; /* until it next looks at the clock */
+    uint32_t check_is_due;
+    uint32_t spoken; /* in lockstep: the place of the lane that last spoke for the warp */
+    uint32_t has_ended;
+    uint64_t spare[5];
+};
+
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_scratch) == GPUSYNC_SCRATCH_SIZE);
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_group) == GPUSYNC_GROUP_SIZE);
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_grid_session) == GPUSYNC_GRID_SESSION_SIZE);
@@ -223,5 +255,7 @@ GPUSYNC_PRIV_ASSERT(sizeof(gpusync_signal_session) == GPUSYNC_SIGNAL_SESSION_SIZ
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_system_session) == GPUSYNC_SYSTEM_SESSION_SIZE);
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_notifier_session) == GPUSYNC_NOTIFIER_SESSION_SIZE);
 GPUSYNC_PRIV_ASSERT(sizeof(gpusync_world_session) == GPUSYNC_WORLD_SESSION_SIZE);
+GPUSYNC_PRIV_ASSERT(sizeof(gpusync_priv_locks) == GPUSYNC_LOCK_SESSION_SIZE);
+GPUSYNC_PRIV_ASSERT(sizeof(gpusync_spin) == GPUSYNC_SPIN_SIZE);
 
 #endif

@@ -42,9 +42,9 @@ typedef struct gpusync_priv_note {
     uint32_t block[3];
     uint32_t grid[3];
 
-    /* Only a barrier's wait writes the rest, and a refused call the mark. */
+    /* Only a barrier's wait writes the rest, except that others write the mark too. */
     uint32_t is_subset; /* a grid's participants are not simply its blocks */
-    uint64_t mark;      /* a grid's address, or the inbox of the first missing rank */
+    uint64_t mark; /* a grid's or a word's address, the first missing rank's inbox, or a holder */
     uint32_t participants;
     uint32_t first; /* a team's LSA ranks are first, first + step, and so on */
     uint32_t step;

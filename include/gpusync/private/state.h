@@ -159,6 +159,28 @@ enum {
     GPUSYNC_PRIV_WORLD_SIGNALS
 };
 
+/* A lock's word has a bit for each kind of failure, since two can be set. A misuse then counts
+ * last: it often follows from an ignored status. The rest of the word is drawn in impl/lock/. */
+#define GPUSYNC_PRIV_LOCK_FAILED 7U
+
+GPUSYNC_PRIV_ANYWHERE gpusync_status gpusync_priv_lock_status(uint64_t word)
+{
+    return word & 1   ? GPUSYNC_TIMEOUT
+           : word & 2 ? GPUSYNC_ABORTED
+           : word & 4 ? GPUSYNC_MISUSE
+                      : GPUSYNC_OK;
+}
+
+/* A mutex's holder, or 0:
+ *
+ *  63    43  42  41    32 31    0
+ * [ launch  | 1 | thread | block ] */
+#define GPUSYNC_PRIV_HELD ((uint64_t)1 << 42)
+
+/* The detail of a lock's note, as flags. */
+#define GPUSYNC_PRIV_LOCK_IS_SHARED 1U
+#define GPUSYNC_PRIV_LOCK_HELD_ELSEWHERE 2U /* by another launch */
+
 GPUSYNC_PRIV_ANYWHERE int gpusync_priv_holds(uint64_t value, gpusync_compare compare,
                                              uint64_t target)
 {

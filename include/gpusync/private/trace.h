@@ -48,6 +48,10 @@ enum {
     GPUSYNC_PRIV_WAIT_SHARED_SIGNAL = 13,
     GPUSYNC_PRIV_WAIT_ATTACH = 14, /* no wait: the host has found its state failed */
     GPUSYNC_PRIV_WAIT_COLLECTIVE = 15,
+    GPUSYNC_PRIV_WAIT_WATCH = 16,
+    GPUSYNC_PRIV_WAIT_MUTEX = 17,
+    GPUSYNC_PRIV_WAIT_SEMAPHORE = 18,
+    GPUSYNC_PRIV_WAIT_LATCH = 19,
     GPUSYNC_PRIV_WAIT_KINDS
 };
 
@@ -67,6 +71,8 @@ enum {
     GPUSYNC_PRIV_TYPE_SIGNAL = 3,
     GPUSYNC_PRIV_TYPE_WORLD = 4,
     GPUSYNC_PRIV_TYPE_DOMAIN = 5, /* which has no control */
+    GPUSYNC_PRIV_TYPE_WATCH = 6,
+    GPUSYNC_PRIV_TYPE_LOCK = 7,
     GPUSYNC_PRIV_TYPES
 };
 
@@ -99,6 +105,12 @@ enum {
     GPUSYNC_PRIV_WHY_INDEX_IN_TWO_LAUNCHES = 15, /* seen: the LSA index, as in the next */
     GPUSYNC_PRIV_WHY_INDEX_IN_TWO_GROUPS = 16,
     GPUSYNC_PRIV_WHY_MEMBER_LEFT = 17, /* a thread whose value is needed had returned */
+    GPUSYNC_PRIV_WHY_WORD = 18,        /* a watched one is NULL or misaligned; seen: the tag */
+    GPUSYNC_PRIV_WHY_NOT_HELD = 19,    /* seen: the lock; expected: its limit; as in the rest */
+    GPUSYNC_PRIV_WHY_HELD = 20,
+    GPUSYNC_PRIV_WHY_OVER_LIMIT = 21,
+    GPUSYNC_PRIV_WHY_LOCKSTEP = 22,
+    GPUSYNC_PRIV_WHY_OVER_COUNT = 23,
     GPUSYNC_PRIV_WHY_REASONS
 };
 
@@ -134,7 +146,8 @@ typedef struct gpusync_priv_ledger {
     uint64_t busy[GPUSYNC_PRIV_DEVICE_RECORDS];
 } gpusync_priv_ledger;
 
-/* A context's trace. Its controls follow it, then its notes, and then an annex of the host's. */
+/* A context's trace. Its controls follow it, then its notes, and then the host's annex and
+ * names. */
 typedef struct gpusync_priv_trace {
     char magic[8];
     uint64_t version;
@@ -147,7 +160,8 @@ typedef struct gpusync_priv_trace {
     gpusync_priv_ledger *ledger;
     uint64_t notes;
     uint64_t annex_size;
-    uint64_t spare[5];
+    uint64_t names;
+    uint64_t spare[4];
     char device[GPUSYNC_PRIV_NAME_SIZE];
     char label[GPUSYNC_PRIV_NAME_SIZE];
     gpusync_priv_record records[GPUSYNC_PRIV_RECORDS];

@@ -3,9 +3,9 @@
 # The share runs everything on hipcc's code, and these rows beside it.
 share = {
   'gfx942-clang-19-bitcode': ['notifier', 'program', 'reduce'], # the last spills scalars around calls
-  'gfx942-clang-22-bitcode': ['signal'],
+  'gfx942-clang-22-bitcode': ['atomic', 'signal'],
   'gfx1100-clang-19-bitcode': ['barrier_faults', 'coop', 'lsa', 'lsa_teams'],
-  'gfx1201-clang-22-inline': ['coop', 'lsa_processes', 'program', 'signal'],
+  'gfx1201-clang-22-inline': ['coop', 'lock', 'lsa_processes', 'program', 'signal', 'watch'],
   'gfx1201-clang-22-bitcode': ['notifier'], # which has functions with long branches
 }
 

@@ -20,6 +20,9 @@ enum action {
     COMPARE_SWAP,
     SWAP,
     ADD,
+    SUBTRACT,
+    MIN,
+    MAX,
     AND,
     OR,
     XOR
@@ -77,13 +80,21 @@ static inline void store(void *place, uint32_t size, uint64_t value)
         memcpy(place, &value, size);
 }
 
-static uint64_t combine(enum action action, uint64_t old, uint64_t data, uint64_t expected)
+static uint64_t combine(const struct access *access, uint64_t old, uint64_t data, uint64_t expected)
 {
-    switch (action) {
+    const uint32_t shift = 64U - 8U * access->bytes;
+    const uint64_t sign = (uint64_t)access->is_signed << 63;
+    switch (access->action) {
     case COMPARE_SWAP:
         return old == expected ? data : old;
     case ADD:
         return old + data;
+    case SUBTRACT:
+        return old - data;
+    case MIN:
+    case MAX:
+        return ((old << shift ^ sign) < (data << shift ^ sign)) == (access->action == MIN) ? old
+                                                                                           : data;
     case AND:
         return old & data;
     case OR:
@@ -99,7 +110,7 @@ static uint64_t update(const struct access *access, void *word, uint64_t data, u
 {
     for (;;) {
         const uint64_t old = load(word, access->bytes);
-        const uint64_t new = combine(access->action, old, data, expected);
+        const uint64_t new = combine(access, old, data, expected);
         if (access->bytes == 8
                 ? __sync_bool_compare_and_swap((uint64_t *)word, old, new)
                 : __sync_bool_compare_and_swap((uint32_t *)word, (uint32_t)old, (uint32_t)new))
@@ -206,9 +217,11 @@ static bool parse_name(const char *name, struct access *access, uint8_t *shift)
         {"global_", GLOBAL}, {"flat_", FLAT}, {"scratch_", SCRATCH}, {"buffer_", BUFFER},
         {"ds_", LDS}, {"s_", SCALAR}, {0}};
     static const struct keyword actions[] = {
+        {"storexchg", SWAP}, {"wrxchg", SWAP},
         {"load", LOAD}, {"read", LOAD}, {"store", STORE}, {"write", STORE},
         {"cmpswap", COMPARE_SWAP}, {"cmpstore", COMPARE_SWAP}, {"cmpst", COMPARE_SWAP},
-        {"swap", SWAP}, {"add", ADD}, {"and", AND}, {"or", OR}, {"xor", XOR}, {0}};
+        {"swap", SWAP}, {"add", ADD}, {"sub", SUBTRACT}, {"and", AND}, {"or", OR}, {"xor", XOR},
+        {"min", MIN}, {"smin", MIN}, {"umin", MIN}, {"max", MAX}, {"smax", MAX}, {"umax", MAX}, {0}};
     static const struct keyword forms[] = {{"2addr", 2}, {"2_", 2}, {"rtn", 1}, {0}};
     static const struct keyword halves[] = {{"d16_hi", 16}, {"d16", 0}, {0}};
     static const struct keyword sizes[] = {
@@ -216,16 +229,18 @@ static bool parse_name(const char *name, struct access *access, uint8_t *shift)
         {"dword", 4}, {"ushort", 2}, {"sshort", 2}, {"short", 2}, {"ubyte", 1}, {"sbyte", 1},
         {"byte", 1}, {"b512", 64}, {"b256", 32}, {"b128", 16}, {"b96", 12}, {"b64", 8}, {"b32", 4},
         {"b16", 2}, {"b8", 1}, {"u64", 8}, {"u32", 4}, {"u16", 2}, {"u8", 1}, {"i16", 2}, {"i8", 1},
-        {"x2", 8}, {0}};
+        {"i64", 8}, {"i32", 4}, {"x2", 8}, {0}};
     // clang-format on
     if (!take_keyword(&name, spaces, &access->space))
         return false;
     name += starts_with(name, "atomic_") ? strlen("atomic_") : 0;
+    const bool compares_signed = starts_with(name, "sm");
     if (!take_keyword(&name, actions, &access->action))
         return false;
     take_keyword(&name, forms, &access->places);
     take_keyword(&name, halves, shift);
-    access->is_signed = *name == 'i' || starts_with(name, "sb") || starts_with(name, "ss");
+    access->is_signed =
+        compares_signed || *name == 'i' || starts_with(name, "sb") || starts_with(name, "ss");
     take_keyword(&name, sizes, &access->bytes);
     take_keyword(&name, halves, shift);
     return *name == '\0' && (access->space != SCALAR || access->action == LOAD);

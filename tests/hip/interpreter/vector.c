@@ -85,6 +85,7 @@ static uint64_t permute_bytes(uint64_t bytes, uint64_t selectors)
     X(v_mul_u32_u24, "ww", u24(a) * u24(b)) \
     X(v_mul_hi_u32_u24, "ww", u24(a) * u24(b) >> 32) \
     X(v_mul_i32_i24, "ww", sign_extend(a, 24) * sign_extend(b, 24)) \
+    X(v_mul_hi_i32_i24, "ww", sign_extend(a, 24) * sign_extend(b, 24) >> 32) \
     X(v_mad_u32_u16, "www", u16(a) * u16(b) + c) \
     X(v_mad_u32_u24, "www", u24(a) * u24(b) + c) \
     X(v_mad_i32_i24, "www", sign_extend(a, 24) * sign_extend(b, 24) + i32(c)) \

@@ -264,8 +264,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint6
     gpusync_grid_session session;
     if (gpusync_grid_view_init(&view, state, GPUSYNC_GRID_STATE_SIZE(gpusync_block_count())))
         return GPUSYNC_MISUSE;
-    gpusync_priv_group_bare_block(&block,
-                                  &gpusync_priv_grid_slots(state)[gpusync_block_rank()].vote);
+    gpusync_priv_group_voting_block(&block,
+                                    &gpusync_priv_grid_slots(state)[gpusync_block_rank()].vote);
     block.timeout_ns = timeout_ns;
     gpusync_grid_open(&session, &view, &block);
     return gpusync_priv_grid_sync(&session, GPUSYNC_ORDER_ACQ_REL);

@@ -15,7 +15,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_broadcast(const gpusync_gr
                                                                 gpusync_priv_type type,
                                                                 uint64_t *value, uint32_t root)
 {
-    const gpusync_status refused = root < group->size ? GPUSYNC_OK : GPUSYNC_MISUSE;
+    const gpusync_status refused =
+        root < group->size && !group->status ? GPUSYNC_OK : GPUSYNC_MISUSE;
     if (!gpusync_priv_group_is_wide(group) && (gpusync_priv_group_fills_warp(group) || !refused)) {
         /* A warp that is refused picks its own values, which is cheaper than a branch around the
          * shuffle. */
@@ -177,6 +178,16 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_lanes_reduce(const gpusync_group *grou
     return gpusync_priv_shuffle(mask, type, value, gpusync_arch_lowest_bit(mask));
 }
 
+/* Before anyone reuses a wide group's partials. All are on their way, so a span needs no deadline.
+ */
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_leave_partials(const gpusync_group *group)
+{
+    if (group->kind == GPUSYNC_PRIV_SPAN)
+        return gpusync_priv_span_vote(group, GPUSYNC_PRIV_AYE, GPUSYNC_PRIV_UNWATCHED);
+    gpusync_arch_block_sync();
+    return GPUSYNC_OK;
+}
+
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_reduce(const gpusync_group *group,
                                                              gpusync_priv_type type, gpusync_op op,
                                                              uint64_t *value)
@@ -197,11 +208,7 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_group_reduce(const gpusync_group
         result = partials[0];
         for (uint32_t warp = 1; warp <= (group->size - 1) / width; warp++)
             result = gpusync_priv_combine(type, op, result, partials[warp]);
-        /* Before anyone reuses the partials. All are on their way, so a span needs no deadline. */
-        if (group->kind == GPUSYNC_PRIV_SPAN)
-            status = gpusync_priv_span_vote(group, GPUSYNC_PRIV_AYE, GPUSYNC_PRIV_UNWATCHED);
-        else
-            gpusync_arch_block_sync();
+        status = gpusync_priv_leave_partials(group);
         if (status)
             return status;
     }

@@ -78,13 +78,18 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_lanes(gpusync_group *group, uint
                                    gpusync_arch_count_bits(mask), mask);
 }
 
+GPUSYNC_DEVICE_API gpusync_status gpusync_group_lanes_clipped(gpusync_group *group, uint64_t mask)
+{
+    return gpusync_group_lanes(group, mask & gpusync_priv_low_bits(gpusync_priv_live_lanes()));
+}
+
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_active(gpusync_group *group)
 {
     return gpusync_group_lanes(group, gpusync_arch_active_lanes());
 }
 
 /* A block with no scratch, which can sync and vote. @p vote is any word of its own. */
-GPUSYNC_PRIV_INLINE void gpusync_priv_group_bare_block(gpusync_group *group, uint32_t *vote)
+GPUSYNC_PRIV_INLINE void gpusync_priv_group_voting_block(gpusync_group *group, uint32_t *vote)
 {
     gpusync_priv_group_make(group, GPUSYNC_PRIV_BLOCK, GPUSYNC_OK, gpusync_thread_rank(),
                             gpusync_thread_count(),
@@ -96,14 +101,21 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_group_bare_block(gpusync_group *group, uin
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_block(gpusync_group *group,
                                                       gpusync_scratch *scratch)
 {
-    gpusync_priv_group_bare_block(group, &scratch->priv_vote);
+    gpusync_priv_group_voting_block(group, &scratch->priv_vote);
     group->scratch = scratch;
     group->has_scratch = 1;
+    /* A block that opens again keeps its receipts, on which its sessions depend. Any that are kept
+     * wrongly, as after a graph's last replay, are never trusted and only take room. */
+    const uint64_t tenant = gpusync_arch_launch() << 32 | gpusync_priv_with_block(1);
+    const int is_new = gpusync_arch_load(&scratch->priv_tenant, GPUSYNC_SCOPE_BLOCK) != tenant;
+    /* Its spans may be in a round, which the clearing would end early. */
+    if (!is_new)
+        gpusync_arch_block_sync();
     /* Every warp clears, since any may have returned already. */
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t i = gpusync_lane_id(); i <= GPUSYNC_SPAN_IDS; i += gpusync_priv_live_lanes()) {
         gpusync_arch_store_u32(&scratch->priv_counter[i], 0, GPUSYNC_SCOPE_BLOCK);
-        if (i < GPUSYNC_PRIV_RECEIPTS)
+        if (is_new && i < GPUSYNC_PRIV_RECEIPTS)
             gpusync_arch_store(&scratch->priv_receipt[i].name, 0, GPUSYNC_SCOPE_BLOCK);
         if (GPUSYNC_PRIV_CHECKS && i < GPUSYNC_SPAN_IDS)
             gpusync_arch_store(&scratch->priv_shape[i], 0, GPUSYNC_SCOPE_BLOCK);
@@ -111,6 +123,17 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_block(gpusync_group *group,
     gpusync_arch_store(&scratch->priv_opened[0], 0, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_store(&scratch->priv_opened[1], 0, GPUSYNC_SCOPE_BLOCK);
     gpusync_arch_block_sync();
+    gpusync_arch_store(&scratch->priv_tenant, tenant, GPUSYNC_SCOPE_BLOCK);
+    return GPUSYNC_OK;
+}
+
+/* To all but its sync it is an invalid group, so no primitive needs to know of it. */
+GPUSYNC_DEVICE_API gpusync_status gpusync_group_bare_block(gpusync_group *group)
+{
+    gpusync_priv_group_make(group, GPUSYNC_PRIV_THREAD, GPUSYNC_MISUSE, 0, 0, 0);
+    group->rank = gpusync_thread_rank();
+    group->size = gpusync_thread_count();
+    group->id = GPUSYNC_SPAN_IDS;
     return GPUSYNC_OK;
 }
 
@@ -151,6 +174,21 @@ GPUSYNC_DEVICE_API uint32_t gpusync_group_size(const gpusync_group *group)
 GPUSYNC_DEVICE_API uint32_t gpusync_group_num_threads(const gpusync_group *group)
 {
     return group->size;
+}
+
+GPUSYNC_PRIV_INLINE int gpusync_priv_group_is_tile(const gpusync_group *group)
+{
+    return group->kind == GPUSYNC_PRIV_TILE && !group->status;
+}
+
+GPUSYNC_DEVICE_API uint32_t gpusync_group_tile_rank(const gpusync_group *group)
+{
+    return gpusync_priv_group_is_tile(group) ? gpusync_thread_rank() / group->id : 0;
+}
+
+GPUSYNC_DEVICE_API uint32_t gpusync_group_tile_count(const gpusync_group *group)
+{
+    return gpusync_priv_group_is_tile(group) ? (gpusync_thread_count() - 1) / group->id + 1 : 1;
 }
 
 GPUSYNC_DEVICE_API void gpusync_group_override_timeout(gpusync_group *group, uint64_t timeout_ns)
@@ -234,7 +272,10 @@ GPUSYNC_DEVICE_API void gpusync_group_fail(const gpusync_group *group, gpusync_s
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync(const gpusync_group *group)
 {
-    return gpusync_priv_group_sync(group);
+    if (group->kind != GPUSYNC_PRIV_THREAD || group->id != GPUSYNC_SPAN_IDS)
+        return gpusync_priv_group_sync(group);
+    gpusync_arch_block_sync(); /* a bare block's */
+    return GPUSYNC_OK;
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync_named(const gpusync_group *group)
@@ -246,7 +287,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_group_sync_named(const gpusync_group *
         return GPUSYNC_OK;
     }
 #endif
-    return gpusync_priv_group_sync(group);
+    return gpusync_group_sync(group);
 }
 
 GPUSYNC_PRIV_END

@@ -94,11 +94,16 @@ GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_from_sort_key(gpusync_priv_type type, 
                                              : key ^ gpusync_priv_all_bits(type);
 }
 
+GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_infinity(gpusync_priv_type type)
+{
+    return type == GPUSYNC_PRIV_F32 ? 0x7F800000 : (uint64_t)0x7FF00000 << 32;
+}
+
 /* By its bits, so that -ffast-math does not change the answer. */
 GPUSYNC_PRIV_INLINE int gpusync_priv_is_nan(gpusync_priv_type type, uint64_t bits)
 {
-    const uint64_t infinity = type == GPUSYNC_PRIV_F32 ? 0x7F800000 : (uint64_t)0x7FF00000 << 32;
-    return gpusync_priv_is_float(type) && (bits & ~gpusync_priv_sign_bit(type)) > infinity;
+    return gpusync_priv_is_float(type) &&
+           (bits & ~gpusync_priv_sign_bit(type)) > gpusync_priv_infinity(type);
 }
 
 /* Commutative, so that both sides of an exchange get the same result. */

@@ -122,10 +122,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_span_claim(const gpusync_group *span, uint3
         gpusync_priv_claim_round(word, before, round, shape, GPUSYNC_SCOPE_BLOCK))
         return 1;
     gpusync_arch_store(word, spoilt, GPUSYNC_SCOPE_BLOCK);
-    const gpusync_priv_mirror *mirror = gpusync_priv_find_mirror(span, GPUSYNC_SCOPE_BLOCK);
-    const gpusync_priv_handle handle = {
-        mirror ? gpusync_priv_control_of(mirror) : GPUSYNC_PRIV_NULL, (uint64_t)mirror};
-    gpusync_priv_misuse(handle, GPUSYNC_PRIV_WHY_TWO_SPANS, span->id, 0);
+    gpusync_priv_misuse(gpusync_priv_find_handle(span, GPUSYNC_SCOPE_BLOCK),
+                        GPUSYNC_PRIV_WHY_TWO_SPANS, span->id, 0);
     return 0;
 }
 

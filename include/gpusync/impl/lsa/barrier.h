@@ -263,7 +263,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync_once(uint64_t address, uint32
     gpusync_group block;
     gpusync_lsa_session session;
     gpusync_team_lsa(&team, &view->window);
-    gpusync_priv_group_bare_block(&block, GPUSYNC_PRIV_NULL);
+    gpusync_priv_group_voting_block(&block, GPUSYNC_PRIV_NULL);
     block.timeout_ns = timeout_ns;
     if (gpusync_lsa_open(&session, view, &block, &team, index))
         return session.status;

@@ -7,6 +7,7 @@
 #ifndef GPUSYNC_IMPL_SIGNAL_SIGNAL_H
 #define GPUSYNC_IMPL_SIGNAL_SIGNAL_H
 
+#include <gpusync/impl/group/errand.h>
 #include <gpusync/impl/signal/session.h>
 
 GPUSYNC_PRIV_BEGIN
@@ -59,6 +60,29 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_signal_add(const gpusync_signal_sessio
                                                      uint32_t index, uint64_t value)
 {
     return gpusync_priv_signal_send(session, index, value, GPUSYNC_PRIV_SIGNAL_ADD);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_signal_add_fetch(const gpusync_signal_session *session,
+                                                           uint32_t index, uint64_t value,
+                                                           uint64_t *count)
+{
+    const gpusync_group *group = &session->group;
+    const gpusync_scope scope = session->scope;
+    if (gpusync_priv_signal_refuses(
+            session, index, 1, session->can_add ? GPUSYNC_PRIV_WHY_NONE : GPUSYNC_PRIV_WHY_NO_ADD))
+        return GPUSYNC_MISUSE;
+    gpusync_priv_errand errand;
+    if (gpusync_priv_errand_begin(&errand, group, GPUSYNC_ORDER_ACQ_REL, scope)) {
+        /* Pairs with the acquire below, in those who add later, and with that of a wait. */
+        gpusync_arch_fence_release(scope);
+        errand.value = gpusync_arch_fetch_add(session->words + index, value, scope) + value;
+        /* Pairs with the releases of those who added before. */
+        gpusync_arch_fence_acquire(scope);
+    }
+    const gpusync_status result =
+        gpusync_priv_errand_vote(&errand, group, !errand.own, GPUSYNC_ORDER_ACQ_REL, scope, count);
+    return GPUSYNC_PRIV_UNLIKELY(result) ? gpusync_priv_errand_fail(group, result, errand.own)
+                                         : GPUSYNC_OK;
 }
 
 /* What a wait is for. */
@@ -194,15 +218,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_receive(
         status = gpusync_priv_vote_end(group, gpusync_priv_vote_begin(group), !own,
                                        GPUSYNC_PRIV_UNWATCHED);
     }
-    if (GPUSYNC_PRIV_UNLIKELY(status)) {
-        if (status == GPUSYNC_PRIV_NAY)
-            status = gpusync_priv_follow(group, own);
-        if (status == GPUSYNC_ABORTED)
-            gpusync_priv_group_fail(group, status);
-        return status == GPUSYNC_PRIV_NAY
-                   ? gpusync_priv_misuse(group->handle, GPUSYNC_PRIV_WHY_LEADER_LEFT, 0, 0)
-                   : gpusync_priv_failure(status);
-    }
+    if (GPUSYNC_PRIV_UNLIKELY(status))
+        return gpusync_priv_errand_fail(group, status, own);
     /* Pairs with the member release in gpusync_priv_signal_send(). */
     gpusync_arch_member_acquire(session->scope);
     if (!result)
@@ -226,6 +243,13 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_signal_wait(const gpusync_signal
     if (GPUSYNC_PRIV_UNLIKELY(status))
         gpusync_priv_trap_if_asked(gpusync_priv_find_mirror(&session->group, session->scope));
     return status;
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_signal_load(const gpusync_signal_session *session,
+                                                      uint32_t index, uint64_t *value)
+{
+    return gpusync_priv_signal_wait(session, GPUSYNC_PRIV_SIGNAL_LOOK, index, 1, GPUSYNC_EQ, 0,
+                                    GPUSYNC_TIMEOUT_DEFAULT, value);
 }
 
 GPUSYNC_DEVICE_API gpusync_status gpusync_signal_test(const gpusync_signal_session *session,

@@ -73,10 +73,42 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_count_unlisted(gpusync_priv_wait *wait, ui
     }
 }
 
-GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_own_note(const gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_note_at(const gpusync_priv_wait *wait,
+                                                            uint32_t place)
 {
     gpusync_priv_note *notes = (gpusync_priv_note *)gpusync_priv_device_load(&wait->mirror->notes);
-    return notes + (wait->place - GPUSYNC_PRIV_FIRST_NOTE);
+    return notes + (place - GPUSYNC_PRIV_FIRST_NOTE);
+}
+
+GPUSYNC_PRIV_INLINE gpusync_priv_note *gpusync_priv_own_note(const gpusync_priv_wait *wait)
+{
+    return gpusync_priv_note_at(wait, wait->place);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_stir(uint32_t hash, uint32_t value)
+{
+    const uint32_t product = (hash ^ gpusync_arch_opaque(value)) * 0x9E3779B1U;
+    return product ^ product >> 15;
+}
+
+/* @p salt and the caller's block, in one word. The block's rank is read anew, so that no register
+ * has to keep it. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_with_block(uint32_t salt)
+{
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t block;
+        uint32_t blocks;
+        gpusync_arch_locate(axis, &block, &blocks);
+        salt = salt * (blocks | 1) + block;
+    }
+    return salt;
+}
+
+/* The key of those in the caller's block that wait for @p what, on one object. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_note_key(const gpusync_priv_wait *wait, uint32_t what)
+{
+    return gpusync_priv_with_block(gpusync_priv_stir((uint32_t)(uint64_t)wait->mirror, what)) |
+           1U << 30;
 }
 
 /* The place that the wait's ticket tries now. Idle waits keep to the even notes. */

@@ -62,7 +62,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_wait_lasts(gpusync_priv_wait *wait)
  * Each wait in a chain adds its last sleep to those behind it, so a sleep is 1/65,536 of the time
  * waited: more would feed on itself. The clock is read before the caller's next poll, so that a
  * waiter that was stopped looks once more before it gives up. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_wait_rest(gpusync_priv_wait *wait)
+GPUSYNC_PRIV_INLINE int gpusync_priv_wait_rest(gpusync_priv_wait *wait, uint32_t longest_gap_ns)
 {
     const int sleeps_long = wait->state == GPUSYNC_PRIV_RECORD_IDLE || wait->waited_ns >> 32;
     gpusync_arch_pause(gpusync_arch_opaque(sleeps_long ? ~0U : (uint32_t)wait->waited_ns) >> 16);
@@ -72,8 +72,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_wait_rest(gpusync_priv_wait *wait)
         return 0;
     wait->checked_at += ticks;
     /* A longer gap is time in which this thread did not run. */
-    if (ticks > GPUSYNC_PRIV_LONGEST_GAP_NS / GPUSYNC_ARCH_NS_PER_TICK)
-        ticks = GPUSYNC_PRIV_LONGEST_GAP_NS / GPUSYNC_ARCH_NS_PER_TICK;
+    if (ticks > longest_gap_ns / GPUSYNC_ARCH_NS_PER_TICK)
+        ticks = longest_gap_ns / GPUSYNC_ARCH_NS_PER_TICK;
     const uint32_t rate = GPUSYNC_ARCH_CLOCK_VARIES && wait->mirror
                               ? gpusync_priv_device_load_u32(&wait->mirror->ns_per_tick_q16)
                               : 0;
@@ -123,6 +123,16 @@ GPUSYNC_PRIV_INLINE gpusync_priv_mirror *gpusync_priv_find_mirror(const gpusync_
     return gpusync_priv_mirror_of(control, hint);
 }
 
+/* The same object, for a failure that no wait found. */
+GPUSYNC_PRIV_INLINE gpusync_priv_handle gpusync_priv_find_handle(const gpusync_group *group,
+                                                                 gpusync_scope scope)
+{
+    const gpusync_priv_mirror *mirror = gpusync_priv_find_mirror(group, scope);
+    const gpusync_priv_handle handle = {
+        mirror ? gpusync_priv_control_of(mirror) : GPUSYNC_PRIV_NULL, (uint64_t)mirror};
+    return handle;
+}
+
 /* Fails the wait on an @p alarm, which is another's failure or 0, on an abort, or at its deadline.
  * That is the call's @p timeout_ns, or else the group's, or else the object's. A borrowed object
  * gives the context's deadline instead, and itself fails only if that, or its abort, ends the
@@ -156,20 +166,20 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_wait_check(gpusync_priv_wait *wait,
  * @p check, which calls gpusync_priv_wait_check() and fills in the note that may then open.
  *
  * The early return is on the path of every hop in a chain of waits. */
-#define GPUSYNC_PRIV_AWAIT(wait, is_met, has_failed, check)                 \
-    do {                                                                    \
-        const int check_is_due = gpusync_priv_wait_rest(wait);              \
-        const int may_return = !GPUSYNC_ARCH_IS_LOCKSTEP && !(wait)->place; \
-        if (GPUSYNC_ARCH_IS_LOCKSTEP && gpusync_priv_wait_is_over(wait))    \
-            continue;                                                       \
-        const int met = (is_met);                                           \
-        if (met & may_return)                                               \
-            return GPUSYNC_OK;                                              \
-        if (met)                                                            \
-            gpusync_priv_wait_end(wait, GPUSYNC_OK);                        \
-        else if (check_is_due || (has_failed))                              \
-            (check);                                                        \
-    } while (gpusync_priv_wait_lasts(wait));                                \
+#define GPUSYNC_PRIV_AWAIT(wait, is_met, has_failed, check)                                 \
+    do {                                                                                    \
+        const int check_is_due = gpusync_priv_wait_rest(wait, GPUSYNC_PRIV_LONGEST_GAP_NS); \
+        const int may_return = !GPUSYNC_ARCH_IS_LOCKSTEP && !(wait)->place;                 \
+        if (GPUSYNC_ARCH_IS_LOCKSTEP && gpusync_priv_wait_is_over(wait))                    \
+            continue;                                                                       \
+        const int met = (is_met);                                                           \
+        if (met & may_return)                                                               \
+            return GPUSYNC_OK;                                                              \
+        if (met)                                                                            \
+            gpusync_priv_wait_end(wait, GPUSYNC_OK);                                        \
+        else if (check_is_due || (has_failed))                                              \
+            (check);                                                                        \
+    } while (gpusync_priv_wait_lasts(wait));                                                \
     return gpusync_priv_wait_status(wait)
 
 GPUSYNC_PRIV_END

@@ -131,6 +131,10 @@ if get_option('b_sanitize') == 'none'
   subdir('isa')
 endif
 subdir('manual')
+have_cxx = add_languages('cpp', native: false, required: false)
+if have_cxx
+  subdir('cxx')
+endif
 subdir('drivers')
 if 'hip' in image_commands and get_option('amd_suite') != 'none' and get_option('b_sanitize') == 'none'
   subdir('amd')

@@ -1,11 +1,12 @@
-/* The device headers compile under NVRTC, which has no system headers. It needs no GPU. */
+/* The device headers, with their C++ classes, compile under NVRTC, which has no system headers. It
+ * needs no GPU. */
 #include <stdio.h>
 #include <string.h>
 
 #include <nvrtc.h>
 
 static const char source[] =
-    "#include <gpusync/device.h>\n"
+    "#include <gpusync/gpusync.hpp>\n"
     "GPUSYNC_KERNEL(sum, gpusync_grid_view, view) {\n"
     "    GPUSYNC_SCRATCH(scratch);\n"
     "    gpusync_group block;\n"
@@ -14,6 +15,12 @@ static const char source[] =
     "    gpusync_group_block(&block, scratch);\n"
     "    gpusync_grid_open(&grid, &view, &block);\n"
     "    gpusync_grid_reduce_f32(&grid, GPUSYNC_OP_SUM, &value, GPUSYNC_ORDER_ACQ_REL);\n"
+    "}\n"
+    "__global__ void count(gpusync_grid_view view, gpusync_watch_view watch, int64_t *words) {\n"
+    "    gpusync::grid grid(view);\n"
+    "    gpusync_atomic_max_i64(words, 1, GPUSYNC_ORDER_RELEASE, GPUSYNC_SCOPE_AGENT);\n"
+    "    if (gpusync::wait(watch, (uint64_t *)words, GPUSYNC_EQ, 1, GPUSYNC_HERE(0)))\n"
+    "        grid.sync();\n"
     "}\n";
 
 int main(int argc, char **argv)

@@ -1,31 +1,25 @@
 /* An ordinary HIP program, with its own kernel, stream and memory, that adopts the grid barrier.
- * The lines marked "gpusync" and their clean-up are all that it takes. */
+ * The six lines marked "gpusync" are all that it adds. */
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
 
 #include <hip/hip_runtime.h>
 
-#include <gpusync/device.h>  // gpusync
-#include <gpusync/gpusync.h> // gpusync
+#include <gpusync/gpusync.hpp> // gpusync
 
 /* Moves every value one block to the left, again and again, in place. */
 __global__ void rotate(int *values, int steps, gpusync_grid_view view)
 {
-    GPUSYNC_SCRATCH(scratch);                // gpusync
-    gpusync_group block;                     // gpusync
-    gpusync_grid_session grid;               // gpusync
-    gpusync_group_block(&block, scratch);    // gpusync
-    gpusync_grid_open(&grid, &view, &block); // gpusync
-
+    gpusync::grid grid(view); // gpusync
     const unsigned self = blockIdx.x * blockDim.x + threadIdx.x;
     const unsigned right = (self + blockDim.x) % (gridDim.x * blockDim.x);
     for (int step = 0; step < steps; step++) {
         const int value = values[right];
-        if (gpusync_grid_sync(&grid) != GPUSYNC_OK) // gpusync
+        if (!grid.sync()) // gpusync
             return;
         values[self] = value;
-        if (gpusync_grid_sync(&grid) != GPUSYNC_OK) // gpusync
+        if (!grid.sync()) // gpusync
             return;
     }
 }
@@ -38,28 +32,12 @@ static void must(hipError_t error)
     }
 }
 
-static void must(gpusync_status status)
-{
-    if (status != GPUSYNC_OK) {
-        std::fprintf(stderr, "%s\n", gpusync_error_message());
-        std::exit(1);
-    }
-}
-
 int main()
-{
+try {
     const uint32_t threads = 256;
     const int steps = 1000;
-    gpusync_context_options options = GPUSYNC_CONTEXT_OPTIONS_INIT();
-    options.backend = GPUSYNC_BACKEND_HIP;
-    gpusync_context *context = nullptr;
-    gpusync_grid *barrier = nullptr;
-    gpusync_grid_view view;
-    uint32_t blocks = 0;
-    must(gpusync_context_create(&options, &context));                                  // gpusync
-    must(gpusync_global_capacity(context, (const void *)rotate, threads, 0, &blocks)); // gpusync
-    must(gpusync_grid_create(context, blocks, nullptr, &barrier));                     // gpusync
-    must(gpusync_grid_get_view(barrier, 0, &view));                                    // gpusync
+    const gpusync::grid_barrier barrier(rotate, threads); // gpusync
+    const uint32_t blocks = barrier.max_blocks();
 
     std::vector<int> values(size_t{blocks} * threads);
     const size_t size = values.size() * sizeof(int);
@@ -70,22 +48,23 @@ int main()
     must(hipStreamCreate(&stream));
     must(hipMalloc(&on_device, size));
     must(hipMemcpyAsync(on_device, values.data(), size, hipMemcpyHostToDevice, stream));
-    rotate<<<blocks, threads, 0, stream>>>(on_device, steps, view);
+    rotate<<<blocks, threads, 0, stream>>>(on_device, steps, barrier);
     must(hipGetLastError());
     must(hipMemcpyAsync(values.data(), on_device, size, hipMemcpyDeviceToHost, stream));
     must(hipStreamSynchronize(stream));
-    must(gpusync_grid_status(barrier)); // gpusync
+    barrier.check(); // gpusync
 
     size_t wrong = 0;
     for (size_t i = 0; i < values.size(); i++)
         wrong += values[i] != (int)((i + size_t{steps} * threads) % values.size());
     std::printf(
-        "%s: %u blocks, which is all that fit, rotated an array %d times; %zu values are wrong\n",
-        gpusync_context_device(context)->name, blocks, steps, wrong);
+        "%u blocks, which is all that fit, rotated an array %d times; %zu values are wrong\n",
+        blocks, steps, wrong);
 
     must(hipFree(on_device));
     must(hipStreamDestroy(stream));
-    gpusync_grid_destroy(barrier);
-    must(gpusync_context_destroy(context));
     return wrong != 0;
+} catch (const std::exception &failure) {
+    std::fprintf(stderr, "%s\n", failure.what());
+    return 1;
 }

@@ -49,6 +49,9 @@ foreach build, made : amd_builds
     prefix = is_hipcc ? manual_dir + '/' : made['prefix']
     test(f'amd-@build@-docs', manual, env: env + {'GPUSYNC_TEST_IMAGES': prefix}, depends: [needed, made['images']['manual']], kwargs: settings)
   endif
+  if is_hipcc and have_cxx
+    test(f'amd-@build@-cxx', cxx_test, env: env + {'GPUSYNC_TEST_IMAGES': cxx_dir + '/'}, depends: [needed, cxx_images['hip']], kwargs: settings)
+  endif
   foreach nodes : with_mpi ? ['00', '01'] : []
     test(f'amd-@build@-mpi-@nodes@', mpi_driver, args: ['suite', test_mpi, nodes], env: env, depends: [needed, made['images']['lsa']], kwargs: settings)
   endforeach

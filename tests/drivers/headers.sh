@@ -9,7 +9,7 @@ strict=(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-align -Wundef -Wer
 parts=()
 while read -r header; do
     case $header in
-    gpusync/arch/amdgpu.h | gpusync/arch/nvptx.h) ;;
+    gpusync/arch/amdgpu.h | gpusync/arch/nvptx*.h) ;;
     gpusync/impl/*) parts+=("$header") ;;
     *) printf '#include <%s>\n' "$header" "$header" >"${header//\//-}.c" ;;
     esac
@@ -27,6 +27,9 @@ for header in "${parts[@]}"; do
 done
 for standard in 11 14 17 20; do
     "$CXX" -x c++ "-std=c++$standard" "${strict[@]}" ./*.c
+done
+for standard in 11 20; do
+    "$CXX" -x c++ "-std=c++$standard" "${strict[@]}" -DGPUSYNC_WARN_UNUSED_STATUS "$SOURCE"/include/gpusync/{,cxx/}*.hpp
 done
 for compiler in "$CC -std=c11" "$CXX -x c++ -std=c++11"; do
     read -ra compile <<<"$compiler"

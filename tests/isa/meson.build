@@ -22,6 +22,10 @@ endforeach
 isa_settings = {'env': {'PYTHONDONTWRITEBYTECODE': '1', 'NVCC': have_cuda ? nvcc.full_path() : ''}, 'suite': ['isa', 'slow'], 'timeout': 300}
 foreach name, arguments : isa_cases
   test('isa-' + name, isa_check, args: arguments, kwargs: isa_settings)
+  test('bare-' + name, find_program('bare.py'), args: arguments, kwargs: isa_settings)
+  if name.endswith('-nvcc') or name.endswith('-hipcc')
+    test('twins-' + name, find_program('twins.py'), args: arguments, kwargs: isa_settings + {'suite': ['cxx', 'isa', 'slow']})
+  endif
   # Only CUDA's assembler can count NVIDIA's registers.
   if arguments[0] in amd_inspected or (arguments[0] == 'sm_90' and have_cuda)
     test('footprint-' + name, footprint, args: arguments, kwargs: isa_settings)

@@ -26,6 +26,7 @@ enum {
 #define UNSEEN UINT32_MAX
 #define SOLVER_ITERATIONS 100
 #define MOST_TIMES 4000U
+#define PERMITS 4U
 
 struct graph {
     uint32_t *depths;
@@ -49,6 +50,8 @@ struct arguments {
     gpusync_grid_view grid;
     gpusync_notifier_view notifier;
     gpusync_signal_view signals;
+    gpusync_watch_view watch;
+    gpusync_lock_view locks;            /* its states are the peer's */
     gpusync_lsa_view ranks[MOST_RANKS]; /* by block */
     gpusync_window_view window;         /* the payload, if the ranks have a GPU each */
     uint64_t *mailbox;

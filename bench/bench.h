@@ -38,6 +38,8 @@ struct device {
     gpusync_notifier *notifier;
     gpusync_signal *signals;
     gpusync_signal *counters;
+    gpusync_watch *watch;
+    gpusync_lock *locks;
     struct arguments arguments;
 };
 
@@ -110,6 +112,7 @@ double time_kernel(struct trial *trial);
 double time_ranks(struct trial *trial);
 double time_ranks_in_graph(struct trial *trial);
 double time_ranks_on_devices(struct trial *trial);
+double time_lock(struct trial *trial);
 double time_relaunch(struct trial *trial);
 double time_round_trip(struct trial *trial);
 double time_abort(struct trial *trial);

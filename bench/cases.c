@@ -12,6 +12,8 @@ static const struct shape one_block[] = {{1, GROUP_THREADS}, {0}};
 static const struct shape one_thread[] = {{1, 1}, {0}};
 static const struct shape two_threads[] = {{2, 1}, {0}};
 static const struct shape chains[] = {{16, 32}, {132, 32}, {528, 32}, {MOST_BLOCKS, 32}, {0}};
+static const struct shape contenders[] = {{1, 128},   {2, 128},   {8, 128}, {32, 128},
+                                          {132, 128}, {528, 128}, {0}};
 static const struct shape best_grid[] = {{BEST_GRID, GROUP_THREADS}, {0}};
 
 // clang-format off
@@ -26,6 +28,10 @@ static const struct shape best_grid[] = {{BEST_GRID, GROUP_THREADS}, {0}};
     {name, time_kernel, one_block, 200000, .contenders = {OURS(name), {"cooperative groups", PEER_IMAGE, name "_cg", 0, NULL}}}
 #define RANKS_CASE(name, timer, kernel) \
     {name, timer, ranks, 10000, .blocks_are_ranks = true, .contenders = {OURS(kernel), {"nccl", PEER_IMAGE, kernel "_nccl", NCCL, NULL}}}
+#define WATCH_CASE(name) \
+    {name, time_kernel, two_threads, 10000, .contenders = {OURS(name), {"bare spin", PEER_IMAGE, "watch_bare", 0, NULL}}}
+#define LOCK_CASE(name, setup, ...) \
+    {name, time_lock, contenders, 16000, .contenders = {OURS(name), {"libcu++", PEER_IMAGE, name "_libcu", 0, setup}, __VA_ARGS__}}
 #define PROGRAM(name, timer, shapes, rounds, variant, kernel, peer, peer_kernel, flags, ...) \
     {name, timer, shapes, rounds, variant, .is_program = true, \
      .contenders = {{"gpusync", PROGRAM_IMAGE, kernel, 0, NULL}, {peer, PROGRAM_IMAGE, peer_kernel, flags, NULL}, __VA_ARGS__}}
@@ -42,6 +48,7 @@ const struct bench_case cases[] = {
     CHAIN("chain", 0),
     CHAIN("chain_2ms", 2),
     CHAIN("chain_20ms", 20),
+    PROGRAM("chain_watched", time_chain, chains, MOST_BLOCKS, 0, "chain_watched", "atomic_ref", "chain_bare", 0, {0}),
     SEARCH("search_mesh", MESH_DEGREE),
     SEARCH("search_random", 8),
     TASKS("tasks"),
@@ -67,6 +74,11 @@ const struct bench_case cases[] = {
     RANKS_CASE("lsa_graph", time_ranks_in_graph, "lsa"),
     {"lsa_checked", time_ranks, ranks, 10000, .blocks_are_ranks = true, CHECKED("lsa")},
     {"lsa_devices", time_ranks_on_devices, ranks, 10000, .blocks_are_ranks = true, .contenders = {OURS("lsa_devices")}},
+    WATCH_CASE("watch_wait"),
+    WATCH_CASE("watch_tick"),
+    LOCK_CASE("mutex", "mutex_init", {"ticket lock", PEER_IMAGE, "mutex_ticket", 0, NULL}),
+    LOCK_CASE("mutex_skewed", "mutex_init", {0}),
+    LOCK_CASE("semaphore", "semaphore_init", {0}),
     GROUP_CASE("warp_sync"),
     GROUP_CASE("warp_broadcast"),
     GROUP_CASE("warp_reduce"),

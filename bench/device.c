@@ -64,6 +64,10 @@ void open_device(struct device *device, gpusync_context_options options)
     must(gpusync_signal_create(context, (MOST_BLOCKS + 1) * COUNTER_SPACING, NULL,
                                &device->counters));
     must(gpusync_signal_get_view(device->counters, &arguments->counters));
+    must(gpusync_watch_create(context, NULL, &device->watch));
+    must(gpusync_watch_get_view(device->watch, &arguments->watch));
+    must(gpusync_lock_create(context, 1, NULL, &device->locks));
+    must(gpusync_lock_get_view(device->locks, &arguments->locks));
     must(gpusync_memory_alloc(context, GPUSYNC_MEMORY_DEVICE, DATA_SIZE, &arguments->data));
     arguments->work.payload =
         zeros(device, GPUSYNC_MEMORY_DEVICE, sizeof(uint32_t) * 2 * PAYLOAD_HALF);
@@ -75,6 +79,8 @@ void open_device(struct device *device, gpusync_context_options options)
 
 void close_device(struct device *device)
 {
+    gpusync_lock_destroy(device->locks);
+    gpusync_watch_destroy(device->watch);
     gpusync_signal_destroy(device->counters);
     gpusync_signal_destroy(device->signals);
     gpusync_notifier_destroy(device->notifier);

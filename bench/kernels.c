@@ -278,6 +278,65 @@ GPUSYNC_KERNEL(hop, struct arguments, arguments)
     }
 }
 
+#define RAISE(word) \
+    gpusync_atomic_store_u32(word, round + 1, GPUSYNC_ORDER_RELEASE, GPUSYNC_SCOPE_AGENT)
+
+GPUSYNC_KERNEL(watch_wait, struct arguments, arguments)
+{
+    uint32_t *word = (uint32_t *)arguments.state;
+    HOP_ROUNDS(
+        &arguments.work,
+        if (gpusync_watch_wait_u32(&arguments.watch, word, GPUSYNC_EQ, round, GPUSYNC_ORDER_ACQUIRE,
+                                   GPUSYNC_SCOPE_AGENT, GPUSYNC_HERE(round), NULL)) return,
+        RAISE(word))
+}
+
+GPUSYNC_PRIV_INLINE int spin_until(const gpusync_watch_view *watch, const uint32_t *word,
+                                   uint32_t round)
+{
+    GPUSYNC_WATCH (spin, watch, round)
+        while (gpusync_atomic_load_u32(word, GPUSYNC_ORDER_ACQUIRE, GPUSYNC_SCOPE_AGENT) != round)
+            if (gpusync_watch_tick(&spin))
+                return 0;
+    return 1;
+}
+
+GPUSYNC_KERNEL(watch_tick, struct arguments, arguments)
+{
+    uint32_t *word = (uint32_t *)arguments.state;
+    HOP_ROUNDS(&arguments.work, if (!spin_until(&arguments.watch, word, round)) return, RAISE(word))
+}
+
+GPUSYNC_PRIV_INLINE void mutex_rounds(const struct arguments *arguments, int is_skewed)
+{
+    OPEN_BLOCK(block);
+    gpusync_mutex_session mutex;
+    gpusync_mutex_open(&mutex, &arguments->locks, &block);
+    LOCK_ROUNDS(&arguments->work, 0, is_skewed,
+                if (gpusync_mutex_lock(&mutex, 0, GPUSYNC_TIMEOUT_DEFAULT)) return,
+                if (gpusync_mutex_unlock(&mutex, 0)) return)
+}
+
+GPUSYNC_KERNEL(mutex, struct arguments, arguments)
+{
+    mutex_rounds(&arguments, 0);
+}
+
+GPUSYNC_KERNEL(mutex_skewed, struct arguments, arguments)
+{
+    mutex_rounds(&arguments, 1);
+}
+
+GPUSYNC_KERNEL(semaphore, struct arguments, arguments)
+{
+    OPEN_BLOCK(block);
+    gpusync_semaphore_session semaphore;
+    gpusync_semaphore_open(&semaphore, &arguments.locks, &block, PERMITS, PERMITS);
+    LOCK_ROUNDS(&arguments.work, gpusync_block_id(0), 0,
+                if (gpusync_semaphore_acquire(&semaphore, 0, GPUSYNC_TIMEOUT_DEFAULT)) return,
+                if (gpusync_semaphore_release(&semaphore, 0, 1)) return)
+}
+
 GPUSYNC_KERNEL(empty, struct work, work)
 {
     (void)work;

@@ -1,7 +1,9 @@
 /* The peers on NVIDIA. */
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/semaphore>
 
 #define SHUFFLE_XOR(value, distance) __shfl_xor_sync(~0U, value, distance)
 #include "peers.h"
@@ -31,6 +33,86 @@ GPUSYNC_KERNEL(grid_barrier, struct arguments, arguments)
 GPUSYNC_KERNEL(grid_skewed_barrier, struct arguments, arguments)
 {
     grid_rounds<true>(&arguments.work, [&] { barrier_sync(arguments.state); });
+}
+
+GPUSYNC_KERNEL(watch_bare, struct arguments, arguments)
+{
+    cuda::atomic_ref<uint32_t, cuda::thread_scope_device> word(
+        *static_cast<uint32_t *>(arguments.state));
+    HOP_ROUNDS(&arguments.work, while (word.load(cuda::memory_order_acquire) != round) continue,
+               word.store(round + 1, cuda::memory_order_release))
+}
+
+using device_mutex = cuda::binary_semaphore<cuda::thread_scope_device>;
+using device_semaphore = cuda::counting_semaphore<cuda::thread_scope_device>;
+
+GPUSYNC_KERNEL(mutex_init, struct arguments, arguments)
+{
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        new (arguments.state) device_mutex(1);
+}
+
+GPUSYNC_KERNEL(semaphore_init, struct arguments, arguments)
+{
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        new (arguments.state) device_semaphore(PERMITS);
+}
+
+/* The least that a fair lock can be, with no deadline and no holder. Zeros are its start. */
+struct ticket_lock {
+    cuda::atomic<uint32_t, cuda::thread_scope_device> drawn;
+    cuda::atomic<uint32_t, cuda::thread_scope_device> served;
+
+    __device__ void acquire()
+    {
+        const uint32_t ticket = drawn.fetch_add(1, cuda::memory_order_relaxed);
+        while (const uint32_t ahead = ticket - served.load(cuda::memory_order_acquire))
+            if (ahead > 1)
+                __nanosleep(32 * (ahead - 1));
+    }
+
+    __device__ void release()
+    {
+        served.fetch_add(1, cuda::memory_order_release);
+    }
+};
+
+template <typename Lock, bool is_skewed>
+__device__ void lock_rounds(const work *work, void *state, uint32_t count)
+{
+    __builtin_assume(__isGlobal(state));
+    Lock *lock = static_cast<Lock *>(state);
+    const auto take = [=] {
+        if (threadIdx.x == 0)
+            lock->acquire();
+        __syncthreads();
+    };
+    const auto give = [=] {
+        __syncthreads();
+        if (threadIdx.x == 0)
+            lock->release();
+    };
+    LOCK_ROUNDS(work, count, is_skewed, take(), give())
+}
+
+GPUSYNC_KERNEL(mutex_libcu, struct arguments, arguments)
+{
+    lock_rounds<device_mutex, false>(&arguments.work, arguments.state, 0);
+}
+
+GPUSYNC_KERNEL(mutex_ticket, struct arguments, arguments)
+{
+    lock_rounds<ticket_lock, false>(&arguments.work, arguments.state, 0);
+}
+
+GPUSYNC_KERNEL(mutex_skewed_libcu, struct arguments, arguments)
+{
+    lock_rounds<device_mutex, true>(&arguments.work, arguments.state, 0);
+}
+
+GPUSYNC_KERNEL(semaphore_libcu, struct arguments, arguments)
+{
+    lock_rounds<device_semaphore, false>(&arguments.work, arguments.state, blockIdx.x);
 }
 
 template <unsigned size> __device__ auto tile()

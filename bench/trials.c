@@ -37,6 +37,25 @@ double time_kernel(struct trial *trial)
     return finish(trial, start, trial->arguments.work.rounds);
 }
 
+/* The blocks share the rounds. A mutex guards one count, and with a semaphore each has its own. */
+double time_lock(struct trial *trial)
+{
+    static uint32_t counts[MOST_BLOCKS];
+    gpusync_context *context = trial->device->context;
+    struct work *work = &trial->arguments.work;
+    const uint32_t blocks = trial->shape.blocks;
+    uint32_t sum = 0;
+    work->rounds = (work->rounds - 1) / blocks + 1;
+    trial->arguments.locks.states = trial->arguments.state;
+    must(gpusync_memory_zero(context, work->payload, sizeof counts));
+    const double ns = time_kernel(trial) / blocks;
+    must(gpusync_memory_copy(context, counts, work->payload, sizeof counts));
+    for (uint32_t block = 0; block < blocks; block++)
+        sum += counts[block];
+    check_result(trial, ns < 0 || sum == work->rounds * blocks);
+    return ns;
+}
+
 static double time_graph(struct trial *trial, size_t argument_size)
 {
     const struct device *device = trial->device;

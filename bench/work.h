@@ -121,6 +121,26 @@ GPUSYNC_DEVICE void check_sum(const struct work *work, uint32_t round, uint32_t 
             check_sum(work, round, nth, sums[nth]);  \
     }
 
+/* Rounds in which a block holds a lock, and its last thread adds one to a @p count. */
+#define LOCK_ROUNDS(work, count, is_skewed, take, give)       \
+    FOR_ROUNDS (work, round) {                                \
+        take;                                                 \
+        if (gpusync_thread_id(0) == gpusync_block_dim(0) - 1) \
+            (work)->payload[count] += 1;                      \
+        give;                                                 \
+        if (is_skewed)                                        \
+            skew(work, round);                                \
+    }
+
+/* Two blocks take turns at a word, and each round is one hop, which carries a stamp. */
+#define HOP_ROUNDS(work, wait, raise)                                                \
+    for (uint32_t round = gpusync_block_id(0); round < (work)->rounds; round += 2) { \
+        wait;                                                                        \
+        expect(work, round == 0 || *(work)->payload == stamp_of(work, round));       \
+        *(work)->payload = stamp_of(work, round + 1);                                \
+        raise;                                                                       \
+    }
+
 /* Rounds of a group's sync, with words in @p shared, which has two for each thread. */
 #define GROUP_SYNC_ROUNDS(work, shared, sync)                                               \
     for (uint32_t round = 0; round < (work)->rounds; round++) {                             \

@@ -34,6 +34,28 @@ GPUSYNC_KERNEL(chain, struct arguments, arguments)
     }
 }
 
+/* The same through plain words, as the peer has it. */
+GPUSYNC_KERNEL(chain_watched, struct arguments, arguments)
+{
+    const struct work *work = &arguments.work;
+    uint64_t *counters = arguments.counters.words;
+    gpusync_group block;
+    gpusync_group_bare_block(&block);
+    for (uint32_t hop = start_chain(work); hop < work->rounds; hop += gpusync_grid_dim(0)) {
+        uint64_t *own = counters + (size_t)hop * COUNTER_SPACING;
+        if (hop && gpusync_thread_id(0) == 0)
+            expect(work, !gpusync_watch_wait_u64(&arguments.watch, own, GPUSYNC_EQ, 1,
+                                                 GPUSYNC_ORDER_ACQUIRE, GPUSYNC_SCOPE_AGENT,
+                                                 GPUSYNC_HERE(hop), NULL));
+        gpusync_group_sync(&block);
+        pass_token(work, hop);
+        gpusync_group_sync(&block);
+        if (gpusync_thread_id(0) == 0)
+            gpusync_atomic_store_u64(own + COUNTER_SPACING, 1, GPUSYNC_ORDER_RELEASE,
+                                     GPUSYNC_SCOPE_AGENT);
+    }
+}
+
 #ifdef __NVCC__
 GPUSYNC_KERNEL(chain_bare, struct arguments, arguments)
 {

@@ -5,11 +5,6 @@
 
 #include "../work.h"
 
-#ifndef GPUSYNC_PRIV_SINGLE_SOURCE
-#define atomicAdd __sync_fetch_and_add
-#define atomicCAS __sync_val_compare_and_swap
-#endif
-
 /* Queues the unseen neighbours of the frontier, which is the queue from @p first to @p end. */
 GPUSYNC_DEVICE void expand(const struct graph *graph, uint32_t level, uint32_t first, uint32_t end)
 {
@@ -18,8 +13,11 @@ GPUSYNC_DEVICE void expand(const struct graph *graph, uint32_t level, uint32_t f
         const uint32_t *edges = graph->edges + (size_t)graph->queue[i] * graph->degree;
         GPUSYNC_PRIV_NO_UNROLL
         for (uint32_t edge = 0; edge < graph->degree; edge++)
-            if (atomicCAS(&graph->depths[edges[edge]], UNSEEN, level) == UNSEEN)
-                graph->queue[end + atomicAdd(&graph->found[level], 1)] = edges[edge];
+            if (gpusync_atomic_cas_u32(&graph->depths[edges[edge]], UNSEEN, level,
+                                       GPUSYNC_ORDER_RELAXED, GPUSYNC_SCOPE_AGENT) == UNSEEN)
+                graph->queue[end + gpusync_atomic_add_u32(&graph->found[level], 1,
+                                                          GPUSYNC_ORDER_RELAXED,
+                                                          GPUSYNC_SCOPE_AGENT)] = edges[edge];
     }
 }
 

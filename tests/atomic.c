@@ -14,21 +14,18 @@ static const struct {
 /* The word that the call should leave, if it is wide. */
 static uint64_t reference(uint32_t call, uint64_t old, uint64_t value, uint64_t expected)
 {
-    const uint64_t results[CALLS] = {
-        [CALL_LOAD] = old,
-        [CALL_STORE] = value,
-        [CALL_EXCHANGE] = value,
-        [CALL_CAS] = old == expected ? value : old,
-        [CALL_ADD] = old + value,
-        [CALL_MIN] = old < value ? old : value,
-        [CALL_MAX] = old > value ? old : value,
-        [CALL_SIGNED_MIN] =
-            (int64_t)old<(int64_t)value ? old : value, [CALL_SIGNED_MAX] = (int64_t)old>(int64_t)
-                    value
-                ? old
-                : value,
-        [CALL_AND] = old & value,
-        [CALL_OR] = old | value};
+    const bool is_less_if_signed = (int64_t)old < (int64_t)value;
+    const uint64_t results[CALLS] = {[CALL_LOAD] = old,
+                                     [CALL_STORE] = value,
+                                     [CALL_EXCHANGE] = value,
+                                     [CALL_CAS] = old == expected ? value : old,
+                                     [CALL_ADD] = old + value,
+                                     [CALL_MIN] = old < value ? old : value,
+                                     [CALL_MAX] = old > value ? old : value,
+                                     [CALL_SIGNED_MIN] = is_less_if_signed ? old : value,
+                                     [CALL_SIGNED_MAX] = is_less_if_signed ? value : old,
+                                     [CALL_AND] = old & value,
+                                     [CALL_OR] = old | value};
     return results[call];
 }
 

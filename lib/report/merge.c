@@ -163,7 +163,9 @@ static struct key fold_key(const struct finding *finding)
     const struct site *site = &finding->site;
     key = mix_text(mix(key, site->line), site->tag.name, sizeof site->tag.name);
     key = mix_text(mix(key, 0), site->word.name, sizeof site->word.name);
-    const bool is_partly_met = finding->kind->likes >= LIKES_BY_SIGNAL && record->seen != 0;
+    const enum likes likes = finding->kind->likes;
+    const bool is_partly_met =
+        (likes == LIKES_BY_SIGNAL || likes == LIKES_BY_SITE) && record->seen != 0;
     return key_in_run(finding, mix(mix(key, finding->is_in_late_rank), is_partly_met));
 }
 

@@ -90,14 +90,14 @@ void gpusync_note_add_address(const gpusync_priv_note *note, gpusync_priv_record
 void gpusync_note_add_word(const gpusync_priv_note *note, gpusync_priv_record *record)
 {
     record->index = 0;
-    record->peer = note->peer;
-    record->address = note->mark;
+    gpusync_note_add_peer(note, record);
+    gpusync_note_add_address(note, record);
 }
 
 /* A mutex misses its holder's block, and has seen that one's thread. The others miss a count. */
 void gpusync_note_add_lock(const gpusync_priv_note *note, gpusync_priv_record *record)
 {
-    record->peer = note->peer;
+    gpusync_note_add_peer(note, record);
     if (note->kind != GPUSYNC_PRIV_WAIT_MUTEX) {
         const uint32_t lacking = (uint32_t)(note->expected - note->seen);
         const bool is_latch = note->kind == GPUSYNC_PRIV_WAIT_LATCH;

@@ -220,7 +220,7 @@ struct gpusync_world_session {
 typedef struct gpusync_priv_locks {
     gpusync_signal_session signals;
     uint32_t start; /* the permits, or the arrivals that a latch needs */
-    uint32_t limit; /* of the permits, or a latch's waiters */
+    uint32_t limit; /* of the permits or the arrivals */
     uint64_t spare[3];
 } gpusync_priv_locks;
 

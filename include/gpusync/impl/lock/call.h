@@ -1,7 +1,7 @@
 /* What the calls on all locks share. Each is an errand of the group's leader, on one word:
  *
  *  63     32 31       3 2       0
- * [  count  |  others  | failure ]   turns.h and latch.h say what they count.
+ * [  count  |  others  | failure ]   See turns.h and latch.h. A latch has no others.
  *
  * A waiter that gives up has been counted, and cannot be taken out again. A group whose own sync
  * fails may hold what it will never give back. So either fails the lock, in the word that the
@@ -14,7 +14,6 @@
 GPUSYNC_PRIV_BEGIN
 
 #define GPUSYNC_PRIV_LOCK_COUNT ((uint64_t)1 << 32)
-#define GPUSYNC_PRIV_LOCK_OTHER ((uint64_t)8)
 
 /* A waiter sleeps for each that is ahead of it, which keeps the word free for those whose turn is
  * near. No lock changes hands so fast. */
@@ -41,11 +40,6 @@ GPUSYNC_PRIV_INLINE gpusync_scope gpusync_priv_lock_scope(const gpusync_priv_loc
 GPUSYNC_PRIV_INLINE gpusync_lock_state *gpusync_priv_lock_state(const gpusync_priv_lock_call *call)
 {
     return (gpusync_lock_state *)(void *)call->locks->signals.words + call->index;
-}
-
-GPUSYNC_PRIV_INLINE int32_t gpusync_priv_lock_others(uint64_t word)
-{
-    return (int32_t)((uint32_t)word & ~GPUSYNC_PRIV_LOCK_FAILED) / (int32_t)GPUSYNC_PRIV_LOCK_OTHER;
 }
 
 /* Returns the word as it was. */

@@ -10,7 +10,13 @@
 
 GPUSYNC_PRIV_BEGIN
 
+#define GPUSYNC_PRIV_LOCK_OTHER ((uint64_t)8)
 #define GPUSYNC_PRIV_LOCK_RELEASE (GPUSYNC_PRIV_LOCK_COUNT - GPUSYNC_PRIV_LOCK_OTHER)
+
+GPUSYNC_PRIV_INLINE int32_t gpusync_priv_lock_others(uint64_t word)
+{
+    return (int32_t)((uint32_t)word & ~GPUSYNC_PRIV_LOCK_FAILED) / (int32_t)GPUSYNC_PRIV_LOCK_OTHER;
+}
 
 /* The permits that are free in this @p word, or minus the waiters. */
 GPUSYNC_PRIV_INLINE int32_t gpusync_priv_permits(const gpusync_priv_lock_call *call, uint64_t word)

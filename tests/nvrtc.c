@@ -1,5 +1,6 @@
 /* The device headers, with their C++ classes, compile under NVRTC, which has no system headers. It
  * needs no GPU. */
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,22 +24,43 @@ static const char source[] =
     "        grid.sync();\n"
     "}\n";
 
-int main(int argc, char **argv)
+/* What users' sources have before they include the header. */
+static const char *const preludes[] = {
+    "",
+    "typedef unsigned long uint64_t; typedef long int64_t; typedef unsigned uint32_t;",
+    "using uint64_t = unsigned long long; using int32_t = int;",
+    "typedef unsigned long uint64_t;",
+    "#define uint64_t unsigned long\n",
+};
+
+static bool compiles(const char *prelude, const char *include_flag)
 {
     static char text[1 << 22];
-    const char *const options[] = {argv[argc - 1], "-arch=compute_80"};
+    const char *const options[] = {include_flag, "-arch=compute_80"};
     nvrtcProgram program = NULL;
     size_t size = 0;
-    if (nvrtcCreateProgram(&program, source, "sum.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
-        return 1;
+    snprintf(text, sizeof text, "%s\n%s", prelude, source);
+    if (nvrtcCreateProgram(&program, text, "sum.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
+        return false;
     const nvrtcResult result = nvrtcCompileProgram(program, 2, options);
     if (nvrtcGetProgramLogSize(program, &size) || size > sizeof text ||
         nvrtcGetProgramLog(program, text))
-        return 1;
+        return false;
     fputs(text, stdout);
     if (result || *text || nvrtcGetPTXSize(program, &size) || size > sizeof text ||
         nvrtcGetPTX(program, text))
-        return 1;
+        return false;
     nvrtcDestroyProgram(&program);
-    return !strstr(text, "red.relaxed.gpu");
+    return strstr(text, "red.relaxed.gpu");
+}
+
+int main(int argc, char **argv)
+{
+    for (size_t i = 0; i < sizeof preludes / sizeof *preludes; i++) {
+        if (!compiles(preludes[i], argv[argc - 1])) {
+            printf("it fails after: %s\n", preludes[i]);
+            return 1;
+        }
+    }
+    return 0;
 }

@@ -6,7 +6,6 @@ with the values that they still hold. No host library is involved: the barrier
 is bitcode, and its state is a zeroed tensor.
 """
 
-import os
 import subprocess
 from typing import Any
 
@@ -52,11 +51,10 @@ def normalise(
 
 
 def find_bitcode() -> str:
-    query = ["pkg-config", "--variable=bitcodedir", "gpusync"]
-    folder = subprocess.check_output(query, text=True).strip()
     gpu = triton.runtime.driver.active.get_current_target()
-    target = gpu.arch if gpu.backend == "hip" else f"sm_{90 if gpu.arch >= 90 else 80}"
-    return os.path.join(folder, f"libgpusync_device.{target}.bc")
+    target = gpu.arch if gpu.backend == "hip" else f"sm_{gpu.arch}"
+    query = ["gpusync-cc", "--print", "bitcode", "--target", target]
+    return subprocess.check_output(query, text=True).strip()
 
 
 class Normaliser:

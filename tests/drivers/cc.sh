@@ -17,7 +17,7 @@ refuses() {
 
 # The real compilers take what they are given.
 echo '#include <gpusync/device.h>
-GPUSYNC_KERNEL(fill, int *, to) { *to = VALUE; }' >k.c
+GPUSYNC_KERNEL(fill, int *, to) { *to = VALUE + (int)gpusync_grid_sync_once((uint64_t)to, 0); }' >k.c
 ./linked k.c -Wall -Wextra -D VALUE=1 -std=c11 -o real -Werror -fno-strict-aliasing
 ls real.cpu ${NVCC:+real.cuda} ${HIPCC:+real.hip}
 HIPCC='' NVCC='' ./linked -std=c++17 -Werror -DVALUE=1 -ojoined k.c
@@ -29,6 +29,27 @@ for target in $BITCODE_TARGETS; do
     ./linked "$target.bc.c" -o "$target" -DVALUE=1 "--target=$target" --bitcode
     [[ $(<"$target.bc") == precious ]] || fail "$target.bc was overwritten"
 done
+
+# GPUs that are newer than the build: an image carries PTX, and the nearest bitcode serves.
+if [[ $NVCC ]]; then
+    HIPCC='' NVCC_APPEND_FLAGS=--no-compress ./linked k.c -DVALUE=1 --target sm_80 -o old
+    grep -qa '\.target sm_80' old.cuda || fail "the image has no PTX"
+fi
+mkdir files && touch files/libgpusync_device.{sm_80,sm_90,sm_100a,gfx90a}.bc
+for pair in sm_80:sm_80 sm_86:sm_80 sm_89:sm_80 sm_90a:sm_90 sm_100:sm_90 sm_100a:sm_100a sm_120:sm_90; do
+    GPUSYNC_BITCODEDIR=files prints "device.${pair#*:}.bc" ./linked --print bitcode --target "${pair%:*}"
+done
+GPUSYNC_BITCODEDIR=files refuses "none that serves it" ./linked --print bitcode --target sm_75
+GPUSYNC_BITCODEDIR=files refuses "none that serves it" ./linked --print bitcode --target gfx942
+if [[ ! ${PREBUILT:-} && $BITCODE_TARGETS == *sm_80*sm_90* ]]; then
+    for clang in $(type -P clang-19 clang-22); do
+        for target in sm_86 sm_89 sm_100 sm_120; do
+            CLANG=$clang ./linked sm_90.bc.c -o newer -DVALUE=1 --target "$target" --bitcode
+            [[ $NVCC && $("$NVCC" --list-gpu-code) == *"$target"* ]] || continue
+            cp newer.cuda newer.ptx && "$NVCC" -cubin "-arch=$target" newer.ptx
+        done
+    done
+fi
 
 # These only say what they are given.
 for compiler in cc nvcc hipcc clang; do
@@ -52,6 +73,7 @@ gives nvcc "code=sm_86" k.c --target=sm_86 -o=k
 gives hipcc "--offload-arch=gfx942" -o k k.c --target gfx942
 prints "-mcpu=gfx942" ./linked --target=gfx942 --print=clang
 refuses "a target is such as" ./linked -o k k.c --target=volta
+refuses "a target is such as" ./linked -o k k.c --target=sm_
 refuses "Usage:" ./linked k.c
 refuses "Usage:" ./linked k.c -o
 

@@ -19,11 +19,30 @@
 #define GPUSYNC_ARCH_LANGUAGE_H
 
 #ifdef __CUDACC_RTC__
-/* NVRTC has no system headers. These agree with libcu++'s, so that both can be included. */
-typedef signed int int32_t;
-typedef unsigned int uint32_t;
-typedef signed long long int64_t;
-typedef unsigned long long uint64_t;
+/* NVRTC has no system headers, so its users declare these types themselves, and not all alike. We
+ * keep one that is declared already, and otherwise agree with libcu++. A parameter `int(name)`
+ * tells which: it is a function if the name is a type, and else an int. */
+extern "C++" {
+template <typename Probe, typename Otherwise> struct gpusync_priv_declared {
+    typedef Otherwise type;
+};
+template <typename Type, typename Otherwise>
+struct gpusync_priv_declared<void(int (*)(Type)), Otherwise> {
+    typedef Type type;
+};
+#ifndef int32_t
+typedef gpusync_priv_declared<void(int(int32_t)), signed int>::type int32_t;
+#endif
+#ifndef uint32_t
+typedef gpusync_priv_declared<void(int(uint32_t)), unsigned int>::type uint32_t;
+#endif
+#ifndef int64_t
+typedef gpusync_priv_declared<void(int(int64_t)), signed long long>::type int64_t;
+#endif
+#ifndef uint64_t
+typedef gpusync_priv_declared<void(int(uint64_t)), unsigned long long>::type uint64_t;
+#endif
+}
 #else
 #include <stddef.h>
 #include <stdint.h>
@@ -69,10 +88,13 @@ typedef unsigned long long uint64_t;
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #define GPUSYNC_PRIV_OCCUPANCY hipOccupancyMaxActiveBlocksPerMultiprocessor
+#define GPUSYNC_PRIV_RESOLVE(found, function) (void)(function) /* HIP has no clusters */
 #define GPUSYNC_PRIV_GET_DEVICE hipGetDevice
 #define GPUSYNC_PRIV_BACKEND GPUSYNC_BACKEND_HIP
 #elif !defined(__CUDACC_RTC__)
 #define GPUSYNC_PRIV_OCCUPANCY cudaOccupancyMaxActiveBlocksPerMultiprocessor
+#define GPUSYNC_PRIV_RESOLVE(found, function) \
+    (void)cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t *>(found), function)
 #define GPUSYNC_PRIV_GET_DEVICE cudaGetDevice
 #define GPUSYNC_PRIV_BACKEND GPUSYNC_BACKEND_CUDA
 #endif

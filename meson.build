@@ -48,6 +48,7 @@ subdir('meson/clang')
 subdir('meson/mpi')
 subdir('meson/tables')
 
+subdir('kernels/builtin')
 subdir('lib')
 subdir('tools')
 subdir('kernels/bitcode')

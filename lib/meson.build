@@ -1,6 +1,6 @@
 lib_include = include_directories('.')
 version_arg = '-DGPUSYNC_VERSION="@0@"'.format(meson.project_version())
-lib_args = [version_arg]
+lib_args = [version_arg, builtin_args]
 
 lib_sources = files(
   'base/error.c',
@@ -35,6 +35,8 @@ lib_sources = files(
   'report/runs.c',
   'report/screen.c',
   'report/watches.c',
+  'context/builtin.c',
+  'context/capacity.c',
   'context/context.c',
   'context/create.c',
   'context/host_record.c',
@@ -49,10 +51,12 @@ lib_sources = files(
   'context/tracing.c',
   'context/watchdog.c',
   'ranks/collective.c',
+  'ranks/courier.c',
   'ranks/domain.c',
   'ranks/domain_local.c',
   'ranks/window.c',
   'ranks/window_bind.c',
+  'ranks/window_segments.c',
   'primitives/grid.c',
   'primitives/lock.c',
   'primitives/lsa.c',
@@ -62,11 +66,18 @@ lib_sources = files(
   'primitives/watch.c',
 )
 if have_cuda
-  lib_sources += files('backend/cuda.c', 'backend/cuda_driver.c', 'backend/cuda_module.c')
+  lib_sources += files(
+    'backend/cuda.c',
+    'backend/cuda_driver.c',
+    'backend/cuda_launch.c',
+    'backend/cuda_memory.c',
+    'backend/cuda_module.c',
+    'backend/cuda_segments.c',
+  )
   lib_args += ['-DGPUSYNC_HAVE_CUDA', cuda_include]
 endif
 if have_hip
-  lib_sources += files('backend/hip.c', 'backend/hip_memory.c', 'backend/hip_runtime.c')
+  lib_sources += files('backend/hip.c', 'backend/hip_memory.c', 'backend/hip_runtime.c', 'backend/hip_segments.c')
   lib_args += ['-DGPUSYNC_HAVE_HIP', hip_include]
 endif
 
@@ -90,6 +101,7 @@ library_settings = {
 libgpusync = library(
   'gpusync',
   lib_sources,
+  builtin_images,
   objects: executor.extract_all_objects(recursive: false),
   c_args: lib_args,
   include_directories: public_include,

@@ -266,7 +266,31 @@ DEVICE(gpusync_team_outer, gpusync_status, gpusync_team *, const gpusync_team *,
 DEVICE(gpusync_team_translate, int32_t, const gpusync_team *, int32_t, const gpusync_team *);
 DEVICE(gpusync_team_contains, int, const gpusync_team *, const gpusync_team *, int32_t);
 
-RELEASE(GPUSYNC_1.1, 17);
+RELEASE(GPUSYNC_1.1, 35);
+HOST(gpusync_stream_prepare, gpusync_status, gpusync_context *);
+HOST(gpusync_lock_zero_on_stream, gpusync_status, gpusync_lock *, void *);
+HOST(gpusync_signal_zero_on_stream, gpusync_status, gpusync_signal *, void *);
+HOST(gpusync_domain_unmap, gpusync_status, gpusync_domain *);
+HOST(gpusync_launch_capacity, gpusync_status, const gpusync_kernel *,
+     const gpusync_launch_options *, uint32_t *);
+HOST(gpusync_runtime_launch_capacity, gpusync_status, gpusync_context *, gpusync_occupancy_fn,
+     gpusync_resolve_fn, const void *, const gpusync_launch_options *, uint32_t *);
+HOST(gpusync_proxy_create_on_stream, gpusync_status, gpusync_context *, const gpusync_allocator *,
+     size_t, size_t, const void *, void *, gpusync_proxy **);
+HOST(gpusync_proxy_reset_on_stream, gpusync_status, gpusync_proxy *, void *);
+HOST(gpusync_grid_reset_on_stream, gpusync_status, gpusync_grid *, void *);
+HOST(gpusync_lock_reset_on_stream, gpusync_status, gpusync_lock *, void *);
+HOST(gpusync_lsa_reset_on_stream, gpusync_status, gpusync_lsa *, void *);
+HOST(gpusync_notifier_reset_on_stream, gpusync_status, gpusync_notifier *, void *);
+HOST(gpusync_signal_reset_on_stream, gpusync_status, gpusync_signal *, void *);
+HOST(gpusync_watch_reset_on_stream, gpusync_status, gpusync_watch *, void *);
+HOST(gpusync_lsa_sync_on_stream, gpusync_status, gpusync_lsa *, const gpusync_team *, uint32_t,
+     void *);
+HOST(gpusync_signal_set_on_stream, gpusync_status, gpusync_signal *, uint32_t, uint64_t, void *);
+HOST(gpusync_signal_set_peer_on_stream, gpusync_status, gpusync_signal *, int32_t, uint32_t,
+     uint64_t, void *);
+HOST(gpusync_signal_wait_on_stream, gpusync_status, gpusync_signal *, uint32_t, gpusync_compare,
+     uint64_t, uint64_t, void *);
 HOST(gpusync_signal_host_load, gpusync_status, const gpusync_signal *, uint32_t, uint64_t *);
 HOST(gpusync_watch_create, gpusync_status, gpusync_context *, const gpusync_options *,
      gpusync_watch **);

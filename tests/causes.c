@@ -120,7 +120,10 @@ START_TEST(starved_signal_leads_the_report_during_the_hang_and_the_status_after)
     expect_starved_signal(graph, text);
     snprintf(first_line, sizeof first_line, "%.*s", (int)strcspn(text, "\n"), text);
     ck_assert_int_eq(gpusync_signal_status(signals), GPUSYNC_TIMEOUT);
-    ck_assert_str_eq(gpusync_error_message(), first_line);
+    const char *message = gpusync_error_message();
+    const char *hint = on_cpu() ? NULL : strstr(message, "; a sender or rank that never started");
+    ck_assert_uint_eq(hint ? (size_t)(hint - message) : strlen(message), strlen(first_line));
+    ck_assert_mem_eq(message, first_line, strlen(first_line));
     ck_assert_int_eq(occurrences(whole_json(), "\"failed\""), WAITERS);
     gpusync_signal_destroy(signals);
     close_device();

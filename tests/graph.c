@@ -6,6 +6,7 @@ static struct {
     void *stream;
     bool capturing;
     void *executable;
+    void (*queue)(void *stream);
     size_t count;
     struct {
         const gpusync_kernel *kernel;
@@ -50,9 +51,22 @@ void end_capture(void)
         ck_assert_int_eq(vendor_graph_end(context, graph.stream, &graph.executable), 0);
 }
 
-void replay(uint32_t times)
+void *capture(void (*queue)(void *stream))
+{
+    void *stream = begin_capture();
+    if (on_cpu())
+        graph.queue = queue;
+    else
+        queue(stream);
+    end_capture();
+    return stream;
+}
+
+void start_replay(uint32_t times)
 {
     for (; times > 0; times--) {
+        if (graph.queue)
+            graph.queue(graph.stream);
         if (graph.executable)
             ck_assert_int_eq(vendor_call(context, "GraphLaunch", graph.executable, graph.stream),
                              0);
@@ -60,6 +74,11 @@ void replay(uint32_t times)
             OK(gpusync_launch(graph.launches[i].kernel, &graph.launches[i].options,
                               graph.launches[i].argument, graph.launches[i].size));
     }
+}
+
+void replay(uint32_t times)
+{
+    start_replay(times);
     finish(graph.stream);
 }
 

@@ -1,5 +1,7 @@
 #include "harness.h"
 
+#include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -95,6 +97,12 @@ bool is_interpreted(void)
 bool is_slow(void)
 {
     return on_cpu() || is_interpreted();
+}
+
+int signal_of_a_trap(void)
+{
+    const char *backend = getenv("GPUSYNC_BACKEND");
+    return backend && strcmp(backend, "hip") == 0 ? SIGABRT : 0;
 }
 
 uint32_t scaled(uint32_t fast, uint32_t slow)
@@ -256,6 +264,18 @@ const char *report(uint32_t flags)
     static char text[3000];
     gpusync_report_format(context, flags, text, sizeof text);
     return text;
+}
+
+size_t open_files(void)
+{
+    size_t count = 0;
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        ck_abort_msg("cannot count the open files");
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
 }
 
 void sleep_ms(uint64_t ms)

@@ -94,6 +94,8 @@ void use_image(const char *name);
 bool on_cpu(void);
 bool is_interpreted(void); /* the GPU is that of tests/hip */
 bool is_slow(void);        /* either of those */
+/* That which ends the process when a kernel traps, or 0. */
+int signal_of_a_trap(void);
 /* Rounds or sizes, for the device. */
 uint32_t scaled(uint32_t fast, uint32_t slow);
 /* ThreadSanitizer needs memory and time for each GPU thread, so it gets only the small shapes. */
@@ -131,7 +133,10 @@ void finish(void *stream);
  * with their arguments frozen in the same way. */
 void *begin_capture(void);
 void end_capture(void);
-void replay(uint32_t times);
+/* Captures any calls that @p queue makes on the stream. The CPU calls it at each replay instead. */
+void *capture(void (*queue)(void *stream));
+void start_replay(uint32_t times);
+void replay(uint32_t times); /* and waits */
 
 /* Rounds for up to @p threads in all, in which a participant is late now and then. */
 struct exercise make_exercise(uint32_t threads, uint32_t rounds);
@@ -161,6 +166,7 @@ const char *await_report(const char *words);
 /* Checks that @p words in @p text are followed by a time from @p least_ms to below @p limit_ms. */
 void expect_time_after(const char *text, const char *words, uint32_t least_ms, uint32_t limit_ms);
 
+size_t open_files(void);
 void sleep_ms(uint64_t ms);
 uint64_t now_ns(void);
 /* Checks that no wait since then can have been ended by a deadline of PATIENT_NS. A wait that a

@@ -44,7 +44,7 @@ def read_sources():
 
 def includes(sources, path):
     yield from re.findall(r"^\s*#\s*include [<\"]gpusync/(.*)[>\"]", sources[path], re.M)
-    for name in re.findall(r'^\s*#\s*include "(?!gpusync/)(.*)"', sources[path], re.M):
+    for name in re.findall(r'^\s*#\s*include "(?!gpusync/)(.*\.h)"', sources[path], re.M):
         beside = (ROOT / path).parent / name
         found = beside if beside.exists() else ROOT / "lib" / name
         yield str(found.resolve().relative_to(ROOT.resolve()))

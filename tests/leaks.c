@@ -1,5 +1,4 @@
 /* The host library under repetition and without memory. The linker sends its allocations here. */
-#include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -62,18 +61,6 @@ void __wrap_free(void *memory)
     __real_free(memory);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
-
-static size_t open_files(void)
-{
-    size_t count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
-        ck_abort_msg("cannot count the open files");
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
 
 /* One of everything. It asserts nothing itself, since Check allocates too. */
 struct everything {
@@ -175,6 +162,10 @@ static gpusync_status live_once(struct everything *all, const char *image, const
     TRY(gpusync_stream_create(all->context, &all->stream));
     TRY(create_objects(all));
     TRY(fail_and_reset(all));
+    gpusync_status status = gpusync_proxy_reset_on_stream(all->proxy, all->stream);
+    status = status ? status : gpusync_lsa_reset_on_stream(all->barriers[0], all->stream);
+    TRY(gpusync_stream_wait(all->context, all->stream));
+    TRY(status);
     const char *path = gpusync_report_trace_path(all->context);
     return path ? gpusync_report_files(&path, 1, 0, STDOUT_FILENO) : GPUSYNC_OK;
 }

@@ -17,7 +17,7 @@ probe_args = '-DUNBUILDABLE_BACKENDS="@0@"'.format(' '.join(unbuildable))
 harness = declare_dependency(compile_args: [test_args, probe_args], include_directories: [kernel_include, lib_include], dependencies: [gpusync_dep, check, libm, vendor_graph])
 harness = declare_dependency(
   dependencies: harness,
-  link_with: static_library('harness', 'graph.c', 'harness.c', 'mistaken.c', 'ranks.c', 'reference.c', 'runner.c', 'scenarios.c', dependencies: harness),
+  link_with: static_library('harness', 'allocators.c', 'graph.c', 'harness.c', 'mistaken.c', 'ranks.c', 'reference.c', 'runner.c', 'scenarios.c', dependencies: harness),
 )
 
 # Tests ask for more memory than there is, which must fail and not end the process. And a
@@ -134,6 +134,9 @@ subdir('manual')
 have_cxx = add_languages('cpp', native: false, required: false)
 if have_cxx
   subdir('cxx')
+endif
+if have_cxx and 'cuda' in gpu_targets and get_option('b_sanitize') == 'none'
+  subdir('cuda')
 endif
 subdir('drivers')
 if 'hip' in image_commands and get_option('amd_suite') != 'none' and get_option('b_sanitize') == 'none'

@@ -88,6 +88,12 @@ static void expect_each_call_refused(void)
     REFUSED(gpusync_notifier_host_store(all.notifier, 0, 1));
     REFUSED(gpusync_notifier_reset(all.notifier));
     REFUSED(gpusync_lsa_reset(all.ranks.barriers[0]));
+    REFUSED(gpusync_proxy_reset_on_stream(all.proxy, NULL));
+    REFUSED(gpusync_grid_reset_on_stream(all.grid, NULL));
+    REFUSED(gpusync_signal_set_on_stream(all.signal, 0, 1, NULL));
+    REFUSED(gpusync_lsa_sync_on_stream(all.ranks.barriers[0], NULL, 0, NULL));
+    REFUSED(gpusync_lsa_reset_on_stream(all.ranks.barriers[0], NULL));
+    REFUSED(gpusync_domain_unmap(all.ranks.domains[0]));
     REFUSED(gpusync_window_create(all.ranks.domains[0], 8, &window));
     ck_assert(gpusync_context_failed(context));
     ck_assert_int_eq(gpusync_report_write(context, 0, STDOUT_FILENO), GPUSYNC_MISUSE);

@@ -133,6 +133,33 @@ START_TEST(image_for_another_cpu_is_refused)
 }
 END_TEST
 
+START_TEST(capacity_of_0_says_what_would_fit)
+{
+    const gpusync_kernel *kernel = kernel_named("change_salt");
+    gpusync_launch_options launch =
+        GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {1}, .block = {8, 4}, .shared_bytes = 1 << 20);
+    uint32_t blocks = 1;
+    OK(gpusync_kernel_capacity(kernel, 32, launch.shared_bytes, &blocks));
+    ck_assert_uint_eq(blocks, 0);
+    CONTAINS(gpusync_error_message(), "1048576 bytes of dynamic shared memory do not fit a block");
+    const size_t most = strtoul(strrchr(gpusync_error_message(), ' '), NULL, 10);
+    FAILS(gpusync_launch(kernel, &launch, &(struct program_arguments){0},
+                         sizeof(struct program_arguments)),
+          GPUSYNC_NOT_RESIDENT, "only 0 fit at once: 1048576 bytes");
+    launch.shared_bytes = most + 1;
+    FAILS(gpusync_launch_capacity(kernel, &launch, &blocks), GPUSYNC_NOT_RESIDENT, "the most is");
+    launch.shared_bytes = most;
+    OK(gpusync_launch_capacity(kernel, &launch, &blocks));
+    ck_assert_uint_gt(blocks, 0);
+
+    launch.cluster[1] = 2;
+    if (gpusync_context_device(context)->backend != GPUSYNC_BACKEND_CUDA)
+        FAILS(gpusync_launch_capacity(kernel, &launch, &blocks), GPUSYNC_UNSUPPORTED,
+              "has no clusters");
+    FAILS(gpusync_launch_capacity(kernel, NULL, &blocks), GPUSYNC_MISUSE, "options is NULL");
+}
+END_TEST
+
 Suite *make_suite(void)
 {
     Suite *suite = suite_create("program");
@@ -144,5 +171,6 @@ Suite *make_suite(void)
     tcase_add_test(tests, constructors_and_destructors_run_once_in_order);
     tcase_add_test(tests, bad_images_say_what_is_wrong);
     tcase_add_test(tests, image_for_another_cpu_is_refused);
+    tcase_add_test(tests, capacity_of_0_says_what_would_fit);
     return suite;
 }

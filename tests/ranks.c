@@ -99,6 +99,8 @@ static int allgather(void *user, const void *send, void *receive, size_t size)
     if (fault == FAULT_FAIL || size > MOST_BYTES)
         return ALLGATHER_ERROR;
     sleep_ms(peer->delay_ms);
+    if (peer->before_call)
+        peer->before_call();
     memcpy(peer->board->messages[call % 2][peer->rank], send, size);
     atomic_fetch_add(&peer->board->arrivals, 1);
     for (int waited_ms = 0; atomic_load(&peer->board->arrivals) < call * (uint32_t)peer->ranks;

@@ -38,7 +38,8 @@ struct peer {
     int32_t rank;
     int32_t ranks;
     uint32_t calls;
-    uint32_t delay_ms;   /* before each call */
+    uint32_t delay_ms; /* before each call */
+    void (*before_call)(void);
     uint32_t fault_call; /* in this call, counted from 1, */
     enum {
         FAULT_NONE,

@@ -155,8 +155,7 @@ END_TEST
 
 Suite *make_suite(void)
 {
-    const char *backend = getenv("GPUSYNC_BACKEND");
-    const int ends_by = backend && strcmp(backend, "hip") == 0 ? SIGABRT : 0;
+    const int ends_by = signal_of_a_trap();
     Suite *suite = suite_create("trap");
     TCase *tests = add_bare_case(suite, "own context");
     tcase_add_test_raise_signal(tests, grid_barrier_traps, ends_by);

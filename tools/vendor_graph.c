@@ -12,29 +12,35 @@ static bool is_cuda(const gpusync_context *context)
     return gpusync_context_device(context)->backend == GPUSYNC_BACKEND_CUDA;
 }
 
-static int call(const gpusync_context *context, const char *name, void *a, void *b, void *c)
+static int vendor_invoke(const gpusync_context *context, const char *name, const uintptr_t words[6])
 {
     void *library = context->device.vendor_library;
     char symbol[64];
-    int (*function)(void *, void *, void *) = NULL;
+    int (*function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) = NULL;
     snprintf(symbol, sizeof symbol, "%s%s", is_cuda(context) ? "cu" : "hip", name);
     *(void **)&function = library ? dlsym(library, symbol) : NULL;
-    return function ? function(a, b, c) : -1;
+    return function ? function(words[0], words[1], words[2], words[3], words[4], words[5]) : -1;
 }
 
 int vendor_call(const gpusync_context *context, const char *name, void *a, void *b)
 {
-    return call(context, name, a, b, NULL);
+    return vendor_invoke(context, name, (uintptr_t[6]){(uintptr_t)a, (uintptr_t)b});
+}
+
+int vendor_invoke_on_device(gpusync_context *context, const char *name, const uintptr_t words[6])
+{
+    int error = -1;
+    ON_DEVICE(context, (error = vendor_invoke(context, name, words), GPUSYNC_OK));
+    return error;
 }
 
 int vendor_registers(const gpusync_kernel *kernel)
 {
-    void *const attribute = (void *)4; /* NUM_REGS */
-    gpusync_context *context = kernel->context;
+    const uintptr_t attribute = 4; /* NUM_REGS */
     int count = 0;
-    if (gpusync_context_device(context)->backend != GPUSYNC_BACKEND_CPU)
-        ON_DEVICE(context, (call(context, "FuncGetAttribute", &count, attribute, kernel->function),
-                            GPUSYNC_OK));
+    vendor_invoke_on_device(
+        kernel->context, "FuncGetAttribute",
+        (uintptr_t[6]){(uintptr_t)&count, attribute, (uintptr_t)kernel->function});
     return count;
 }
 

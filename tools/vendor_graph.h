@@ -7,6 +7,8 @@
 
 /* Calls cuNAME or hipNAME, with a third argument of 0. */
 int vendor_call(const gpusync_context *context, const char *name, void *a, void *b);
+/* The same with any arguments, and with the context's device current. */
+int vendor_invoke_on_device(gpusync_context *context, const char *name, const uintptr_t words[6]);
 /* Captures in the global mode, which is the strictest. */
 int vendor_graph_begin(const gpusync_context *context, void *stream);
 int vendor_graph_end(const gpusync_context *context, void *stream, void **executable);

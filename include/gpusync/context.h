@@ -53,8 +53,9 @@ typedef struct gpusync_device_info {
     uint32_t warp_width;
     uint32_t multiprocessors; /**< SMs, compute units or cores. */
     char name[128];
-    char bus_id[32]; /**< The same for one device in every process. */
-    uint64_t priv_spare[10];
+    char bus_id[32];        /**< The same for one device in every process. */
+    unsigned char uuid[16]; /**< Tells apart partitions that share a bus id; zeros if unknown. */
+    uint64_t priv_spare[8];
 } gpusync_device_info;
 
 /** Counts a back end's devices. Having none is GPUSYNC_NOT_FOUND, and the message says why. */
@@ -112,7 +113,7 @@ GPUSYNC_API const gpusync_device_info *gpusync_context_device(const gpusync_cont
 
 /** Returns freed memory to the driver. Blocks until the device's running kernels end, and must not
  * be called during a graph capture. No peer's kernel may still be using a destroyed window or
- * barrier of this context. */
+ * barrier of this context, and other processes must have closed it: see gpusync_domain_unmap(). */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_context_trim(gpusync_context *context);
 
 /** Whether any live object has failed since its last reset. Plain loads; async-signal-safe. */

@@ -48,6 +48,11 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_domain_get_teams(const gpusy
                                                                      gpusync_team *world,
                                                                      gpusync_team *lsa);
 
+/** Closes this rank's mappings of the windows and barriers that have been destroyed, and returns
+ * once every rank has. Their memory can then be freed or trimmed. Collective: ranks that have
+ * destroyed different ones get GPUSYNC_MISMATCH. Blocks as gpusync_context_trim() does. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_domain_unmap(gpusync_domain *domain);
+
 /** Leaves the domain, which lasts until what was made from it is destroyed. Not collective. */
 GPUSYNC_API void gpusync_domain_destroy(gpusync_domain *domain);
 

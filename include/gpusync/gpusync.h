@@ -11,7 +11,9 @@
  *           launches, and a signal's or notifier's host calls on one object. Abort, timeout, status
  *           and report calls are safe at any time.
  * Blocking: a call waits at most for a small copy of its own, and does not disturb a graph capture,
- *           unless it is marked "Blocks". */
+ *           unless it is marked "Blocks". That copy can be held up in a hardware queue.
+ * Streams:  a call named _on_stream only queues work, which a graph can capture. The first may
+ *           block as gpusync_stream_prepare() does. docs/streams.md has both topics. */
 #ifndef GPUSYNC_GPUSYNC_H
 #define GPUSYNC_GPUSYNC_H
 

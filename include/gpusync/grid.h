@@ -36,10 +36,16 @@ GPUSYNC_API void gpusync_grid_abort(gpusync_grid *grid);
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */
 GPUSYNC_API void gpusync_grid_set_timeout(gpusync_grid *grid, uint64_t timeout_ns);
 
-/** Clears state, failure and abort. Views stay valid. No kernel may be using it. */
+/** Clears state, failure and abort. Views stay valid. It acts at once, so no kernel may be using it
+ * and no graph records it. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reset(gpusync_grid *grid);
 
-/** No kernel may be using it. */
+/** Queues a reset on @p stream, which also erases a failure that nobody has seen: see
+ * docs/streams.md. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_reset_on_stream(gpusync_grid *grid,
+                                                                         void *stream);
+
+/** No kernel or queued call may be using it. */
 GPUSYNC_API void gpusync_grid_destroy(gpusync_grid *grid);
 
 GPUSYNC_PRIV_END

@@ -31,10 +31,21 @@ GPUSYNC_API void gpusync_lock_abort(gpusync_lock *lock);
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */
 GPUSYNC_API void gpusync_lock_set_timeout(gpusync_lock *lock, uint64_t timeout_ns);
 
-/** Clears state, failure and abort. Views stay valid. No kernel may be using it. */
+/** Clears state, failure and abort. Views stay valid. It acts at once, so no kernel may be using it
+ * and no graph records it. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lock_reset(gpusync_lock *lock);
 
-/** No kernel may be using it. */
+/** Queues a reset on @p stream, which also erases a failure that nobody has seen: see
+ * docs/streams.md. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lock_reset_on_stream(gpusync_lock *lock,
+                                                                         void *stream);
+
+/** Queues only the zeroing of the locks, so that a graph can use a latch again. The handle keeps
+ * its failure and its abort. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_lock_zero_on_stream(gpusync_lock *lock,
+                                                                        void *stream);
+
+/** No kernel or queued call may be using it. */
 GPUSYNC_API void gpusync_lock_destroy(gpusync_lock *lock);
 
 GPUSYNC_PRIV_END

@@ -50,12 +50,18 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_allocator_init(gpusync_conte
 typedef struct gpusync_proxy gpusync_proxy;
 
 /** Makes @p count copies of the @p size bytes at @p initial, or of zeros if that is NULL. A NULL
- * @p allocator means device memory. */
+ * @p allocator means device memory. It writes at once, so no queued work may still use what the
+ * allocator gives. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_proxy_create(gpusync_context *context,
                                                                  const gpusync_allocator *allocator,
                                                                  size_t size, size_t count,
                                                                  const void *initial,
                                                                  gpusync_proxy **proxy);
+
+/** The same, but it writes in the order of @p stream, as a stream-ordered allocator needs. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_proxy_create_on_stream(
+    gpusync_context *context, const gpusync_allocator *allocator, size_t size, size_t count,
+    const void *initial, void *stream, gpusync_proxy **proxy);
 
 /** The device address of object @p index, or NULL if there is none. */
 GPUSYNC_API void *gpusync_proxy_address(const gpusync_proxy *proxy, size_t index);
@@ -63,11 +69,15 @@ GPUSYNC_API void *gpusync_proxy_address(const gpusync_proxy *proxy, size_t index
 /** Initialises the objects again, in place. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_proxy_reset(gpusync_proxy *proxy);
 
+/** Queues that on @p stream. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_proxy_reset_on_stream(gpusync_proxy *proxy,
+                                                                          void *stream);
+
 /** Gives the memory back to its allocator. */
 GPUSYNC_API void gpusync_proxy_destroy(gpusync_proxy *proxy);
 
 /** With gpusync_options::memory: the state is zero or in use already, so leave it as it is. If
- * it has failed, so has the handle. */
+ * it has failed, so has the handle: at once, or with a stream when a kernel first finds it so. */
 #define GPUSYNC_FLAG_ATTACH 1U
 /** The host shares the notifier's value, or the signals, while kernels run. */
 #define GPUSYNC_FLAG_HOST 2U
@@ -76,6 +86,8 @@ GPUSYNC_API void gpusync_proxy_destroy(gpusync_proxy *proxy);
 /** For kernels that ignore statuses: a wait that fails traps, once its report is written and its
  * peers are told. A trap ends the launch, and on a GPU the driver's context too. */
 #define GPUSYNC_FLAG_TRAP 8U
+/** gpusync_options::stream is meant even if it is NULL, which is then the default stream. */
+#define GPUSYNC_FLAG_STREAM 16U
 
 /** How to create a primitive. NULL or zero means the default; a member or flag that the primitive
  * cannot honour is GPUSYNC_MISUSE. */
@@ -83,11 +95,19 @@ typedef struct gpusync_options {
     size_t size;         /**< sizeof this struct, as its initialiser sets it. */
     const char *name;    /**< For reports, which show its first 63 bytes. */
     uint64_t timeout_ns; /**< Default: 60 s inside one device, 10 min across ranks. */
-    const gpusync_allocator *allocator; /**< Where the state comes from, or */
-    void *memory;                       /**< the caller's own, aligned to GPUSYNC_STATE_ALIGN, */
-    size_t memory_size;                 /**< of this size. */
-    uint32_t count;                     /**< Grid barriers or notifiers in an array. Default 1. */
+    /** Where the state comes from. With no stream it is zeroed at once, and would ruin a block that
+     * queued kernels still use: for a caching or stream-ordered allocator, name its stream. */
+    const gpusync_allocator *allocator;
+    /** Or the caller's own, aligned to GPUSYNC_STATE_ALIGN. With no stream it too is zeroed at
+     * once, so no queued work may still read or write it. */
+    void *memory;
+    size_t memory_size;
+    uint32_t count; /**< Grid barriers or notifiers in an array. Default 1. */
     uint32_t flags;
+    /** Whatever creation zeroes of the caller's or the allocator's memory, it zeroes in the order
+     * of this stream. The object is then ready for later work on it. For the default stream, set
+     * GPUSYNC_FLAG_STREAM. */
+    void *stream;
 } gpusync_options;
 
 /** Initialises a gpusync_options, as GPUSYNC_CONTEXT_OPTIONS_INIT() does its struct. */

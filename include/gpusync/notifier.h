@@ -48,11 +48,17 @@ GPUSYNC_API void gpusync_notifier_abort(gpusync_notifier *notifier);
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */
 GPUSYNC_API void gpusync_notifier_set_timeout(gpusync_notifier *notifier, uint64_t timeout_ns);
 
-/** Clears state, failure and abort. Views stay valid. No kernel may be using it. Collective at
- * system scope. */
+/** Clears state, failure and abort. Views stay valid. It acts at once, so no kernel may be using it
+ * and no graph records it. Collective at system scope. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_notifier_reset(gpusync_notifier *notifier);
 
-/** No kernel may be using it. At system scope, as gpusync_lsa_destroy(). */
+/** Queues a reset on @p stream, which also erases a failure that nobody has seen: see
+ * docs/streams.md. Until it has run, the host's calls find the old values. At system scope, as
+ * gpusync_lsa_reset_on_stream(). */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
+gpusync_notifier_reset_on_stream(gpusync_notifier *notifier, void *stream);
+
+/** No kernel or queued call may be using it. At system scope, as gpusync_lsa_destroy(). */
 GPUSYNC_API void gpusync_notifier_destroy(gpusync_notifier *notifier);
 
 GPUSYNC_PRIV_END

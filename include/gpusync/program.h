@@ -29,7 +29,8 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_load_file(gpusync_co
 /** Runs the destructors and unloads. Its kernels must have ended. Blocks as loading does. */
 GPUSYNC_API void gpusync_program_destroy(gpusync_program *program);
 
-/** Finds a kernel. Blocks as loading does: find every kernel before launching one that waits. */
+/** Finds a kernel, and reserves its stack. Blocks as loading does: find every kernel before
+ * launching one that waits. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_find_kernel(gpusync_program *program,
                                                                         const char *name,
                                                                         gpusync_kernel **kernel);
@@ -55,6 +56,11 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_program_write(gpusync_progra
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_stream_create(gpusync_context *context,
                                                                   void **stream);
 
+/** Loads the library's own kernels, which barriers, signals and resets on a stream need. Otherwise
+ * the first such call does. Blocks as loading does, so call it before you launch a kernel that
+ * waits for one of them. GPUSYNC_UNSUPPORTED if the library was built with none for the device. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_stream_prepare(gpusync_context *context);
+
 /** Blocks until the stream's kernels end. It says nothing about the primitives that they used. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_stream_wait(gpusync_context *context,
                                                                 void *stream);
@@ -63,7 +69,7 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_stream_wait(gpusync_context 
 GPUSYNC_API void gpusync_stream_destroy(gpusync_context *context, void *stream);
 
 /** How many blocks of @p threads, with @p shared_bytes of dynamic shared memory, fit at once on an
- * otherwise idle device. */
+ * otherwise idle device. If that is 0, gpusync_error_message() says why. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_kernel_capacity(const gpusync_kernel *kernel,
                                                                     uint32_t threads,
                                                                     size_t shared_bytes,
@@ -81,11 +87,19 @@ typedef struct gpusync_launch_options {
     size_t shared_bytes;
     void *stream;
     uint64_t flags;
+    uint32_t cluster[3]; /**< In blocks, likewise; default: the kernel's own. From sm_90 on. */
+    uint32_t priv_spare;
 } gpusync_launch_options;
 
 /** Initialises a gpusync_launch_options, as GPUSYNC_CONTEXT_OPTIONS_INIT() does its struct. */
 #define GPUSYNC_LAUNCH_OPTIONS_INIT(...) \
     GPUSYNC_PRIV_OPTIONS_INIT(gpusync_launch_options, __VA_ARGS__)
+
+/** How many blocks a launch with these @p options, whatever its grid, has room for at once: in its
+ * clusters, and on the multiprocessors that its stream may use. Room for none is
+ * GPUSYNC_NOT_RESIDENT, and the message says why. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_launch_capacity(
+    const gpusync_kernel *kernel, const gpusync_launch_options *options, uint32_t *blocks);
 
 /** Queues a kernel with a copy of its @p argument. A grid that does not fit at once is
  * GPUSYNC_NOT_RESIDENT. On a capturing stream the launch is captured. */
@@ -104,6 +118,15 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
 gpusync_runtime_capacity(gpusync_context *context, gpusync_occupancy_fn query, const void *function,
                          uint32_t threads, size_t shared_bytes, uint32_t *blocks);
 
+/** Gives the driver's handle of a function that the caller's runtime knows, or NULL. */
+typedef void *(*gpusync_resolve_fn)(const void *function);
+
+/** gpusync_launch_capacity() for such a function. Only with @p resolve, which may be NULL, does it
+ * count clusters. HIP and CUDA code calls gpusync_global_launch_capacity() instead. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_runtime_launch_capacity(
+    gpusync_context *context, gpusync_occupancy_fn query, gpusync_resolve_fn resolve,
+    const void *function, const gpusync_launch_options *options, uint32_t *blocks);
+
 #ifdef GPUSYNC_PRIV_OCCUPANCY
 static inline int gpusync_priv_occupancy(int *blocks, const void *function, int threads,
                                          size_t shared_bytes)
@@ -111,13 +134,38 @@ static inline int gpusync_priv_occupancy(int *blocks, const void *function, int 
     return (int)GPUSYNC_PRIV_OCCUPANCY(blocks, function, threads, shared_bytes);
 }
 
-/** gpusync_kernel_capacity() for the caller's own `__global__` @p function. */
+static inline void *gpusync_priv_resolve(const void *function)
+{
+    void *found = nullptr;
+    GPUSYNC_PRIV_RESOLVE(&found, function);
+    return found;
+}
+
+/** gpusync_launch_capacity() for the caller's own `__global__` @p function. Blocks while its
+ * runtime loads it. */
+static inline gpusync_status gpusync_global_launch_capacity(gpusync_context *context,
+                                                            const void *function,
+                                                            const gpusync_launch_options *options,
+                                                            uint32_t *blocks)
+{
+    return gpusync_runtime_launch_capacity(context, gpusync_priv_occupancy, gpusync_priv_resolve,
+                                           function, options, blocks);
+}
+
+/** gpusync_kernel_capacity() for such a function. */
 static inline gpusync_status gpusync_global_capacity(gpusync_context *context, const void *function,
                                                      uint32_t threads, size_t shared_bytes,
                                                      uint32_t *blocks)
 {
-    return gpusync_runtime_capacity(context, gpusync_priv_occupancy, function, threads,
-                                    shared_bytes, blocks);
+    gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT();
+    launch.block[0] = threads;
+    launch.shared_bytes = shared_bytes;
+    const gpusync_status status =
+        gpusync_global_launch_capacity(context, function, &launch, blocks);
+    if (status != GPUSYNC_NOT_RESIDENT)
+        return status;
+    *blocks = 0;
+    return GPUSYNC_OK;
 }
 #endif
 

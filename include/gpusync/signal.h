@@ -50,6 +50,28 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
 gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index, gpusync_compare compare,
                          uint64_t target, uint64_t timeout_ns, uint64_t *seen);
 
+/** Queues a set on @p stream, which releases what earlier work there wrote. See docs/streams.md. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_set_on_stream(gpusync_signal *signal,
+                                                                         uint32_t index,
+                                                                         uint64_t value,
+                                                                         void *stream);
+
+/** The same, for signals in a window: in the copy of LSA rank @p peer. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_set_peer_on_stream(
+    gpusync_signal *signal, int32_t peer, uint32_t index, uint64_t value, void *stream);
+
+/**
+ * Queues a wait on @p stream.
+ *
+ * Ordering: unless it fails, later work on the stream sees what the sender wrote before it
+ *           signalled.
+ * Failure:  shows in gpusync_signal_status(). The stream goes on, unless the signals trap on a GPU.
+ * Until a reset, this handle's queued waits then end at once, and its queued sets do nothing.
+ */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status
+gpusync_signal_wait_on_stream(gpusync_signal *signal, uint32_t index, gpusync_compare compare,
+                              uint64_t target, uint64_t timeout_ns, void *stream);
+
 /** The first failure since the last reset, whose likeliest cause gpusync_error_message() then
  * gives. It makes no runtime call. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_status(const gpusync_signal *signal);
@@ -61,10 +83,21 @@ GPUSYNC_API void gpusync_signal_abort(gpusync_signal *signal);
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */
 GPUSYNC_API void gpusync_signal_set_timeout(gpusync_signal *signal, uint64_t timeout_ns);
 
-/** Clears state, failure and abort. Views stay valid. No kernel may be using it. */
+/** Clears state, failure and abort. Views stay valid. It acts at once, so no kernel may be using it
+ * and no graph records it. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_reset(gpusync_signal *signal);
 
-/** No kernel may be using it. */
+/** Queues a reset on @p stream, which also erases a failure that nobody has seen: see
+ * docs/streams.md. Until it has run, the host's calls find the old values. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_reset_on_stream(gpusync_signal *signal,
+                                                                           void *stream);
+
+/** Queues only the zeroing of the signals, so that a graph can use them again. The handle keeps its
+ * failure and its abort. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_signal_zero_on_stream(gpusync_signal *signal,
+                                                                          void *stream);
+
+/** No kernel or queued call may be using it. */
 GPUSYNC_API void gpusync_signal_destroy(gpusync_signal *signal);
 
 GPUSYNC_PRIV_END

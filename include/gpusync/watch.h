@@ -49,10 +49,16 @@ GPUSYNC_API void gpusync_watch_abort(gpusync_watch *watch);
 /** Changes the deadline, also for running kernels and captured graphs. A plain store. */
 GPUSYNC_API void gpusync_watch_set_timeout(gpusync_watch *watch, uint64_t timeout_ns);
 
-/** Clears failure and abort. Views and names stay valid. No kernel may be using it. */
+/** Clears failure and abort. Views and names stay valid. It acts at once, so no kernel may be using
+ * it and no graph records it. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_watch_reset(gpusync_watch *watch);
 
-/** No kernel may be using it. */
+/** Queues a reset on @p stream, which also erases a failure that nobody has seen: see
+ * docs/streams.md. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_watch_reset_on_stream(gpusync_watch *watch,
+                                                                          void *stream);
+
+/** No kernel or queued call may be using it. */
 GPUSYNC_API void gpusync_watch_destroy(gpusync_watch *watch);
 
 GPUSYNC_PRIV_END

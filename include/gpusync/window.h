@@ -15,14 +15,17 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_window_create(gpusync_domain
                                                                   size_t size,
                                                                   gpusync_window **window);
 
-/** Makes a window of the caller's @p memory, which may be a slice of an allocation. Its view can be
- * captured in a graph at once, but no kernel may use it until it is bound. */
+/** Makes a window of the caller's @p memory: an allocation, segments from cuMemCreate() or
+ * hipMemCreate() that are mapped side by side, or a slice of either. Its view can be captured in a
+ * graph at once, but no kernel may use it until it is bound. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_window_register(gpusync_domain *domain,
                                                                     void *memory, size_t size,
                                                                     gpusync_window **window);
 
 /** Binds @p count registered windows in one exchange, opening each allocation once. Collective.
- * Blocks only if it must first close the mapping of an allocation that a peer has freed. */
+ * Memory that a peer cannot open or reach, such as a stream-ordered pool's, fails every rank.
+ * Blocks only if it must first close the mapping of an allocation that a peer has freed, or while
+ * HIP maps a segment. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_window_bind(gpusync_domain *domain,
                                                                 gpusync_window *const *windows,
                                                                 size_t count);
@@ -46,7 +49,8 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_window_get_view(const gpusyn
                                                                     gpusync_window_view *view);
 
 /** Not collective. The window lasts until what was made in it is destroyed. Its memory then stays
- * mapped until a trim, by which time the peers' kernels must have stopped using it. */
+ * mapped until a trim or gpusync_domain_unmap(), by which time the peers' kernels must have stopped
+ * using it. */
 GPUSYNC_API void gpusync_window_destroy(gpusync_window *window);
 
 GPUSYNC_PRIV_END

@@ -85,8 +85,9 @@ static void cpu_unmap_host(void *memory)
     (void)memory;
 }
 
-static bool cpu_can_reach(const void *memory)
+static bool cpu_can_reach(const struct device *device, const void *memory)
 {
+    (void)device;
     return memory != NULL;
 }
 
@@ -171,26 +172,40 @@ static gpusync_status cpu_find_kernel(void *module, const char *name, void **fun
     return GPUSYNC_OK;
 }
 
-static gpusync_status cpu_capacity(const struct device *device, void *function, uint32_t threads,
-                                   size_t shared_bytes, uint32_t *blocks)
+static bool cpu_stream_captures(void *stream)
+{
+    (void)stream;
+    return false;
+}
+
+static uint32_t cpu_stream_units(const struct device *device, void *stream)
+{
+    (void)stream;
+    return device->info.multiprocessors;
+}
+
+static gpusync_status cpu_capacity(const struct device *device, void *function,
+                                   const gpusync_launch_options *launch, uint32_t units,
+                                   uint32_t *blocks)
 {
     (void)function;
-    (void)threads;
-    *blocks = shared_bytes <= CPU_SHARED_BYTES ? device->options.cpu_advertised_blocks : 0;
+    (void)units;
+    *blocks = launch->shared_bytes <= CPU_SHARED_BYTES ? device->options.cpu_advertised_blocks : 0;
     return GPUSYNC_OK;
 }
 
-static gpusync_status cpu_link(const struct device *device, const char *bus_id, bool in_process,
-                               bool *atomics)
+static gpusync_status cpu_link(const struct device *device, const gpusync_device_info *peer,
+                               bool in_process, bool *atomics)
 {
     (void)device;
-    (void)bus_id;
+    (void)peer;
     (void)in_process;
     *atomics = true;
     return GPUSYNC_OK;
 }
 
 const struct backend gpusync_cpu_backend = {
+    .shareable = "GPUSYNC_MEMORY_FINE_GRAINED",
     .count = cpu_count,
     .describe = cpu_describe,
     .open = cpu_open,
@@ -203,9 +218,12 @@ const struct backend gpusync_cpu_backend = {
     .unmap_host = cpu_unmap_host,
     .can_reach = cpu_can_reach,
     .copy = cpu_copy,
+    .queue_copy = gpusync_cpu_queue_copy,
     .stream_create = gpusync_cpu_stream_create,
     .stream_wait = gpusync_cpu_stream_wait,
     .stream_destroy = gpusync_cpu_stream_destroy,
+    .stream_captures = cpu_stream_captures,
+    .stream_units = cpu_stream_units,
     .load = cpu_load,
     .unload = cpu_unload,
     .find_kernel = cpu_find_kernel,

@@ -13,7 +13,7 @@
 
 struct cpu_launch {
     const struct device *device;
-    const gpusync_priv_cpu_kernel *kernel;
+    const gpusync_priv_cpu_kernel *kernel; /* NULL if it is a copy, which is then its argument */
     gpusync_launch_options shape;
     uint64_t number;         /* rises with each launch of the process */
     struct cpu_launch *next; /* in its stream */

@@ -16,7 +16,7 @@
 #include "base/extents.h"
 #include "base/file.h"
 
-struct segment {
+struct shareable {
     struct extent extent;
     int fd;
 };
@@ -28,14 +28,14 @@ struct shared_file {
 };
 
 /* Per process, as a GPU driver's is: any context may export any allocation. */
-static struct extents segments;
-static pthread_mutex_t segments_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct extents shareables;
+static pthread_mutex_t shareables_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The segments are its parent's, and a thread that it lacks may have held the lock. */
+/* The shareables are its parent's, and a thread that it lacks may have held the lock. */
 static void start_child_afresh(void)
 {
-    segments = (struct extents){0};
-    pthread_mutex_init(&segments_lock, NULL);
+    shareables = (struct extents){0};
+    pthread_mutex_init(&shareables_lock, NULL);
 }
 
 static void prepare_for_forks(void)
@@ -43,40 +43,41 @@ static void prepare_for_forks(void)
     pthread_atfork(NULL, NULL, start_child_afresh);
 }
 
-static void lock_segments(void)
+static void lock_shareables(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_for_forks);
-    pthread_mutex_lock(&segments_lock);
+    pthread_mutex_lock(&shareables_lock);
 }
 
-static void drop_segment(struct segment *segment)
+static void drop_shareable(struct shareable *shareable)
 {
-    if (segment->extent.base != MAP_FAILED)
-        munmap(segment->extent.base, segment->extent.size);
-    if (segment->fd >= 0)
-        close(segment->fd);
-    free(segment);
+    if (shareable->extent.base != MAP_FAILED)
+        munmap(shareable->extent.base, shareable->extent.size);
+    if (shareable->fd >= 0)
+        close(shareable->fd);
+    free(shareable);
 }
 
-static gpusync_status alloc_segment(size_t size, void **memory)
+static gpusync_status alloc_shareable(size_t size, void **memory)
 {
-    struct segment *segment = malloc(sizeof *segment);
-    if (!segment)
+    struct shareable *shareable = malloc(sizeof *shareable);
+    if (!shareable)
         return OUT_OF_MEMORY();
-    *segment = (struct segment){{MAP_FAILED, size}, gpusync_file_in_memory("gpusync-window")};
-    if (segment->fd >= 0 && ftruncate(segment->fd, (off_t)size) == 0)
-        segment->extent.base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->fd, 0);
-    lock_segments();
+    *shareable = (struct shareable){{MAP_FAILED, size}, gpusync_file_in_memory("gpusync-window")};
+    if (shareable->fd >= 0 && ftruncate(shareable->fd, (off_t)size) == 0)
+        shareable->extent.base =
+            mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, shareable->fd, 0);
+    lock_shareables();
     const bool added =
-        segment->extent.base != MAP_FAILED && extents_add(&segments, &segment->extent);
-    pthread_mutex_unlock(&segments_lock);
+        shareable->extent.base != MAP_FAILED && extents_add(&shareables, &shareable->extent);
+    pthread_mutex_unlock(&shareables_lock);
     if (!added) {
         gpusync_priv_set_error("%s", strerror(errno));
-        drop_segment(segment);
+        drop_shareable(shareable);
         return GPUSYNC_NO_MEMORY;
     }
-    *memory = segment->extent.base;
+    *memory = shareable->extent.base;
     return GPUSYNC_OK;
 }
 
@@ -92,7 +93,7 @@ gpusync_status gpusync_cpu_alloc(const struct device *device, gpusync_memory_kin
         return FAIL(GPUSYNC_NO_MEMORY, "the machine has only %lu",
                     (machine.totalram + machine.totalswap) * machine.mem_unit);
     if (kind == GPUSYNC_MEMORY_FINE_GRAINED)
-        return alloc_segment(size, memory);
+        return alloc_shareable(size, memory);
     return posix_memalign(memory, GPUSYNC_STATE_ALIGN, size) == 0
                ? GPUSYNC_OK
                : FAIL(GPUSYNC_NO_MEMORY, "out of host memory");
@@ -105,32 +106,31 @@ void gpusync_cpu_free(gpusync_memory_kind kind, void *memory, size_t size)
         free(memory);
         return;
     }
-    lock_segments();
-    struct segment *segment = extents_find(&segments, memory);
-    if (segment) {
-        extents_remove(&segments, &segment->extent);
-        drop_segment(segment);
+    lock_shareables();
+    struct shareable *shareable = extents_find(&shareables, memory);
+    if (shareable) {
+        extents_remove(&shareables, &shareable->extent);
+        drop_shareable(shareable);
     }
-    pthread_mutex_unlock(&segments_lock);
+    pthread_mutex_unlock(&shareables_lock);
 }
 
 gpusync_status gpusync_cpu_share(void *memory, struct exported *exported)
 {
     struct stat status;
-    lock_segments();
-    const struct segment *segment = extents_find(&segments, memory);
-    const bool found = segment && fstat(segment->fd, &status) == 0;
+    lock_shareables();
+    const struct shareable *shareable = extents_find(&shareables, memory);
+    const bool found = shareable && fstat(shareable->fd, &status) == 0;
     if (found) {
         const struct shared_file file = {
-            .pid = getpid(), .fd = segment->fd, .inode = status.st_ino};
-        *exported = (struct exported){.base = (uintptr_t)segment->extent.base,
-                                      .size = segment->extent.size,
+            .pid = getpid(), .fd = shareable->fd, .inode = status.st_ino};
+        *exported = (struct exported){.base = (uintptr_t)shareable->extent.base,
+                                      .size = shareable->extent.size,
                                       .id = status.st_ino};
         memcpy(&exported->handle, &file, sizeof file);
     }
-    pthread_mutex_unlock(&segments_lock);
-    return found ? GPUSYNC_OK
-                 : FAIL(GPUSYNC_UNSUPPORTED, "on the CPU only GPUSYNC_MEMORY_FINE_GRAINED can be");
+    pthread_mutex_unlock(&shareables_lock);
+    return found ? GPUSYNC_OK : FAIL(GPUSYNC_UNSUPPORTED, "it is private to this process");
 }
 
 gpusync_status gpusync_cpu_open_shared(const struct ipc_handle *handle, size_t size, void **base)

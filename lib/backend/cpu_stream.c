@@ -1,4 +1,5 @@
-/* CPU streams: a queue of launches, and a thread, started by the first, that runs them in order. */
+/* CPU streams: a queue of launches and copies, and a thread, started by the first, that runs them
+ * in order. */
 #include "backend/cpu_stream.h"
 
 #include <pthread.h>
@@ -58,6 +59,22 @@ void gpusync_cpu_drain(const struct device *device)
     pthread_mutex_unlock(&stream->all_lock);
 }
 
+struct copy {
+    void *to;
+    const void *from; /* NULL for zeros */
+    size_t size;
+};
+
+static gpusync_status run_copy(const struct cpu_launch *launch)
+{
+    const struct copy *copy = (const void *)launch->argument;
+    if (copy->from)
+        memmove(copy->to, copy->from, copy->size);
+    else
+        memset(copy->to, 0, copy->size);
+    return GPUSYNC_OK;
+}
+
 static void *run_stream(void *argument)
 {
     struct stream *stream = argument;
@@ -69,7 +86,8 @@ static void *run_stream(void *argument)
             continue;
         }
         pthread_mutex_unlock(&stream->lock);
-        const gpusync_status status = gpusync_cpu_execute(launch);
+        const gpusync_status status =
+            launch->kernel ? gpusync_cpu_execute(launch) : run_copy(launch);
         pthread_mutex_lock(&stream->lock);
         if (status && !stream->status) {
             stream->status = status;
@@ -127,18 +145,11 @@ void gpusync_cpu_stream_destroy(void *handle)
     free(stream);
 }
 
-gpusync_status gpusync_cpu_launch(const struct device *device, void *function,
-                                  const gpusync_launch_options *launch, const void *argument,
-                                  size_t size)
+static gpusync_status enqueue(const struct device *device, const gpusync_priv_cpu_kernel *kernel,
+                              const gpusync_launch_options *launch, const void *argument,
+                              size_t size)
 {
-    const gpusync_priv_cpu_kernel *kernel = function;
     struct stream *stream = launch->stream ? launch->stream : device->handle;
-    if (size != kernel->argument_size)
-        return FAIL(GPUSYNC_MISUSE, "the kernel takes %zu bytes, but was given %zu",
-                    kernel->argument_size, size);
-    if (launch->shared_bytes > CPU_SHARED_BYTES)
-        return FAIL(GPUSYNC_NOT_RESIDENT, "%zu bytes of dynamic shared memory do not fit a block",
-                    launch->shared_bytes);
     struct cpu_launch *queued = NULL;
     if (posix_memalign((void **)&queued, _Alignof(struct cpu_launch), sizeof *queued + size) != 0)
         return OUT_OF_MEMORY();
@@ -160,4 +171,25 @@ gpusync_status gpusync_cpu_launch(const struct device *device, void *function,
     pthread_mutex_unlock(&stream->lock);
     return error ? FAIL(GPUSYNC_NO_MEMORY, "cannot start a thread: %s", strerror(error))
                  : GPUSYNC_OK;
+}
+
+gpusync_status gpusync_cpu_queue_copy(const struct device *device, void *to, const void *from,
+                                      size_t size, void *stream)
+{
+    const struct copy copy = {to, from, size};
+    return enqueue(device, NULL, &(gpusync_launch_options){.stream = stream}, &copy, sizeof copy);
+}
+
+gpusync_status gpusync_cpu_launch(const struct device *device, void *function,
+                                  const gpusync_launch_options *launch, const void *argument,
+                                  size_t size)
+{
+    const gpusync_priv_cpu_kernel *kernel = function;
+    if (size != kernel->argument_size)
+        return FAIL(GPUSYNC_MISUSE, "the kernel takes %zu bytes, but was given %zu",
+                    kernel->argument_size, size);
+    if (launch->shared_bytes > CPU_SHARED_BYTES)
+        return FAIL(GPUSYNC_NOT_RESIDENT, "%zu bytes of dynamic shared memory do not fit a block",
+                    launch->shared_bytes);
+    return enqueue(device, kernel, launch, argument, size);
 }

@@ -12,6 +12,7 @@ static void load_driver(void)
 {
 #define ENTRY(name) {SYMBOL_NAME(name), (void *)&gpusync_cuda.name},
     const struct symbol symbols[] = {CUDA_FUNCTIONS(ENTRY)};
+    const struct symbol later[] = {CUDA_LATER_FUNCTIONS(ENTRY)};
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     const char *missing =
         library ? gpusync_resolve_symbols(library, symbols, COUNT_OF(symbols)) : NULL;
@@ -20,6 +21,8 @@ static void load_driver(void)
         snprintf(load_error, sizeof load_error, "%s", dlerror());
     else if (missing)
         snprintf(load_error, sizeof load_error, "the driver lacks %s", missing);
+    else
+        gpusync_resolve_symbols(library, later, COUNT_OF(later));
 }
 
 gpusync_status gpusync_cuda_check(CUresult result, const char *call)

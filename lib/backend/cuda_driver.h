@@ -9,22 +9,39 @@
 
 // clang-format off
 #define CUDA_FUNCTIONS(X) \
-    X(cuCtxEnablePeerAccess) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceCanAccessPeer) \
-    X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetByPCIBusId) X(cuDeviceGetCount) \
+    X(cuCtxEnablePeerAccess) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) \
+    X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) \
+    X(cuDeviceCanAccessPeer) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetCount) \
     X(cuDeviceGetName) X(cuDeviceGetP2PAttribute) X(cuDeviceGetPCIBusId) \
-    X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) X(cuFuncGetAttribute) \
-    X(cuFuncSetAttribute) X(cuGetErrorName) X(cuInit) X(cuIpcCloseMemHandle) X(cuIpcGetMemHandle) \
-    X(cuIpcOpenMemHandle) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) \
-    X(cuMemFreeHost) X(cuMemGetAddressRange) X(cuMemHostAlloc) X(cuMemHostGetDevicePointer) \
-    X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemcpyAsync) X(cuModuleGetFunction) \
-    X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
+    X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) \
+    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuGetErrorName) X(cuInit) X(cuIpcCloseMemHandle) \
+    X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) \
+    X(cuMemAddressFree) X(cuMemAddressReserve) X(cuMemAlloc) X(cuMemAllocManaged) \
+    X(cuMemExportToShareableHandle) X(cuMemFree) X(cuMemFreeHost) X(cuMemGetAddressRange) \
+    X(cuMemHostAlloc) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemHostUnregister) \
+    X(cuMemImportFromShareableHandle) X(cuMemMap) X(cuMemRelease) X(cuMemRetainAllocationHandle) \
+    X(cuMemSetAccess) X(cuMemUnmap) X(cuMemcpy2DAsync) X(cuMemcpyAsync) X(cuMemsetD8Async) \
+    X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttribute) X(cuStreamCreate) \
-    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode) \
-    X(cuLaunchCooperativeKernel)
+    X(cuStreamDestroy) X(cuStreamIsCapturing) X(cuStreamSynchronize) \
+    X(cuThreadExchangeStreamCaptureMode)
+
+/* An older driver lacks these, and what they are for. They may be NULL. */
+#if CUDA_VERSION >= 12040
+#define CUDA_LATER_FUNCTIONS(X)                                               \
+    X(cuDeviceGetUuid_v2) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveClusters) \
+    X(cuCtxGetDevResource) X(cuGreenCtxGetDevResource) X(cuStreamGetGreenCtx)
+#elif CUDA_VERSION >= 11080
+#define CUDA_LATER_FUNCTIONS(X) \
+    X(cuDeviceGetUuid_v2) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveClusters)
+#else
+#define CUDA_LATER_FUNCTIONS(X) X(cuDeviceGetUuid_v2)
+#endif
 // clang-format on
 
 extern struct cuda_driver {
     CUDA_FUNCTIONS(SYMBOL_MEMBER)
+    CUDA_LATER_FUNCTIONS(SYMBOL_MEMBER)
     void *library;
 } gpusync_cuda;
 

@@ -4,6 +4,7 @@
  * kernel that calls the addresses between two pointers. Those are for the loader to fill. */
 #include "backend/cuda_module.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +22,16 @@ struct module {
     CUstream stream;
     struct hooks init;
     struct hooks fini;
+
+    /* If a device's contexts share it. */
+    struct module *next;
+    int32_t ordinal;
+    size_t users;
 };
+
+/* A forked child cannot use the driver, so it never comes here. */
+static struct module *shared;
+static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static gpusync_status copy_word(const struct module *module, CUdeviceptr to, CUdeviceptr from)
 {
@@ -130,15 +140,74 @@ gpusync_status gpusync_cuda_load(const struct device *device, const void *image,
     return status;
 }
 
+gpusync_status gpusync_cuda_load_shared(const struct device *device, const void *image, size_t size,
+                                        void **module)
+{
+    gpusync_status status = GPUSYNC_OK;
+    pthread_mutex_lock(&shared_lock);
+    struct module **link = &shared;
+    while (*link && (*link)->ordinal != device->info.device)
+        link = &(*link)->next;
+    if (!*link)
+        status = gpusync_cuda_load(device, image, size, (void **)link);
+    if (*link) {
+        (*link)->ordinal = device->info.device;
+        (*link)->users++;
+        *module = *link;
+    }
+    pthread_mutex_unlock(&shared_lock);
+    return status;
+}
+
+static bool has_other_users(struct module *module)
+{
+    pthread_mutex_lock(&shared_lock);
+    struct module **link = &shared;
+    while (*link && *link != module)
+        link = &(*link)->next;
+    const bool stays = *link && --module->users > 0;
+    if (*link && !stays)
+        *link = module->next;
+    pthread_mutex_unlock(&shared_lock);
+    return stays;
+}
+
 void gpusync_cuda_unload(void *module)
 {
+    if (has_other_users(module))
+        return;
     run(module, &((struct module *)module)->fini);
     release(module);
 }
 
+/* The first launch that needs more stack than the device has would wait for running kernels while
+ * the driver adds it. If there is no memory for it, that launch says so.
+ *
+ * The driver applies a new limit at the next launch, and launches that race to be that one run one
+ * after another. Ranks on threads would deadlock, so an empty kernel goes first. */
+static void reserve_stack(const struct module *module, CUfunction function)
+{
+    static const char ptx[] = ".version 6.0\n.target sm_70\n.address_size 64\n"
+                              ".entry empty() { ret; }\n";
+    int needed = 0;
+    size_t reserved = SIZE_MAX;
+    CUmodule loaded = NULL;
+    struct hooks empty = {0};
+    gpusync_cuda.cuFuncGetAttribute(&needed, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function);
+    gpusync_cuda.cuCtxGetLimit(&reserved, CU_LIMIT_STACK_SIZE);
+    if ((size_t)needed <= reserved || gpusync_cuda.cuModuleLoadData(&loaded, ptx))
+        return;
+    if (!gpusync_cuda.cuModuleGetFunction(&empty.kernel, loaded, "empty") &&
+        !gpusync_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)needed))
+        run(module, &empty);
+    gpusync_cuda.cuModuleUnload(loaded);
+}
+
 gpusync_status gpusync_cuda_find_kernel(void *module, const char *name, void **function)
 {
-    return CU(cuModuleGetFunction, (CUfunction *)function, ((struct module *)module)->handle, name);
+    TRY(CU(cuModuleGetFunction, (CUfunction *)function, ((struct module *)module)->handle, name));
+    reserve_stack(module, *function);
+    return GPUSYNC_OK;
 }
 
 gpusync_status gpusync_cuda_find_global(void *module, const char *name, void **address,

@@ -6,6 +6,10 @@
 
 static gpusync_status hip_describe(int32_t ordinal, gpusync_device_info *info)
 {
+    hipUUID uuid = {{0}};
+    if (gpusync_hip.hipDeviceGetUuid)
+        TRY(HIP(hipDeviceGetUuid, &uuid, ordinal));
+    memcpy(info->uuid, &uuid, sizeof info->uuid);
     TRY(HIP(hipDeviceGetName, info->name, sizeof info->name, ordinal));
     TRY(HIP(hipDeviceGetPCIBusId, info->bus_id, sizeof info->bus_id, ordinal));
     TRY(HIP(hipDeviceGetAttribute, (int *)&info->warp_width, hipDeviceAttributeWarpSize, ordinal));
@@ -49,6 +53,13 @@ static gpusync_status hip_copy(void *to, const void *from, size_t size, void *st
     return HIP(hipMemcpyAsync, to, from, size, hipMemcpyDefault, stream);
 }
 
+static gpusync_status hip_queue_copy(const struct device *device, void *to, const void *from,
+                                     size_t size, void *stream)
+{
+    (void)device;
+    return from ? hip_copy(to, from, size, stream) : HIP(hipMemsetAsync, to, 0, size, stream);
+}
+
 static gpusync_status hip_stream_create(void **stream)
 {
     return HIP(hipStreamCreateWithFlags, (hipStream_t *)stream, hipStreamNonBlocking);
@@ -73,6 +84,32 @@ static gpusync_status hip_stream_wait(const struct device *device, void *stream)
 static void hip_stream_destroy(void *stream)
 {
     HIP_FAILS(hipStreamDestroy, stream);
+}
+
+/* Queries would take hipStreamLegacy for an address. */
+static hipStream_t to_query(void *stream)
+{
+    return (uintptr_t)stream == LEGACY_STREAM ? NULL : stream;
+}
+
+static bool hip_stream_captures(void *stream)
+{
+    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+    return to_query(stream) && !HIP_FAILS(hipStreamIsCapturing, stream, &status) &&
+           status != hipStreamCaptureStatusNone;
+}
+
+/* Those in the stream's mask, or in ROC_GLOBAL_CU_MASK. */
+static uint32_t hip_stream_units(const struct device *device, void *stream)
+{
+    const uint32_t all = device->info.multiprocessors;
+    uint32_t mask[32] = {0};
+    uint32_t units = 0;
+    if (HIP_FAILS(hipExtStreamGetCUMask, to_query(stream), COUNT_OF(mask), mask))
+        return all;
+    for (size_t i = 0; i < COUNT_OF(mask); i++)
+        units += (uint32_t)__builtin_popcount(mask[i]);
+    return units && units < all ? units : all;
 }
 
 /* The runtime runs the image's constructors and destructors itself. */
@@ -103,23 +140,31 @@ static gpusync_status hip_find_global(void *module, const char *name, void **add
     return HIP(hipModuleGetGlobal, address, size, module, name);
 }
 
-static gpusync_status hip_capacity(const struct device *device, void *function, uint32_t threads,
-                                   size_t shared_bytes, uint32_t *blocks)
+static gpusync_status hip_capacity(const struct device *device, void *function,
+                                   const gpusync_launch_options *launch, uint32_t units,
+                                   uint32_t *blocks)
 {
+    const int threads = (int)launch->block[0];
+    int most_threads = threads;
     int each = 0;
-    TRY(HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, &each, function, (int)threads,
-            shared_bytes));
-    *blocks = (uint32_t)each * device->info.multiprocessors;
+    (void)device;
+    /* The occupancy query ignores launch bounds. */
+    if (gpusync_hip.hipFuncGetAttribute)
+        TRY(HIP(hipFuncGetAttribute, &most_threads, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                function));
+    if (threads <= most_threads)
+        TRY(HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, &each, function, threads,
+                launch->shared_bytes));
+    *blocks = (uint32_t)each * units;
     return GPUSYNC_OK;
 }
 
 /* On gfx9 the waves of a SIMD share 800 scalar registers. The occupancy query forgets the 16 that
  * each wave has for the trap handler, and so can promise a wave too many. */
-static uint32_t hip_correct_capacity(const struct device *device, uint32_t promised,
+static uint32_t hip_correct_capacity(const struct device *device, uint32_t units, uint32_t promised,
                                      uint32_t threads, uint32_t scalar_registers)
 {
     const uint32_t simds = 4;
-    const uint32_t units = device->info.multiprocessors;
     const uint32_t waves_per_block = (threads + GFX9_WIDTH - 1) / GFX9_WIDTH;
     if (device->info.warp_width != GFX9_WIDTH)
         return promised;
@@ -153,19 +198,15 @@ static gpusync_status hip_launch(const struct device *device, void *function,
                launch->stream, NULL, buffer);
 }
 
-static gpusync_status hip_link(const struct device *device, const char *bus_id, bool in_process,
-                               bool *atomics)
+static gpusync_status hip_link(const struct device *device, const gpusync_device_info *other,
+                               bool in_process, bool *atomics)
 {
-    int peer = -1;
+    const int peer = other->device;
     int value = 0;
-    *atomics = false;
-    /* A launcher may hide the peer. Opening its memory will tell whether there is a link. */
-    if ((HIP_FAILS(hipDeviceGetByPCIBusId, &peer, bus_id) || peer < 0) && !in_process)
-        return GPUSYNC_OK;
     TRY(HIP(hipDeviceCanAccessPeer, &value, device->info.device, peer));
     if (!value)
-        return FAIL(GPUSYNC_UNSUPPORTED, "GPU %s has no peer access to GPU %s", device->info.bus_id,
-                    bus_id);
+        return FAIL(GPUSYNC_UNSUPPORTED, "GPU %d at %s has no peer access to GPU %d at %s",
+                    device->info.device, device->info.bus_id, other->device, other->bus_id);
     TRY(HIP(hipDeviceGetP2PAttribute, &value, hipDevP2PAttrNativeAtomicSupported,
             device->info.device, peer));
     *atomics = value;
@@ -177,6 +218,7 @@ static gpusync_status hip_link(const struct device *device, const char *bus_id, 
 }
 
 const struct backend gpusync_hip_backend = {
+    .shareable = "hipMalloc, or hipMemCreate with hipMemHandleTypePosixFileDescriptor",
     .count = gpusync_hip_count,
     .describe = hip_describe,
     .open = hip_open,
@@ -189,9 +231,12 @@ const struct backend gpusync_hip_backend = {
     .unmap_host = gpusync_hip_unmap_host,
     .can_reach = gpusync_hip_can_reach,
     .copy = hip_copy,
+    .queue_copy = hip_queue_copy,
     .stream_create = hip_stream_create,
     .stream_wait = hip_stream_wait,
     .stream_destroy = hip_stream_destroy,
+    .stream_captures = hip_stream_captures,
+    .stream_units = hip_stream_units,
     .load = hip_load,
     .unload = hip_unload,
     .find_kernel = hip_find_kernel,
@@ -202,6 +247,7 @@ const struct backend gpusync_hip_backend = {
     .share = gpusync_hip_share,
     .open_shared = gpusync_hip_open_shared,
     .close_shared = gpusync_hip_close_shared,
+    .segments = &gpusync_hip_segments,
     .inspect = gpusync_hip_inspect,
     .own_stream_create = hip_own_stream_create,
     .correct_capacity = hip_correct_capacity,

@@ -67,12 +67,21 @@ gpusync_status gpusync_hip_map_host(void *memory, size_t size, void **on_device)
 }
 
 /* Registered host memory may have another address on the device. */
-bool gpusync_hip_can_reach(const void *memory)
+static bool is_known(const void *memory)
 {
     void *address = NULL;
     return !HIP_FAILS(hipPointerGetAttribute, (void *)&address,
                       HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, (void *)memory) &&
            address == memory;
+}
+
+/* Peer access does not extend to segments, which have rights of their own. */
+bool gpusync_hip_can_reach(const struct device *device, const void *memory)
+{
+    unsigned long long rights = 0;
+    return gpusync_hip_is_in_segment(device, memory, &rights)
+               ? rights == hipMemAccessFlagsProtReadWrite
+               : is_known(memory);
 }
 
 /* Of an attribute that has up to 64 bits. False if the runtime cannot tell. */
@@ -87,8 +96,7 @@ static bool is_coarse(const void *memory, gpusync_memory_kind kind)
     uint32_t mode = hipMemRangeCoherencyModeIndeterminate;
     if (kind != UNKNOWN_KIND)
         return kind == GPUSYNC_MEMORY_DEVICE;
-    return gpusync_hip.hipMemRangeGetAttribute &&
-           !HIP_FAILS(hipMemRangeGetAttribute, &mode, sizeof mode,
+    return !HIP_FAILS(hipMemRangeGetAttribute, &mode, sizeof mode,
                       hipMemRangeAttributeCoherencyMode, memory, 1) &&
            mode == hipMemRangeCoherencyModeCoarseGrain;
 }
@@ -122,7 +130,7 @@ struct shortcomings gpusync_hip_inspect(const struct device *device, const void 
                                         gpusync_memory_kind kind)
 {
     /* Asked for the type of a pointer that it does not know, ROCm 5 reads through it. */
-    if (kind == UNKNOWN_KIND && !gpusync_hip_can_reach(memory))
+    if (kind == UNKNOWN_KIND && !is_known(memory))
         return (struct shortcomings){0};
     if (is_coarse(memory, kind))
         return (struct shortcomings){.is_coarse = true};

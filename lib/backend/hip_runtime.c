@@ -49,8 +49,8 @@ static void load_runtime(void)
 {
 #define ENTRY(name) {SYMBOL_NAME(name), (void *)&gpusync_hip.name},
     const struct symbol symbols[] = {HIP_FUNCTIONS(ENTRY)};
-    const struct symbol optional[] = {ENTRY(hipMemRangeGetAttribute) ENTRY(
-        hipStreamCreateWithPriority) ENTRY(hipModuleLaunchCooperativeKernel)};
+    const struct symbol optional[] = {HIP_OPTIONAL_FUNCTIONS(ENTRY)
+                                          ENTRY(hipModuleLaunchCooperativeKernel)};
     void *library = open_runtime();
     const char *missing =
         library ? gpusync_resolve_symbols(library, symbols, COUNT_OF(symbols)) : NULL;
@@ -70,8 +70,7 @@ static void load_runtime(void)
     } else {
         load_status = GPUSYNC_OK;
         gpusync_hip.library = library;
-        for (size_t i = 0; i < COUNT_OF(optional); i++)
-            gpusync_resolve_symbols(library, &optional[i], 1);
+        gpusync_resolve_symbols(library, optional, COUNT_OF(optional));
     }
 }
 

@@ -11,16 +11,24 @@
 // clang-format off
 #define HIP_FUNCTIONS(X) \
     X(hipDeviceCanAccessPeer) X(hipDeviceEnablePeerAccess) X(hipDeviceGetAttribute) \
-    X(hipDeviceGetByPCIBusId) X(hipDeviceGetName) X(hipDeviceGetP2PAttribute) \
-    X(hipDeviceGetPCIBusId) X(hipExtMallocWithFlags) X(hipFree) X(hipGetDevice) \
-    X(hipGetDeviceCount) X(hipGetErrorName) X(hipGetLastError) X(hipHostFree) \
-    X(hipHostGetDevicePointer) X(hipHostMalloc) X(hipHostRegister) X(hipHostUnregister) \
-    X(hipIpcCloseMemHandle) X(hipIpcGetMemHandle) X(hipIpcOpenMemHandle) X(hipMalloc) \
-    X(hipMallocManaged) X(hipMemGetAddressRange) X(hipMemcpyAsync) X(hipModuleGetFunction) \
-    X(hipModuleGetGlobal) X(hipModuleLaunchKernel) X(hipModuleLoadData) \
-    X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) X(hipModuleUnload) \
+    X(hipDeviceGetName) X(hipDeviceGetP2PAttribute) X(hipDeviceGetPCIBusId) \
+    X(hipExtMallocWithFlags) X(hipFree) X(hipGetDevice) X(hipGetDeviceCount) X(hipGetErrorName) \
+    X(hipGetLastError) X(hipHostFree) X(hipHostGetDevicePointer) X(hipHostMalloc) \
+    X(hipHostRegister) X(hipHostUnregister) X(hipIpcCloseMemHandle) X(hipIpcGetMemHandle) \
+    X(hipIpcOpenMemHandle) X(hipMalloc) X(hipMallocManaged) X(hipMemGetAddressRange) \
+    X(hipMemcpyAsync) X(hipModuleGetFunction) X(hipModuleGetGlobal) X(hipModuleLaunchKernel) \
+    X(hipModuleLoadData) X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) X(hipModuleUnload) \
     X(hipPointerGetAttribute) X(hipRuntimeGetVersion) X(hipSetDevice) X(hipStreamCreateWithFlags) \
     X(hipStreamDestroy) X(hipStreamSynchronize) X(hipThreadExchangeStreamCaptureMode)
+
+/* These may be NULL, and a call then gives hipErrorNotSupported. New calls go here, so that a
+ * runtime which served an earlier release still loads. */
+#define HIP_OPTIONAL_FUNCTIONS(X) \
+    X(hipDeviceGetUuid) X(hipDeviceSynchronize) X(hipExtStreamGetCUMask) X(hipFuncGetAttribute) \
+    X(hipMemAddressFree) X(hipMemAddressReserve) X(hipMemExportToShareableHandle) \
+    X(hipMemGetAccess) X(hipMemImportFromShareableHandle) X(hipMemMap) X(hipMemRangeGetAttribute) \
+    X(hipMemRelease) X(hipMemRetainAllocationHandle) X(hipMemSetAccess) X(hipMemUnmap) \
+    X(hipMemsetAsync) X(hipStreamCreateWithPriority) X(hipStreamIsCapturing)
 // clang-format on
 
 #define VERSION(major, minor) ((major) * 10000000 + (minor) * 100000)
@@ -30,15 +38,15 @@
  * these with the headers. */
 #define WALL_CLOCK_RATE ((hipDeviceAttribute_t)(hipDeviceAttributeFineGrainSupport + 1))
 #define MALLOC_UNCACHED 3U
+#define LEGACY_STREAM 1U
 #define HIGH_PRIORITY (-1)
 #define LAZY_PEER_ACCESS(version) ((version) >= VERSION(6, 0) ? 1U : 0U)
 #define HOST_MEMORY_TYPE(version) ((version) >= VERSION(6, 0) ? 1U : 0U)
 
 extern struct hip_runtime {
     HIP_FUNCTIONS(SYMBOL_MEMBER)
-    /* We can do without these, and they may be NULL. */
-    SYMBOL_MEMBER(hipMemRangeGetAttribute)
-    SYMBOL_MEMBER(hipStreamCreateWithPriority)
+    HIP_OPTIONAL_FUNCTIONS(SYMBOL_MEMBER)
+    /* So may this, which the oldest headers lack. */
     hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned, unsigned, unsigned,
                                                    unsigned, unsigned, unsigned, unsigned,
                                                    hipStream_t, void **);
@@ -53,7 +61,9 @@ int gpusync_hip_attribute(const struct device *device, hipDeviceAttribute_t whic
 /* Every result goes through one of these two. */
 bool gpusync_hip_failed(hipError_t error);
 gpusync_status gpusync_hip_check(hipError_t error, const char *call);
-#define HIP(function, ...) gpusync_hip_check(gpusync_hip.function(__VA_ARGS__), #function)
-#define HIP_FAILS(function, ...) gpusync_hip_failed(gpusync_hip.function(__VA_ARGS__))
+#define HIP_CALL(function, ...) \
+    (gpusync_hip.function ? gpusync_hip.function(__VA_ARGS__) : hipErrorNotSupported)
+#define HIP(function, ...) gpusync_hip_check(HIP_CALL(function, __VA_ARGS__), #function)
+#define HIP_FAILS(function, ...) gpusync_hip_failed(HIP_CALL(function, __VA_ARGS__))
 
 #endif

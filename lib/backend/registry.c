@@ -91,6 +91,19 @@ gpusync_status gpusync_device_find(gpusync_backend which, int32_t ordinal,
     return GPUSYNC_OK;
 }
 
+gpusync_status gpusync_device_recognise(const struct backend *backend, gpusync_device_info *info)
+{
+    int32_t count = 0;
+    TRY(backend->count(&count));
+    for (info->device = 0; info->device < count; info->device++) {
+        gpusync_device_info ours = {0};
+        TRY(backend->describe(info->device, &ours));
+        if (is_same_device(&ours, info))
+            return GPUSYNC_OK;
+    }
+    return GPUSYNC_NOT_FOUND;
+}
+
 gpusync_status gpusync_device_describe(gpusync_backend backend, int32_t device,
                                        gpusync_device_info *info)
 {

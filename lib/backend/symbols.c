@@ -6,11 +6,11 @@
 
 const char *gpusync_resolve_symbols(void *library, const struct symbol *symbols, size_t count)
 {
+    const char *missing = NULL;
     for (size_t i = 0; i < count; i++) {
         void *address = dlsym(library, symbols[i].name);
-        if (!address)
-            return symbols[i].name;
+        missing = missing || address ? missing : symbols[i].name;
         memcpy(symbols[i].pointer, (const void *)&address, sizeof address);
     }
-    return NULL;
+    return missing;
 }

@@ -14,7 +14,7 @@ struct symbol {
 #define SYMBOL_NAME(name) #name
 #define SYMBOL_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 
-/* Returns the name of the first symbol that @p library lacks, or NULL. */
+/* Those that @p library lacks become NULL. Returns the name of the first, or NULL. */
 const char *gpusync_resolve_symbols(void *library, const struct symbol *symbols, size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 /* What can be asked of a live context, and the count of its children. */
 #include "context/context.h"
 
+#include "context/builtin_arguments.h"
 #include "report/phrases.h"
 
 const gpusync_device_info *gpusync_context_device(const gpusync_context *context)
@@ -8,9 +9,34 @@ const gpusync_device_info *gpusync_context_device(const gpusync_context *context
     return context ? &context->device.info : NULL;
 }
 
+uint32_t gpusync_context_find_failure(const gpusync_context *context, uint32_t first)
+{
+    const struct trace *trace = &context->trace;
+    const uint32_t count = (uint32_t)trace->host->controls;
+    for (uint32_t index = first, left = count; left > 0; left--) {
+        const gpusync_control *control = trace_control(trace->host, index);
+        if (trace->in_use[index] && load_word(&control->id) &&
+            __atomic_load_n(&control->status, __ATOMIC_SEQ_CST))
+            return index;
+        index = index + 1 < count ? index + 1 : 0;
+    }
+    return NO_FAILURE;
+}
+
+/* A reset on a stream leaves the flag up, so it only says that an object may have failed. */
 int gpusync_context_failed(const gpusync_context *context)
 {
-    return context && (is_inherited(context) || load_word(&context->trace.host->failed) != 0);
+    if (!context || is_inherited(context))
+        return context != NULL;
+    return load_word(&context->trace.host->failed) &&
+           gpusync_context_find_failure(context, 0) != NO_FAILURE;
+}
+
+/* The count comes first: see clear_abort() in kernels/builtin/builtin.c. */
+void gpusync_context_abort_control(const gpusync_context *context, uint32_t index, uint64_t whose)
+{
+    __atomic_add_fetch(&context->trace.aborts[index], whose, __ATOMIC_SEQ_CST);
+    store_word(&trace_control(context->trace.host, index)->abort, 1);
 }
 
 void gpusync_context_abort(gpusync_context *context)
@@ -19,8 +45,8 @@ void gpusync_context_abort(gpusync_context *context)
         return;
     __atomic_add_fetch(&context->aborts, 1, __ATOMIC_RELAXED);
     /* A free control is cleared when it is taken, so there is no need to tell which are live. */
-    for (uint64_t index = 0; index < context->trace.host->controls; index++)
-        store_word(&trace_control(context->trace.host, index)->abort, 1);
+    for (uint32_t index = 0; index < context->trace.host->controls; index++)
+        gpusync_context_abort_control(context, index, ABORT_OF_CONTEXT);
 }
 
 gpusync_status gpusync_priv_check_owner(const gpusync_context *context)

@@ -17,6 +17,20 @@ struct builtin {
     gpusync_memory_kind kind;
 };
 
+enum builtin_kernel {
+    BUILTIN_MEET,
+    BUILTIN_SET,
+    BUILTIN_AWAIT,
+    BUILTIN_RESET,
+    BUILTIN_KERNELS
+};
+
+struct builtin_kernels {
+    pthread_mutex_t lock;
+    void *module; /* NULL until they are loaded */
+    void *functions[BUILTIN_KERNELS];
+};
+
 /* What a context must outlive. One kind may hold children of later kinds. */
 enum child {
     CHILD_PRIMITIVE,
@@ -39,6 +53,7 @@ struct gpusync_context {
     atomic_uint abortable_calls; /* collective ones, that are waiting now */
     atomic_size_t children[CHILD_KINDS];
     struct builtin builtins[MEMORY_KINDS];
+    struct builtin_kernels kernels;
 
     pthread_mutex_t lock; /* for the allocations, and for the host's part in the trace */
     struct extents allocations;
@@ -58,16 +73,25 @@ static inline bool is_inherited(const gpusync_context *context)
 /* GPUSYNC_MISUSE, with a message, if the context is inherited. */
 GPUSYNC_API gpusync_status gpusync_priv_check_owner(const gpusync_context *context);
 
+/* @p whose is ABORT_OF_OBJECT or ABORT_OF_CONTEXT. Async-signal-safe, as is the next. */
+void gpusync_context_abort_control(const gpusync_context *context, uint32_t index, uint64_t whose);
+/* The index of a live object that has failed, looking from @p first on and around; or NO_FAILURE.
+ */
+uint32_t gpusync_context_find_failure(const gpusync_context *context, uint32_t first);
+#define NO_FAILURE UINT32_MAX
+
 void gpusync_context_add_child(gpusync_context *context, enum child kind);
 void gpusync_context_remove_child(gpusync_context *context, enum child kind);
 /* GPUSYNC_MISUSE, with a message that says what is left, unless there are none. */
 gpusync_status gpusync_context_check_childless(gpusync_context *context);
 
 /* Runs @p call, which gives a status, with the context's device current. */
-#define ON_DEVICE(context, call)                                                             \
+#define ON_DEVICE(context, call) ON_DEVICE_AS(context, false, call)
+/* With @p as_caller, where the calling thread's own launches would go. */
+#define ON_DEVICE_AS(context, as_caller, call)                                               \
     __extension__({                                                                          \
         const struct device *entered_device = &(context)->device;                            \
-        struct entered entered_state;                                                        \
+        struct entered entered_state = {.keeps_callers = (as_caller)};                       \
         gpusync_status entered_status = gpusync_priv_check_owner(context);                   \
         if (!entered_status)                                                                 \
             entered_status = entered_device->backend->enter(entered_device, &entered_state); \

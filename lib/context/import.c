@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-
 #define STILL_OPEN                                                                           \
     "its buffer replaces one that a window of this process still has open, and the runtime " \
     "cannot "                                                                                \
@@ -40,18 +38,50 @@ static void lock_imports(void)
     pthread_mutex_lock(&lock);
 }
 
-gpusync_status gpusync_import_offer(gpusync_context *context, void *memory, struct origin *origin)
+static gpusync_status describe(const struct device *device, struct extent memory,
+                               struct exported *exported, uint64_t *segments)
 {
-    TRY(ON_DEVICE(context, context->device.backend->share(memory, &origin->allocation)));
-    origin->process = context->process;
-    origin->offered_at = origin->allocation.id ? 0 : now_ns();
+    const struct segment_calls *calls = device->backend->segments;
+    struct extent found;
+    *segments = 0;
+    if (!calls || !calls->find(device, memory.base, &found))
+        return device->backend->share(memory.base, exported);
+    *exported = (struct exported){.base = (uintptr_t)found.base, .id = IN_SEGMENTS};
+    do {
+        exported->size += found.size;
+        ++*segments;
+    } while (exported->base + exported->size < (uintptr_t)memory.base + memory.size &&
+             calls->find(device, (void *)(exported->base + exported->size), &found));
     return GPUSYNC_OK;
 }
 
-static bool is_same(const struct origin *a, const struct origin *b)
+gpusync_status gpusync_import_offer(gpusync_context *context, struct extent memory,
+                                    struct origin *origin, uint64_t *segments)
+{
+    TRY(ON_DEVICE(context, describe(&context->device, memory, &origin->allocation, segments)));
+    origin->process = context->process;
+    origin->offer = origin->allocation.id && !*segments ? 0 : gpusync_priv_draw_identity();
+    return GPUSYNC_OK;
+}
+
+static gpusync_status export(const struct device *device, void *base, struct segment *segment)
+{
+    struct extent found;
+    if (!device->backend->segments->find(device, base, &found) || found.base != base)
+        return FAIL(GPUSYNC_MISUSE, "the segment at %p has been unmapped", base);
+    *segment = (struct segment){.size = found.size, .fd = -1};
+    return device->backend->segments->export(base, segment);
+}
+
+gpusync_status gpusync_import_export(gpusync_context *context, void *base, struct segment *segment)
+{
+    return ON_DEVICE(context, export(&context->device, base, segment));
+}
+
+bool gpusync_origin_is(const struct origin *a, const struct origin *b)
 {
     return a->process == b->process && a->allocation.id == b->allocation.id &&
-           a->allocation.base == b->allocation.base && a->offered_at == b->offered_at;
+           a->allocation.base == b->allocation.base && a->offer == b->offer;
 }
 
 /* Chooses mappings, for a trim of @p context or for an @p origin that it is about to open. */
@@ -70,8 +100,9 @@ static bool has_its_handle(const struct import *import, const gpusync_context *c
 {
     const struct ipc_handle *handle = &origin->allocation.handle;
     (void)context;
-    return memcmp(&import->origin.allocation.handle, handle, sizeof *handle) == 0 &&
-           (import->is_closing || !is_same(&import->origin, origin));
+    return !is_in_segments(origin) &&
+           memcmp(&import->origin.allocation.handle, handle, sizeof *handle) == 0 &&
+           (import->is_closing || !gpusync_origin_is(&import->origin, origin));
 }
 
 static bool was_in_its_place(const struct import *import, const gpusync_context *context,
@@ -80,19 +111,32 @@ static bool was_in_its_place(const struct import *import, const gpusync_context 
     const struct exported *old = &import->origin.allocation;
     const struct exported *new = &origin->allocation;
     (void)context;
-    return import->origin.process == origin->process && !is_same(&import->origin, origin) &&
+    return import->origin.process == origin->process &&
+           !gpusync_origin_is(&import->origin, origin) &&
            old->base < new->base + new->size &&new->base < old->base + old->size;
+}
+
+static gpusync_status unmap(const struct import *import)
+{
+    const struct backend *backend = import->context->device.backend;
+    char *next = import->base;
+    if (!is_in_segments(&import->origin)) {
+        backend->close_shared(import->base, import->origin.allocation.size);
+        return GPUSYNC_OK;
+    }
+    backend->segments->settle();
+    for (size_t i = 0; i < import->segments; next += import->sizes[i++])
+        backend->segments->unmap(next, import->sizes[i]);
+    backend->segments->unreserve(import->base, import->origin.allocation.size);
+    return GPUSYNC_OK;
 }
 
 /* It lets go of the lock meanwhile. The mapping stays listed, so that nobody opens it anew. */
 static gpusync_status close_one(struct import *import)
 {
-    const struct backend *backend = import->context->device.backend;
     import->is_closing = true;
     pthread_mutex_unlock(&lock);
-    const gpusync_status status = ON_DEVICE(
-        import->context,
-        (backend->close_shared(import->base, import->origin.allocation.size), GPUSYNC_OK));
+    const gpusync_status status = ON_DEVICE(import->context, unmap(import));
     lock_imports();
     import->is_closing = false;
     pthread_cond_broadcast(&closed);
@@ -105,6 +149,7 @@ static void forget(struct import *import)
     while (*link != import)
         link = &(*link)->next;
     *link = import->next;
+    free(import->sizes);
     free(import);
 }
 
@@ -129,6 +174,8 @@ static gpusync_status close_unused(choice *is_chosen, const gpusync_context *con
 
 gpusync_status gpusync_import_close_unused(gpusync_context *context)
 {
+    if (context->device.backend->drain)
+        context->device.backend->drain(&context->device);
     lock_imports();
     const gpusync_status status = close_unused(is_contexts_own, context, NULL);
     pthread_mutex_unlock(&lock);
@@ -159,7 +206,7 @@ static bool is_revived(const struct import *new)
     const struct import *old = new->next;
     while (old && !(old->base == new->base && !old->is_closing &&
                     old->origin.allocation.id &&new->origin.allocation.id &&
-                    !is_same(&old->origin, &new->origin)))
+                    !gpusync_origin_is(&old->origin, &new->origin)))
         old = old->next;
     return old;
 }
@@ -171,9 +218,12 @@ static gpusync_status map(gpusync_context *context, const struct origin *origin,
     if (!import)
         return OUT_OF_MEMORY();
     *import = (struct import){.next = imports, .context = context, .origin = *origin};
+    const struct backend *backend = context->device.backend;
+    const size_t size = origin->allocation.size;
     const gpusync_status status =
-        ON_DEVICE(context, context->device.backend->open_shared(
-                               &origin->allocation.handle, origin->allocation.size, &import->base));
+        ON_DEVICE(context, is_in_segments(origin) ? backend->segments->reserve(size, &import->base)
+                                                  : backend->open_shared(&origin->allocation.handle,
+                                                                         size, &import->base));
     if (status) {
         free(import);
         return status;
@@ -192,7 +242,7 @@ static gpusync_status find_or_map(gpusync_context *context, const struct origin 
 {
     TRY(close_unused(has_its_handle, context, origin));
     struct import *import = imports;
-    while (import && (import->context != context || !is_same(&import->origin, origin)))
+    while (import && (import->context != context || !gpusync_origin_is(&import->origin, origin)))
         import = import->next;
     *found = import;
     return import ? GPUSYNC_OK : map(context, origin, found);
@@ -229,6 +279,30 @@ gpusync_status gpusync_import_open(gpusync_context *context, const struct origin
     }
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+static gpusync_status extend(struct import *import, const struct segment *segments, size_t count)
+{
+    const struct device *device = &import->context->device;
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].size > import->origin.allocation.size - import->mapped_bytes)
+            return FAIL(GPUSYNC_MISMATCH, "its segments have changed since it offered them");
+        TRY(device->backend->segments->map((char *)import->base + import->mapped_bytes,
+                                           &segments[i]));
+        import->mapped_bytes += import->sizes[import->segments++] = segments[i].size;
+    }
+    return device->backend->segments->grant(device, import->base, import->mapped_bytes);
+}
+
+/* With no lock: the run is new, so only its caller uses it. */
+gpusync_status gpusync_import_extend(struct import *import, const struct segment *segments,
+                                     size_t count)
+{
+    uint64_t *sizes = realloc(import->sizes, (import->segments + count) * sizeof *sizes);
+    if (!sizes)
+        return OUT_OF_MEMORY();
+    import->sizes = sizes;
+    return ON_DEVICE(import->context, extend(import, segments, count));
 }
 
 void gpusync_import_release(struct import *import)

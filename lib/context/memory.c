@@ -101,8 +101,6 @@ gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memor
     context->freed = NULL;
     pthread_mutex_unlock(&context->lock);
 
-    if (context->device.backend->drain)
-        context->device.backend->drain(&context->device);
     gpusync_status status = gpusync_import_close_unused(context);
     while (freed) {
         struct allocation *next = freed->next_freed;
@@ -117,9 +115,9 @@ gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memor
 
 bool gpusync_memory_reachable(gpusync_context *context, const void *memory)
 {
-    return ON_DEVICE(context,
-                     context->device.backend->can_reach(memory) ? GPUSYNC_OK : GPUSYNC_MISUSE) ==
-           GPUSYNC_OK;
+    return ON_DEVICE(context, context->device.backend->can_reach(&context->device, memory)
+                                  ? GPUSYNC_OK
+                                  : GPUSYNC_MISUSE) == GPUSYNC_OK;
 }
 
 static gpusync_memory_kind kind_of(gpusync_context *context, const void *memory)
@@ -177,6 +175,13 @@ gpusync_status gpusync_memory_zero(gpusync_context *context, void *memory, size_
                                      size - done < most ? size - done : most);
     free(zeros);
     return status;
+}
+
+gpusync_status gpusync_memory_queue_copy(gpusync_context *context, void *to, const void *from,
+                                         size_t size, void *stream)
+{
+    const struct device *device = &context->device;
+    return ON_DEVICE(context, device->backend->queue_copy(device, to, from, size, stream));
 }
 
 static void *builtin_alloc(void *user, size_t size, size_t align)

@@ -14,6 +14,10 @@ gpusync_status gpusync_memory_release(gpusync_context *context, enum which_memor
 bool gpusync_memory_reachable(gpusync_context *context, const void *memory);
 gpusync_status gpusync_memory_inspect(gpusync_context *context, const void *memory,
                                       struct shortcomings *found);
+/* In the order of @p stream, within memory that the device can reach. From NULL, it writes zeros.
+ */
+gpusync_status gpusync_memory_queue_copy(gpusync_context *context, void *to, const void *from,
+                                         size_t size, void *stream);
 /* Allocates, and checks what the allocator gave. */
 gpusync_status gpusync_allocator_call(const gpusync_allocator *allocator, size_t size,
                                       void **memory);

@@ -54,6 +54,9 @@ gpusync_status gpusync_trace_open(gpusync_context *context)
                              sizeof *trace->device_part + controls * sizeof(gpusync_priv_mirror),
                              (void **)&trace->device_part));
     TRY(gpusync_memory_zero(context, trace->device_part, sizeof *trace->device_part));
+    TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_PINNED, controls * sizeof *trace->aborts,
+                             (void **)&trace->aborts));
+    memset(trace->aborts, 0, controls * sizeof *trace->aborts);
     uint64_t file = 0;
     TRY(map_trace(context, &file));
 
@@ -135,5 +138,5 @@ void gpusync_trace_close(gpusync_context *context)
         gpusync_trace_file_close(trace, trace->annex && has_failure(trace->host));
     }
     free(trace->free_queue);
-    free(trace->in_use);
+    free((void *)trace->in_use);
 }

@@ -13,6 +13,7 @@ struct process {
     int node; /* its first rank; worked out by everyone */
     uint32_t shares;
     char bus_id[sizeof((gpusync_device_info *)0)->bus_id];
+    unsigned char uuid[sizeof((gpusync_device_info *)0)->uuid]; /* MIG instances share a bus id */
 };
 
 static gpusync_status find_machine(const gpusync_mpi *mpi, int *first, int *local_rank)
@@ -26,7 +27,7 @@ static gpusync_status find_machine(const gpusync_mpi *mpi, int *first, int *loca
     return status;
 }
 
-/* A launcher may show each rank only its own GPU, so sharing is told by bus ids, not counts. */
+/* A launcher may show each rank only its own GPU, so sharing is told by ids, not counts. */
 static gpusync_status pick_device(struct process *self, gpusync_context_options *context,
                                   int local_rank)
 {
@@ -36,6 +37,7 @@ static gpusync_status pick_device(struct process *self, gpusync_context_options 
     context->device = local_rank % count;
     TRY(gpusync_device_describe(context->backend, context->device, &info));
     memcpy(self->bus_id, info.bus_id, sizeof self->bus_id);
+    memcpy(self->uuid, info.uuid, sizeof self->uuid);
     self->shares |= info.backend == GPUSYNC_BACKEND_CPU;
     return GPUSYNC_OK;
 }
@@ -44,8 +46,10 @@ static int compare_devices(const void *left, const void *right)
 {
     const struct process *a = left;
     const struct process *b = right;
-    return a->machine != b->machine ? a->machine - b->machine
-                                    : strncmp(a->bus_id, b->bus_id, sizeof a->bus_id);
+    if (a->machine != b->machine)
+        return a->machine - b->machine;
+    const int order = strncmp(a->bus_id, b->bus_id, sizeof a->bus_id);
+    return order ? order : memcmp(a->uuid, b->uuid, sizeof a->uuid);
 }
 
 static gpusync_status check_devices(struct process *processes, int count)

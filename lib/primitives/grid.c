@@ -37,13 +37,14 @@ gpusync_status gpusync_grid_init(gpusync_grid *grid, gpusync_context *context,
 {
     const size_t size = gpusync_grid_state_size(max_blocks);
     if (size == 0)
-        return FAIL(GPUSYNC_MISUSE, "max_blocks is %u, not 1 to %u", max_blocks,
-                    GPUSYNC_PRIV_GRID_MAX_BLOCKS);
+        return FAIL(GPUSYNC_MISUSE, "max_blocks is %u, not 1 to %u%s", max_blocks,
+                    GPUSYNC_PRIV_GRID_MAX_BLOCKS,
+                    max_blocks ? "" : "; if that is a capacity, its call's message says why");
     grid->max_blocks = max_blocks;
     grid->count = options->count;
     TRY(gpusync_object_open(&grid->object, context, domain, type, options));
     TRY(gpusync_object_make_state(&grid->object, size, USED_AS_COUNTERS, options));
-    return options->flags & GPUSYNC_FLAG_ATTACH ? inherit_failure(grid) : GPUSYNC_OK;
+    return is_attached_at_once(options) ? inherit_failure(grid) : GPUSYNC_OK;
 }
 
 /* The largest grids are a tenth faster on an H100 if their lines are aligned to their size, which
@@ -77,13 +78,24 @@ static gpusync_status make_boards(gpusync_grid *grid)
 
 /* The state says where its board is, and not the view. Whoever zeroes the state, which starts the
  * rounds anew, thereby gives up the board with its old ones. */
+static struct board_links links_of(const gpusync_grid *grid)
+{
+    return (struct board_links){.state = (uintptr_t)gpusync_proxy_address(grid->object.state, 0),
+                                .word = (uintptr_t)gpusync_proxy_address(grid->boards, 0) +
+                                        grid->board_size,
+                                .state_size = gpusync_grid_state_size(grid->max_blocks),
+                                .board_bytes = GPUSYNC_PRIV_BOARD_BYTES(grid->board_size),
+                                .count = grid->boards ? grid->count : 0};
+}
+
 static gpusync_status link_boards(const gpusync_grid *grid)
 {
-    for (uint32_t index = 0; grid->boards && index < grid->count; index++) {
-        gpusync_priv_grid_line *lines = gpusync_proxy_address(grid->object.state, index);
-        const uint64_t word =
-            (uintptr_t)gpusync_proxy_address(grid->boards, index) + grid->board_size;
-        TRY(gpusync_memory_copy(grid->object.context, &lines->board, &word, sizeof word));
+    const struct board_links links = links_of(grid);
+    for (uint64_t i = 0; i < links.count; i++) {
+        gpusync_priv_grid_line *lines = (void *)(links.state + i * links.state_size);
+        /* With the zero after it, since a copy of one word can wait behind kernels. */
+        const uint64_t words[2] = {links.word + i * links.board_bytes, 0};
+        TRY(gpusync_memory_copy(grid->object.context, &lines->board, words, sizeof words));
     }
     return GPUSYNC_OK;
 }
@@ -153,6 +165,14 @@ gpusync_status gpusync_grid_reset(gpusync_grid *grid)
     if (grid->boards)
         TRY(gpusync_proxy_reset(grid->boards));
     return link_boards(grid);
+}
+
+gpusync_status gpusync_grid_reset_on_stream(gpusync_grid *grid, void *stream)
+{
+    REQUIRE(grid);
+    const struct board_links links = links_of(grid);
+    TRY(gpusync_object_reset_on_stream(&grid->object, &links, stream));
+    return grid->boards ? gpusync_proxy_reset_on_stream(grid->boards, stream) : GPUSYNC_OK;
 }
 
 void gpusync_grid_destroy(gpusync_grid *grid)

@@ -39,7 +39,7 @@ static gpusync_status init(gpusync_lock *lock, gpusync_context *context,
     TRY(gpusync_object_open(&lock->object, context, NULL, GPUSYNC_PRIV_TYPE_LOCK, options));
     TRY(gpusync_object_make_state(&lock->object, lock->count * sizeof(gpusync_lock_state),
                                   USED_AS_COUNTERS, options));
-    return options->flags & GPUSYNC_FLAG_ATTACH ? inherit_failure(lock) : GPUSYNC_OK;
+    return is_attached_at_once(options) ? inherit_failure(lock) : GPUSYNC_OK;
 }
 
 gpusync_status gpusync_lock_create(gpusync_context *context, uint32_t count,
@@ -94,6 +94,17 @@ void gpusync_lock_set_timeout(gpusync_lock *lock, uint64_t timeout_ns)
 gpusync_status gpusync_lock_reset(gpusync_lock *lock)
 {
     return gpusync_object_reset(OBJECT_OF(lock));
+}
+
+gpusync_status gpusync_lock_reset_on_stream(gpusync_lock *lock, void *stream)
+{
+    return gpusync_object_reset_on_stream(OBJECT_OF(lock), NULL, stream);
+}
+
+gpusync_status gpusync_lock_zero_on_stream(gpusync_lock *lock, void *stream)
+{
+    REQUIRE(lock);
+    return gpusync_proxy_reset_on_stream(lock->object.state, stream);
 }
 
 void gpusync_lock_destroy(gpusync_lock *lock)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "context/memory.h"
 #include "primitives/grid.h"
 #include "primitives/lsa.h"
 #include "ranks/window.h"
@@ -43,8 +44,7 @@ static gpusync_status create(gpusync_context *context, gpusync_domain *domain, u
     if (domain)
         status = gpusync_domain_agree(domain, STEP_NOTIFIER, status, 0);
     if (domain && !status)
-        status = gpusync_window_create(domain, gpusync_lsa_state_size(domain->lsa.size, 1),
-                                       &created->window);
+        status = gpusync_lsa_create_window(domain, 1, &created->window);
     if (domain && !status)
         identify_object(&created->grid.object, created->window->identity);
     if (status)
@@ -144,6 +144,19 @@ gpusync_status gpusync_notifier_reset(gpusync_notifier *notifier)
     if (notifier->window)
         return gpusync_lsa_reset_together(&notifier->grid.object, notifier->window);
     return gpusync_object_reset(&notifier->grid.object);
+}
+
+gpusync_status gpusync_notifier_reset_on_stream(gpusync_notifier *notifier, void *stream)
+{
+    REQUIRE(notifier);
+    const struct object *object = &notifier->grid.object;
+    if (notifier->window)
+        return gpusync_lsa_reset_together_on_stream(object, notifier->window, 1, stream);
+    TRY(gpusync_object_reset_on_stream(object, NULL, stream));
+    return notifier->host_values
+               ? gpusync_memory_queue_copy(object->context, notifier->host_values, NULL,
+                                           notifier->grid.count * sizeof(uint64_t), stream)
+               : GPUSYNC_OK;
 }
 
 void gpusync_notifier_destroy(gpusync_notifier *notifier)

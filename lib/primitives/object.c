@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "context/memory.h"
-#include "context/proxy.h"
 #include "report/report.h"
 #include "trace/names.h"
 #include "trace/record.h"
@@ -16,7 +15,8 @@ gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_
                                            uint32_t allowed, const char *call)
 {
     TRY(gpusync_priv_read_options(PRIMITIVE_OPTIONS, ours, theirs));
-    const uint32_t flags = (allowed & ~(OPTION_MEMORY | OPTION_COUNT)) | GPUSYNC_FLAG_TRAP;
+    const uint32_t flags =
+        (allowed & ~(OPTION_MEMORY | OPTION_COUNT)) | GPUSYNC_FLAG_TRAP | GPUSYNC_FLAG_STREAM;
     if (ours->flags & ~(flags | (ours->memory ? GPUSYNC_FLAG_ATTACH : 0)))
         return FAIL(GPUSYNC_MISUSE, "%s cannot take the flags %#x", call, ours->flags);
     if (!(allowed & OPTION_MEMORY) && (ours->allocator || ours->memory))
@@ -26,32 +26,33 @@ gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_
     if ((ours->allocator && ours->memory) || (ours->memory_size && !ours->memory))
         return FAIL(GPUSYNC_MISUSE, "%s takes either an allocator, or memory with its size", call);
     ours->count += ours->count == 0;
+    if (ours->stream)
+        ours->flags |= GPUSYNC_FLAG_STREAM;
+    /* Nothing queued can be using memory of our own, so that is ready at once, for every stream. */
+    if ((allowed & OPTION_MEMORY) && !ours->allocator && !ours->memory)
+        ours->flags &= ~GPUSYNC_FLAG_STREAM;
     return GPUSYNC_OK;
 }
 
 /* From the last one found, so that many objects can go while one stays failed. */
-static bool any_has_failed(struct trace *trace)
+static bool any_has_failed(gpusync_context *context)
 {
-    const uint32_t count = (uint32_t)trace->host->controls;
-    for (uint32_t tries = 0; tries < count; tries++) {
-        const uint32_t index = trace->last_failed;
-        if (trace->in_use[index] &&
-            __atomic_load_n(&trace_control(trace->host, index)->status, __ATOMIC_SEQ_CST))
-            return true;
-        trace->last_failed = index + 1 < count ? index + 1 : 0;
-    }
-    return false;
+    const uint32_t found = gpusync_context_find_failure(context, context->trace.last_failed);
+    if (found != NO_FAILURE)
+        context->trace.last_failed = found;
+    return found != NO_FAILURE;
 }
 
 /* A kernel sets its object's status and then the flag, without our lock. If it does both after our
  * first look, we would clear the flag of a failed object: the second look finds that failure. */
-static void update_failed_flag(struct trace *trace)
+static void update_failed_flag(gpusync_context *context)
 {
-    if (!load_word(&trace->host->failed) || any_has_failed(trace))
+    uint64_t *flag = &context->trace.host->failed;
+    if (!load_word(flag) || any_has_failed(context))
         return;
-    __atomic_store_n(&trace->host->failed, 0, __ATOMIC_SEQ_CST);
-    if (any_has_failed(trace))
-        store_word(&trace->host->failed, 1);
+    __atomic_store_n(flag, 0, __ATOMIC_SEQ_CST);
+    if (any_has_failed(context))
+        store_word(flag, 1);
 }
 
 static gpusync_status write_mirror(const struct object *object, uint64_t id)
@@ -88,7 +89,7 @@ static gpusync_status clear_control(const struct object *object)
     store_word(&control->unlisted[UNLISTED_BY_KERNELS], 0);
     gpusync_record_write(&control->fault, &(gpusync_priv_record){0});
     store_word(&control->id, id);
-    update_failed_flag(&context->trace);
+    update_failed_flag(context);
     pthread_mutex_unlock(&context->lock);
     return GPUSYNC_OK;
 }
@@ -104,6 +105,7 @@ static gpusync_status take_control(gpusync_context *context, uint32_t *index)
         *index = trace->free_queue[trace->free_first];
         trace->free_first = (trace->free_first + 1) % count;
         trace->free_count--;
+        store_word(&trace_control(trace->host, *index)->id, 0); /* its old status is not ours */
         trace->in_use[*index] = true;
     }
     pthread_mutex_unlock(&context->lock);
@@ -142,7 +144,6 @@ gpusync_status gpusync_object_open(struct object *object, gpusync_context *conte
         object->default_timeout_ns = from_environment ? from_environment : options->timeout_ns;
 
     gpusync_control *control = object->control;
-    store_word(&control->id, 0);
     store_word(&control->timeout_ns, object->default_timeout_ns);
     control->context_failed = &trace->on_device->failed;
     control->trace = trace->on_device;
@@ -185,8 +186,8 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size, uin
     gpusync_context *context = object->context;
     void *memory = options->memory;
     if (!memory) {
-        TRY(gpusync_proxy_create(context, options->allocator, size, options->count, NULL,
-                                 &object->state));
+        TRY(gpusync_proxy_make(context, options->allocator, size, options->count, NULL,
+                               when_to_zero(options), &object->state));
         memory = gpusync_proxy_address(object->state, 0);
     } else if ((uintptr_t)memory % GPUSYNC_STATE_ALIGN != 0) {
         return FAIL(GPUSYNC_MISUSE, "the memory at %p is not aligned to %d bytes", memory,
@@ -203,7 +204,8 @@ gpusync_status gpusync_object_make_state(struct object *object, size_t size, uin
     if (object->state)
         return GPUSYNC_OK;
     TRY(gpusync_proxy_borrow(context, memory, size, options->count, &object->state));
-    return options->flags & GPUSYNC_FLAG_ATTACH ? GPUSYNC_OK : gpusync_proxy_reset(object->state);
+    return options->flags & GPUSYNC_FLAG_ATTACH ? GPUSYNC_OK
+                                                : reset_proxy(object->state, when_to_zero(options));
 }
 
 /* Of an object that has failed. A kernel that fails after the host overwrites its status. */
@@ -223,6 +225,8 @@ gpusync_status gpusync_object_status(const struct object *object)
     if (!load_word(&object->control->status))
         return GPUSYNC_OK;
     const gpusync_status status = first_status(object);
+    if (!status) /* a stream has just reset it */
+        return GPUSYNC_OK;
     char message[MESSAGE_SIZE];
     struct text text = {.fd = -1, .buffer = message, .size = sizeof message};
     gpusync_report_explain(object->context->trace.host, object->index, status, &text);
@@ -233,7 +237,7 @@ gpusync_status gpusync_object_status(const struct object *object)
 void gpusync_object_abort(const struct object *object)
 {
     if (object && !is_inherited(object->context))
-        store_word(&object->control->abort, 1);
+        gpusync_context_abort_control(object->context, object->index, ABORT_OF_OBJECT);
 }
 
 void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns)
@@ -253,6 +257,31 @@ gpusync_status gpusync_object_reset(struct object *object)
     return clear_control(object);
 }
 
+gpusync_status gpusync_object_reset_on_stream(const struct object *object,
+                                              const struct board_links *links, void *stream)
+{
+    if (!object)
+        return FAIL(GPUSYNC_MISUSE, "a NULL object cannot be reset");
+    gpusync_context *context = object->context;
+    const struct trace *trace = &context->trace;
+    TRY(gpusync_stream_prepare(context));
+    struct reset_arguments arguments = {.mirror = &trace->device_part->mirrors[object->index],
+                                        .links = links ? *links : (struct board_links){0},
+                                        .ids_drawn = &trace->device_part->ids_drawn,
+                                        .first_id = DRAWN_ON_DEVICE | object->index,
+                                        .id_step = TRACE_MAX_CONTROLS,
+                                        .aborts = &trace->aborts[object->index],
+                                        .aborts_before = load_word(&trace->aborts[object->index]),
+                                        .frees_notes = load_word(&object->control->type) ==
+                                                       GPUSYNC_PRIV_TYPE_WATCH};
+    TRY(ON_DEVICE(
+        context,
+        (arguments.is_captured = context->device.backend->stream_captures(stream), GPUSYNC_OK)));
+    if (object->state)
+        TRY(gpusync_proxy_reset_on_stream(object->state, stream));
+    return gpusync_builtin_queue(context, BUILTIN_RESET, &arguments, sizeof arguments, stream);
+}
+
 void gpusync_object_close(struct object *object)
 {
     gpusync_context *context = object->context;
@@ -265,7 +294,7 @@ void gpusync_object_close(struct object *object)
         store_word(&object->control->id, 0);
     store_word(&context->trace.annex->objects[object->index].destroyed_ns, date_ns());
     return_control(&context->trace, object->index);
-    update_failed_flag(&context->trace);
+    update_failed_flag(context);
     pthread_mutex_unlock(&context->lock);
     gpusync_context_remove_child(context, CHILD_PRIMITIVE);
 }

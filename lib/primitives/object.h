@@ -4,7 +4,8 @@
 
 #include <gpusync/domain.h>
 
-#include "context/context.h"
+#include "context/builtin.h"
+#include "context/proxy.h"
 
 /* The members of gpusync_options that a primitive honours, besides its flags. */
 #define OPTION_MEMORY (1U << 30)
@@ -22,6 +23,19 @@ struct object {
 
 gpusync_status gpusync_object_read_options(gpusync_options *ours, const gpusync_options *theirs,
                                            uint32_t allowed, const char *call);
+
+/* When the state is zeroed, by options that have been read. */
+static inline struct when when_to_zero(const gpusync_options *options)
+{
+    return (struct when){options->flags & GPUSYNC_FLAG_STREAM, options->stream};
+}
+
+/* Whether the host should look for a failure in the state now. Work on a stream may have yet to
+ * zero it. */
+static inline bool is_attached_at_once(const gpusync_options *options)
+{
+    return (options->flags & GPUSYNC_FLAG_ATTACH) && !when_to_zero(options).is_queued;
+}
 
 /* Takes a control. @p domain is NULL for an object of one device. The object must be zero before,
  * and closed after, even if this fails. */
@@ -54,6 +68,9 @@ gpusync_status gpusync_object_status(const struct object *object);
 void gpusync_object_abort(const struct object *object);
 void gpusync_object_set_timeout(const struct object *object, uint64_t timeout_ns);
 gpusync_status gpusync_object_reset(struct object *object);
+/* Queues that. @p links may be NULL. It queues nothing unless the library has its kernels. */
+gpusync_status gpusync_object_reset_on_stream(const struct object *object,
+                                              const struct board_links *links, void *stream);
 void gpusync_object_close(struct object *object);
 
 /* Pairs with the acquire of a kernel's signal wait or notifier fence. Otherwise the kernel could

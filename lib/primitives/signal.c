@@ -1,11 +1,10 @@
-/* The signals' handle, and the host's calls on those that are in pinned memory. */
+/* The signals' handle, and the host's calls on them: at once in pinned memory, or on a stream. */
 #include <gpusync/signal.h>
 
 #include <stdlib.h>
 
 #include "context/host_wait.h"
 #include "context/memory.h"
-#include "context/proxy.h"
 #include "primitives/object.h"
 #include "ranks/window.h"
 
@@ -42,7 +41,10 @@ static gpusync_status init_own(gpusync_signal *signal, gpusync_context *context,
     gpusync_options storage = *options;
     storage.allocator = signal->on_host ? &pinned : options->allocator;
     TRY(gpusync_object_open(&signal->object, context, NULL, GPUSYNC_PRIV_TYPE_SIGNAL, options));
-    TRY(gpusync_object_make_state(&signal->object, signal->view.count * sizeof(uint64_t),
+    /* A copy of one word can wait behind kernels, so memory of our own has two. */
+    const bool is_padded = signal->view.count == 1 && !storage.allocator && !storage.memory;
+    TRY(gpusync_object_make_state(&signal->object,
+                                  ((size_t)signal->view.count + is_padded) * sizeof(uint64_t),
                                   uses_of(options), &storage));
     /* Where adds would be lost, the signals can still be set. */
     struct shortcomings found;
@@ -131,19 +133,25 @@ gpusync_status gpusync_signal_get_view(const gpusync_signal *signal, gpusync_sig
     return GPUSYNC_OK;
 }
 
-static gpusync_status check_host(const gpusync_signal *signal, uint32_t index,
+static gpusync_status check_call(const gpusync_signal *signal, uint32_t index,
                                  gpusync_compare compare)
 {
     REQUIRE(signal);
     TRY(gpusync_priv_check_owner(signal->object.context));
-    if (!signal->on_host)
-        return FAIL(GPUSYNC_MISUSE, "the signals were made without GPUSYNC_FLAG_HOST");
     if (index >= signal->view.count)
         return FAIL(GPUSYNC_MISUSE, "index %u is out of range: there are %u signals", index,
                     signal->view.count);
     if ((uint32_t)compare > GPUSYNC_REACHED)
         return FAIL(GPUSYNC_MISUSE, "there is no comparison %d", (int)compare);
     return GPUSYNC_OK;
+}
+
+static gpusync_status check_host(const gpusync_signal *signal, uint32_t index,
+                                 gpusync_compare compare)
+{
+    if (signal && !signal->on_host)
+        return FAIL(GPUSYNC_MISUSE, "the signals were made without GPUSYNC_FLAG_HOST");
+    return check_call(signal, index, compare);
 }
 
 gpusync_status gpusync_signal_host_set(gpusync_signal *signal, uint32_t index, uint64_t value)
@@ -221,6 +229,39 @@ gpusync_status gpusync_signal_host_wait(gpusync_signal *signal, uint32_t index,
     return GPUSYNC_OK;
 }
 
+gpusync_status gpusync_signal_set_on_stream(gpusync_signal *signal, uint32_t index, uint64_t value,
+                                            void *stream)
+{
+    TRY(check_call(signal, index, GPUSYNC_EQ));
+    const struct set_arguments arguments = {signal->view, OWN_COPY, index, value};
+    return gpusync_builtin_queue(signal->object.context, BUILTIN_SET, &arguments, sizeof arguments,
+                                 stream);
+}
+
+gpusync_status gpusync_signal_set_peer_on_stream(gpusync_signal *signal, int32_t peer,
+                                                 uint32_t index, uint64_t value, void *stream)
+{
+    TRY(check_call(signal, index, GPUSYNC_EQ));
+    if (!signal->window)
+        return FAIL(GPUSYNC_MISUSE, "the signals are not in a window, so no peer has a copy");
+    if (peer < 0 || peer >= signal->window->view.lsa_size)
+        return FAIL(GPUSYNC_MISUSE, "rank %d is out of range: there are %d", peer,
+                    signal->window->view.lsa_size);
+    const struct set_arguments arguments = {signal->view, peer, index, value};
+    return gpusync_builtin_queue(signal->object.context, BUILTIN_SET, &arguments, sizeof arguments,
+                                 stream);
+}
+
+gpusync_status gpusync_signal_wait_on_stream(gpusync_signal *signal, uint32_t index,
+                                             gpusync_compare compare, uint64_t target,
+                                             uint64_t timeout_ns, void *stream)
+{
+    TRY(check_call(signal, index, compare));
+    const struct await_arguments arguments = {signal->view, index, compare, target, timeout_ns};
+    return gpusync_builtin_queue(signal->object.context, BUILTIN_AWAIT, &arguments,
+                                 sizeof arguments, stream);
+}
+
 gpusync_status gpusync_signal_status(const gpusync_signal *signal)
 {
     return gpusync_object_status(OBJECT_OF(signal));
@@ -239,6 +280,17 @@ void gpusync_signal_set_timeout(gpusync_signal *signal, uint64_t timeout_ns)
 gpusync_status gpusync_signal_reset(gpusync_signal *signal)
 {
     return gpusync_object_reset(OBJECT_OF(signal));
+}
+
+gpusync_status gpusync_signal_reset_on_stream(gpusync_signal *signal, void *stream)
+{
+    return gpusync_object_reset_on_stream(OBJECT_OF(signal), NULL, stream);
+}
+
+gpusync_status gpusync_signal_zero_on_stream(gpusync_signal *signal, void *stream)
+{
+    REQUIRE(signal);
+    return gpusync_proxy_reset_on_stream(signal->object.state, stream);
 }
 
 void gpusync_signal_destroy(gpusync_signal *signal)

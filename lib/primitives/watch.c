@@ -96,8 +96,7 @@ static gpusync_status free_abandoned_notes(const struct object *object)
     const struct trace *trace = &object->context->trace;
     for (size_t i = 0; i < TRACE_NOTES; i++) {
         const gpusync_priv_note *note = trace_place(trace->host, GPUSYNC_PRIV_RECORDS + i);
-        const uint8_t state = (uint8_t)load_word(&note->outcome);
-        if ((state == GPUSYNC_PRIV_RECORD_WAITING || state == GPUSYNC_PRIV_RECORD_IDLE) &&
+        if (gpusync_priv_is_still_waiting(load_word(&note->outcome)) &&
             load_word(&note->object) == load_word(&object->control->id))
             TRY(gpusync_memory_zero(object->context,
                                     &trace->device_part->owners[GPUSYNC_PRIV_FIRST_NOTE + i],
@@ -112,6 +111,11 @@ gpusync_status gpusync_watch_reset(gpusync_watch *watch)
     TRY(gpusync_priv_check_owner(watch->object.context));
     TRY(free_abandoned_notes(&watch->object));
     return gpusync_object_reset(&watch->object);
+}
+
+gpusync_status gpusync_watch_reset_on_stream(gpusync_watch *watch, void *stream)
+{
+    return gpusync_object_reset_on_stream(OBJECT_OF(watch), NULL, stream);
 }
 
 void gpusync_watch_destroy(gpusync_watch *watch)

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backend/registry.h"
 #include "base/options.h"
 #include "context/tracing.h"
 
@@ -94,6 +95,12 @@ static gpusync_status check_vote(const struct vote *own, const struct vote *vote
     if (vote->status)
         return FAIL(GPUSYNC_PEER_FAILED, "rank %d failed while %s: %s", rank, doing,
                     gpusync_status_name((gpusync_status)vote->status));
+    if (vote->value != own->value && own->step == STEP_UNMAP)
+        return FAIL(
+            GPUSYNC_MISMATCH,
+            "ranks %d and %d have destroyed different windows or barriers, so one still has "
+            "open what the other would free",
+            rank, own->rank);
     if (vote->value != own->value && !values[own->step])
         return FAIL(GPUSYNC_MISMATCH, "ranks %d and %d are %s different barriers", rank, own->rank,
                     doing);
@@ -112,8 +119,10 @@ gpusync_status gpusync_domain_exchange_votes(gpusync_domain *domain, enum step s
     const struct vote vote = {VOTE_MAGIC,       GPUSYNC_PRIV_LAYOUT, (uint8_t)step, (uint8_t)own,
                               domain->lsa.rank, domain->lsa.size,    value,         ~value};
     TRY(gpusync_domain_gather(domain, step, &vote, votes, sizeof vote));
-    for (int32_t rank = 0; rank < domain->lsa.size && !own; rank++)
+    for (int32_t rank = 0; rank < domain->lsa.size && !own; rank++) {
+        domain->peer_status = (gpusync_status)votes[rank].status;
         TRY(check_vote(&vote, &votes[rank], rank));
+    }
     return own;
 }
 
@@ -160,9 +169,18 @@ gpusync_status gpusync_domain_link(gpusync_domain *domain, int32_t rank,
         return FAIL(GPUSYNC_MISMATCH, "rank %d uses %s, but rank %d uses %s", rank,
                     gpusync_backend_name(peer->backend), domain->lsa.rank,
                     gpusync_backend_name(device->info.backend));
-    if (strcmp(peer->bus_id, device->info.bus_id) != 0)
-        TRY(ON_DEVICE(domain->context,
-                      device->backend->link(device, peer->bus_id, in_process, &atomics)));
+    if (!is_same_device(peer, &device->info)) {
+        gpusync_device_info here = *peer;
+        const gpusync_status found =
+            in_process ? GPUSYNC_OK : gpusync_device_recognise(device->backend, &here);
+        /* A launcher may hide the peer. Opening its memory will tell whether there is a link. */
+        atomics = false;
+        if (found != GPUSYNC_NOT_FOUND) {
+            TRY(found);
+            TRY(ON_DEVICE(domain->context,
+                          device->backend->link(device, &here, in_process, &atomics)));
+        }
+    }
     domain->atomics &= atomics;
     domain->in_other_process[rank] = !in_process;
     return GPUSYNC_OK;

@@ -11,8 +11,10 @@ struct gpusync_domain {
     gpusync_team lsa;
     gpusync_team world;
     struct party party;
-    struct host_record call; /* the all-gather that this rank is in */
-    atomic_size_t adopted;   /* windows, so far */
+    struct host_record call;    /* the all-gather that this rank is in */
+    atomic_size_t adopted;      /* windows, so far */
+    _Atomic uint64_t bound;     /* the sum of the identities of those that were bound, and live */
+    gpusync_status peer_status; /* of the rank that failed the last vote */
     gpusync_allgather_fn allgather;
     void *user;
     void (*release_user)(void *user);

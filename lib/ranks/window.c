@@ -145,6 +145,8 @@ void gpusync_window_destroy(gpusync_window *window)
     gpusync_domain *domain = window->domain;
     for (int32_t rank = 0; rank < domain->lsa.size; rank++)
         gpusync_import_release(window->imports[rank]);
+    if (window->was_exchanged)
+        domain->bound -= window->identity;
     if (window->owned)
         gpusync_memory_free(domain->context, window->local);
     gpusync_proxy_destroy(window->table);

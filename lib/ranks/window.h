@@ -16,6 +16,7 @@ struct gpusync_window {
     atomic_size_t barriers; /* that have been made in it */
     bool owned;
     bool bound;
+    bool was_exchanged;       /* it was bound, and not adopted */
     gpusync_proxy *table;     /* the bases, on the device */
     struct import *imports[]; /* by rank: the allocation that was opened for it, if any */
 };

@@ -2,24 +2,17 @@
  *
  *   1. Each rank exports its copies and describes each in an offer. The ranks agree.
  *   2. They gather the offers, and open those of other processes. They agree again.
+ *   3. If any copy is in segments, they pass those, and agree once more.
  *
- * The second agreement lets every rank unbind if any has failed, so that no kernel writes to a peer
+ * The last agreement lets every rank unbind if any has failed, so that no kernel writes to a peer
  * that has given its window up. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "context/memory.h"
-#include "ranks/window.h"
+#include "ranks/binding.h"
 
 #define MOST_WINDOWS 65536
-
-/* What a rank says about its copy of a window. */
-struct offer {
-    uint64_t size;
-    uint64_t address;
-    struct origin origin; /* for ranks of other processes */
-    uint64_t checksum;
-};
 
 /* Seeded with the rank, so that a handle delivered as another's is caught too. */
 static uint64_t checksum(const struct offer *offer, int32_t rank)
@@ -30,53 +23,113 @@ static uint64_t checksum(const struct offer *offer, int32_t rank)
     return sum;
 }
 
-/* Slices of one allocation share an origin, so that peers open it once. */
-static gpusync_status export_window(gpusync_context *context, struct offer *offers, size_t at)
+gpusync_status gpusync_binding_refuse(const struct binding *binding, size_t at)
 {
-    struct offer *offer = &offers[at];
+    return FAIL(GPUSYNC_UNSUPPORTED,
+                "window %zu, at %p, cannot be exported: %s; use gpusync_window_create(), or memory "
+                "from %s",
+                at, binding->windows[at]->local, gpusync_error_message(),
+                binding->domain->context->device.backend->shareable);
+}
+
+static bool holds(const struct exported *allocation, const struct offer *offer)
+{
+    const uint64_t offset = offer->address - allocation->base;
+    return offset < allocation->size && offer->size <= allocation->size - offset;
+}
+
+static gpusync_status export_window(struct binding *binding, size_t at)
+{
+    gpusync_domain *domain = binding->domain;
+    struct offer *offer = &binding->own[at];
     const struct exported *allocation = &offer->origin.allocation;
-    for (size_t i = 0; i < at && !allocation->size; i++)
-        if (offer->address - offers[i].origin.allocation.base < offers[i].origin.allocation.size)
-            offer->origin = offers[i].origin;
-    if (!allocation->size && gpusync_import_offer(context, (void *)offer->address, &offer->origin))
-        return FAIL(GPUSYNC_UNSUPPORTED, "window %zu, at %p, cannot be exported: %s", at,
-                    (void *)offer->address, gpusync_error_message());
-    const size_t left = allocation->base + allocation->size - offer->address;
-    if (offer->size > left)
+    /* Slices of one allocation share an origin, so that peers open it once. */
+    for (size_t i = 0; i < at; i++) {
+        if (!holds(&binding->own[i].origin.allocation, offer))
+            continue;
+        offer->origin = binding->own[i].origin;
+        if (is_in_segments(&offer->origin))
+            set_parcel(offer, (struct parcel){0});
+        return GPUSYNC_OK;
+    }
+    uint64_t segments = 0;
+    if (gpusync_import_offer(domain->context, (struct extent){(void *)offer->address, offer->size},
+                             &offer->origin, &segments))
+        return gpusync_binding_refuse(binding, at);
+    if (!holds(allocation, offer))
         return FAIL(GPUSYNC_MISUSE, "window %zu has %zu bytes, but its allocation ends after %zu",
-                    at, (size_t)offer->size, left);
+                    at, (size_t)offer->size,
+                    (size_t)(allocation->base + allocation->size - offer->address));
+    if (segments && !binding->courier) {
+        TRY(gpusync_courier_create(domain->lsa.size, &binding->courier));
+        TRY(gpusync_courier_listen(binding->courier));
+    }
+    if (segments)
+        set_parcel(offer, (struct parcel){binding->courier->address, segments});
     return GPUSYNC_OK;
 }
 
-static gpusync_status make_offers(gpusync_domain *domain, gpusync_window *const *windows,
-                                  size_t count, struct offer *offers)
+static gpusync_status make_offers(struct binding *binding)
 {
+    const gpusync_domain *domain = binding->domain;
     const bool exported = memchr(domain->in_other_process, true, (size_t)domain->lsa.size) != NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!windows[i] || windows[i]->domain != domain || windows[i]->bound)
+    for (size_t i = 0; i < binding->count; i++) {
+        const gpusync_window *window = binding->windows[i];
+        struct offer *offer = &binding->own[i];
+        if (!window || window->domain != domain || window->bound)
             return FAIL(GPUSYNC_MISUSE, "window %zu is NULL, bound already, or of another domain",
                         i);
-        offers[i] =
-            (struct offer){.size = windows[i]->view.size, .address = (uintptr_t)windows[i]->local};
+        *offer = (struct offer){.size = window->view.size, .address = (uintptr_t)window->local};
         if (exported)
-            TRY(export_window(domain->context, offers, i));
-        else if (!gpusync_memory_reachable(domain->context, windows[i]->local))
+            TRY(export_window(binding, i));
+        else if (!gpusync_memory_reachable(domain->context, window->local))
             return FAIL(GPUSYNC_MISUSE, "the device cannot reach window %zu, at %p", i,
-                        windows[i]->local);
-        offers[i].checksum = checksum(&offers[i], domain->lsa.rank);
+                        window->local);
+        offer->checksum = checksum(offer, domain->lsa.rank);
     }
     return GPUSYNC_OK;
 }
 
-/* @p offers are the ranks', @p count apart. */
-static gpusync_status open_window(gpusync_window *window, size_t at, const struct offer *offers,
-                                  size_t count)
+/* Gives the address here of @p rank's copy. */
+static gpusync_status open_copy(gpusync_window *window, size_t at, const struct offer *offer,
+                                int32_t rank, uint64_t *base)
 {
-    gpusync_domain *domain = window->domain;
+    const gpusync_domain *domain = window->domain;
+    *base = offer->address;
+    if (!domain->in_other_process[rank])
+        return rank == domain->lsa.rank || gpusync_memory_reachable(domain->context, (void *)*base)
+                   ? GPUSYNC_OK
+                   : FAIL(GPUSYNC_UNSUPPORTED,
+                          "rank %d's device cannot reach rank %d's window %zu, at %p; a pool or a "
+                          "segment must first give that device access, as cudaMemPoolSetAccess, "
+                          "cuMemSetAccess and their HIP twins do",
+                          domain->lsa.rank, rank, at, (void *)*base);
+    /* Each rank is sent the segments, so two that share a context cannot share their mapping. */
+    struct origin origin = offer->origin;
+    origin.offer += is_in_segments(&origin) ? (uint64_t)domain->lsa.rank : 0;
+    if (window->imports[rank] && !gpusync_origin_is(&window->imports[rank]->origin, &origin))
+        return FAIL(GPUSYNC_MISMATCH,
+                    "rank %d lists window %zu twice, but rank %d has two different ones",
+                    domain->lsa.rank, at, rank);
+    const gpusync_status status =
+        window->imports[rank]
+            ? GPUSYNC_OK
+            : gpusync_import_open(domain->context, &origin, &window->imports[rank]);
+    if (status)
+        return FAIL(status, "cannot open rank %d's window %zu: %s", rank, at,
+                    gpusync_error_message());
+    *base += (uintptr_t)window->imports[rank]->base - offer->origin.allocation.base;
+    return GPUSYNC_OK;
+}
+
+static gpusync_status open_window(const struct binding *binding, size_t at)
+{
+    gpusync_window *window = binding->windows[at];
+    const gpusync_domain *domain = binding->domain;
     uint64_t bases[GPUSYNC_MAX_RANKS];
     window->identity = mix(mix(domain->party.identity, domain->party.meetings), at);
     for (int32_t rank = 0; rank < domain->lsa.size; rank++) {
-        const struct offer *offer = &offers[(size_t)rank * count + at];
+        const struct offer *offer = offer_of(binding, rank, at);
         if (offer->checksum != checksum(offer, rank))
             return FAIL(GPUSYNC_BAD_FORMAT,
                         "rank %d's handle for window %zu is truncated or foreign", rank, at);
@@ -85,18 +138,7 @@ static gpusync_status open_window(gpusync_window *window, size_t at, const struc
                         "the ranks disagree on the size of window %zu: rank %d has %zu, but rank "
                         "%d has %zu",
                         at, rank, (size_t)offer->size, domain->lsa.rank, (size_t)window->view.size);
-        bases[rank] = offer->address;
-        if (!domain->in_other_process[rank])
-            continue;
-        const gpusync_status status =
-            window->imports[rank]
-                ? GPUSYNC_OK
-                : gpusync_import_open(domain->context, &offer->origin, &window->imports[rank]);
-        if (status)
-            return FAIL(status, "cannot open rank %d's window %zu: %s", rank, at,
-                        gpusync_error_message());
-        bases[rank] =
-            (uintptr_t)window->imports[rank]->base + offer->address - offer->origin.allocation.base;
+        TRY(open_copy(window, at, offer, rank, &bases[rank]));
     }
     return gpusync_memory_copy(domain->context, gpusync_proxy_address(window->table, 0), bases,
                                (size_t)domain->lsa.size * sizeof *bases);
@@ -114,35 +156,59 @@ static void unbind(gpusync_window *window)
     gpusync_priv_set_error("%s", message);
 }
 
+static gpusync_status exchange(struct binding *binding)
+{
+    gpusync_domain *domain = binding->domain;
+    gpusync_status status = gpusync_domain_gather(domain, STEP_BIND, binding->own, binding->offers,
+                                                  binding->count * sizeof *binding->own);
+    for (size_t i = 0; i < binding->count && !status; i++)
+        status = open_window(binding, i);
+    status = gpusync_binding_pass_segments(binding, status);
+    for (size_t i = 0; i < binding->count; i++) {
+        gpusync_window *window = binding->windows[i];
+        if (status)
+            unbind(window);
+        else if (!window->bound)
+            domain->bound += window->identity;
+        window->bound = window->was_exchanged = !status;
+    }
+    return status;
+}
+
 gpusync_status gpusync_window_bind(gpusync_domain *domain, gpusync_window *const *windows,
                                    size_t count)
 {
     REQUIRE(domain);
     TRY(gpusync_priv_check_owner(domain->context));
-    struct offer *own = NULL;
+    struct binding binding = {domain, windows, .count = count};
     gpusync_status status = GPUSYNC_OK;
     if (!windows || count == 0 || count > MOST_WINDOWS) {
         status = FAIL(GPUSYNC_MISUSE, "one call binds 1 to %d windows, not %zu at %p", MOST_WINDOWS,
                       count, (const void *)windows);
     } else {
-        own = calloc(count * (1 + (size_t)domain->lsa.size), sizeof *own);
-        status = own ? make_offers(domain, windows, count, own) : OUT_OF_MEMORY();
+        binding.own = calloc(count * (1 + (size_t)domain->lsa.size), sizeof *binding.own);
+        status = binding.own ? make_offers(&binding) : OUT_OF_MEMORY();
     }
     status = gpusync_domain_agree(domain, STEP_BIND, status, count);
-    if (status) {
-        free(own);
-        return status;
+    if (!status) {
+        binding.offers = binding.own + count;
+        status = exchange(&binding);
     }
-
-    status = gpusync_domain_gather(domain, STEP_BIND, own, own + count, count * sizeof *own);
-    for (size_t i = 0; i < count && !status; i++)
-        status = open_window(windows[i], i, own + count, count);
-    free(own);
-    status = gpusync_domain_agree(domain, STEP_OPEN, status, 0);
-    for (size_t i = 0; i < count; i++) {
-        windows[i]->bound = !status;
-        if (status)
-            unbind(windows[i]);
-    }
+    gpusync_courier_destroy(binding.courier);
+    free(binding.own);
+    /* A vote carries only a status, but every rank should be able to tell the way out. */
+    if (status == GPUSYNC_PEER_FAILED && domain->peer_status == GPUSYNC_UNSUPPORTED)
+        return FAIL(status,
+                    "%s; its own message says why. gpusync_window_create() has memory that "
+                    "ranks can share, as has %s, but a stream-ordered pool has not",
+                    gpusync_error_message(), domain->context->device.backend->shareable);
     return status;
+}
+
+gpusync_status gpusync_domain_unmap(gpusync_domain *domain)
+{
+    REQUIRE(domain);
+    TRY(gpusync_priv_check_owner(domain->context));
+    return gpusync_domain_agree(domain, STEP_UNMAP, gpusync_import_close_unused(domain->context),
+                                domain->bound);
 }

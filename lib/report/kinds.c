@@ -108,6 +108,11 @@ static void put_need(const struct finding *finding, struct text *text, const cha
         put(text, "; %u wait for that in all", finding->waiters);
 }
 
+static bool signal_is_untouched(const struct finding *finding)
+{
+    return finding->record.seen == 0;
+}
+
 static void put_signal(struct finding *finding, struct text *text)
 {
     put(text, ": ");
@@ -229,10 +234,13 @@ static const struct kind kinds[] = {
         &gpusync_merge_by_block, FIRST_FAULT_ONLY, DEPTH_WITHIN_BLOCK, .likes = LIKES_BY_BLOCK},
     [GPUSYNC_PRIV_WAIT_LSA] = {"lsa", gpusync_put_lsa,
         &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_RANK, NO_LIKES,
-        gpusync_note_add_ranks, .names_its_ranks = true},
+        gpusync_note_add_ranks, .finds_no_start = gpusync_misses_a_new_rank, .names_its_ranks = true},
     [GPUSYNC_PRIV_WAIT_LINK_CHECK] = {"link check", gpusync_put_link_check,
         &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_RANK, NO_LIKES,
-        gpusync_note_add_ranks, .names_its_ranks = true},
+        gpusync_note_add_ranks, .finds_no_start = gpusync_misses_a_new_rank, .names_its_ranks = true},
+    [GPUSYNC_PRIV_WAIT_RESET] = {"reset", gpusync_put_reset,
+        &gpusync_merge_by_missing_ranks, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_RANK, NO_LIKES,
+        gpusync_note_add_ranks, .finds_no_start = gpusync_misses_a_new_rank, .names_its_ranks = true},
     [GPUSYNC_PRIV_WAIT_WORLD] = {"world", gpusync_put_world,
         &gpusync_merge_by_epoch, EACH_OF_FAILED_OBJECT, DEPTH_WAITING_NODE, NO_LIKES,
         gpusync_note_add_ranks, .names_its_ranks = true},
@@ -241,10 +249,10 @@ static const struct kind kinds[] = {
         .judge = gpusync_judge_proxies, .names_its_ranks = true, .is_on_host = true},
     [GPUSYNC_PRIV_WAIT_SIGNAL] = {"signal", put_signal,
         &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_SIGNAL,
-        gpusync_note_add_peer, .judge = gpusync_judge_signals},
+        gpusync_note_add_peer, gpusync_judge_signals, .finds_no_start = signal_is_untouched},
     [GPUSYNC_PRIV_WAIT_HOST_SIGNAL] = {"host signal", put_host_signal,
         &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, DEPTH_SIGNAL, LIKES_BY_SIGNAL,
-        gpusync_note_add_peer, gpusync_judge_signals, .is_on_host = true},
+        gpusync_note_add_peer, gpusync_judge_signals, signal_is_untouched, .is_on_host = true},
     [GPUSYNC_PRIV_WAIT_SHARED_SIGNAL] = {"shared signal", put_shared_signal,
         &gpusync_merge_by_target, EACH_OF_FAILED_OBJECT, DEPTH_WITHIN_BLOCK, LIKES_BY_SIGNAL,
         .add_from_note = gpusync_note_add_peer},

@@ -33,6 +33,8 @@ struct kind {
     /* Compares the findings that it is the judge of: those of one run, and of one object if it
      * names its ranks. Returns them in any order. */
     struct finding *(*judge)(struct finding *group);
+    /* Whether those that it waits for show no sign of having run, if it can tell. */
+    bool (*finds_no_start)(const struct finding *finding);
     bool names_its_ranks; /* so a report on several traces need not name its process */
     bool is_on_host;
 };

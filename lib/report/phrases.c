@@ -54,6 +54,13 @@ static void put_likes(struct finding *finding, struct text *text)
     }
 }
 
+bool gpusync_may_be_held_back(const struct finding *finding)
+{
+    const bool is_on_gpu = memcmp(finding->source->device, "cpu", strlen("cpu")) != 0;
+    return is_on_gpu && finding->tier <= TIER_FAILED && finding->kind->finds_no_start &&
+           finding->kind->finds_no_start(finding);
+}
+
 void gpusync_put_finding(struct finding *finding, struct text *text)
 {
     const gpusync_priv_record *record = &finding->record;

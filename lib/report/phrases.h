@@ -35,6 +35,12 @@ const char *gpusync_phrase_status(uint64_t status);
 /* `grid barrier "halo"`, "signal #3" or "domain of ranks 0-7". */
 void gpusync_put_subject(struct text *text, const struct subject *object);
 
+/* Whether a GPU may be holding back the kernel that it waits for, as these words then say. */
+bool gpusync_may_be_held_back(const struct finding *finding);
+#define HELD_BACK                                                                                 \
+    "a sender or rank that never started may be held back: streams share hardware queues, and a " \
+    "first launch waits for running kernels if it loads code or needs over 1 KiB of stack"
+
 /* All that is said of a finding, with no newline. */
 void gpusync_put_finding(struct finding *finding, struct text *text);
 

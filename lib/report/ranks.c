@@ -58,11 +58,30 @@ bool gpusync_may_have_fewer_blocks(const struct finding *finding)
     return only_later;
 }
 
+/* A peer is never two rounds behind, unless it has zeroed its counts and we have not. */
+static bool peer_has_reset_alone(const gpusync_priv_record *record)
+{
+    return (record->seen & GPUSYNC_PRIV_FAILED) && record->seen < GPUSYNC_PRIV_LSA_EPOCH &&
+           record->expected >= 2 * GPUSYNC_PRIV_LSA_EPOCH;
+}
+
+bool gpusync_misses_a_new_rank(const struct finding *finding)
+{
+    return finding->record.missing && finding->record.last_epoch == 0 &&
+           !gpusync_may_have_fewer_blocks(finding) && !peer_has_reset_alone(&finding->record) &&
+           !(finding->record.expected & GPUSYNC_PRIV_FAILED);
+}
+
 void gpusync_put_lsa(struct finding *finding, struct text *text)
 {
     const gpusync_priv_record *record = &finding->record;
     put_indices_and_round(finding, text);
     put_waiting_ranks(finding, text);
+    if (peer_has_reset_alone(record)) {
+        put(text, "; a reset on the stream of rank %u had failed before",
+            record->peer + id_offset(finding));
+        return;
+    }
     if (!record->missing) {
         put_failed_peer(finding, text);
         return;
@@ -87,6 +106,23 @@ void gpusync_put_link_check(struct finding *finding, struct text *text)
     }
     put(text, "; they cannot see the stores of ");
     put_missing_ranks(finding, text);
+}
+
+void gpusync_put_reset(struct finding *finding, struct text *text)
+{
+    put(text, ", reset on a stream");
+    put_waiting_ranks(finding, text);
+    if (finding->record.expected & GPUSYNC_PRIV_FAILED) {
+        put(text, "; an earlier one had failed");
+    } else if (!finding->record.missing) {
+        put_failed_peer(finding, text);
+    } else {
+        put(text, "; ");
+        put_missing_ranks(finding, text);
+        put(text, gpusync_phrase_not_arrived(&finding->record, finding->record.missing));
+    }
+    if (finding->record.status)
+        put(text, "; only a reset from the host mends that");
 }
 
 void gpusync_put_world(struct finding *finding, struct text *text)

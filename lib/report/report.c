@@ -59,5 +59,7 @@ void gpusync_report_explain(const gpusync_priv_trace *trace, uint32_t index, gpu
     gpusync_report_fold(&report);
     if (finding)
         gpusync_put_finding(finding, text);
+    if (finding && gpusync_may_be_held_back(finding))
+        put(text, "; " HELD_BACK);
     gpusync_report_release(&report);
 }

@@ -174,8 +174,13 @@ void gpusync_print_screen(struct report *report, struct text *text)
     for (size_t i = 0; i < report->source_count; i++)
         dropped += report->sources[i].run ? report->sources[i].dropped : 0;
 
+    /* Only of the likeliest cause: the rest often wait for senders that wait themselves. */
+    const bool may_be_held_back = report->first && gpusync_may_be_held_back(report->first);
+    screen.lines -= may_be_held_back;
     for (struct finding *next = report->first; next;)
         next = print_run(&screen, next, runs, &left_out);
+    if (may_be_held_back)
+        put(text, HELD_BACK "\n");
     const uint64_t quiet = report->from_files ? take_census(report, QUIET_RUNS).count : 0;
     if (quiet && !runs) {
         print_processes(&screen, QUIET_RUNS);

@@ -34,6 +34,7 @@ enum step {
     STEP_WORLD_RESET,
     STEP_RELAY,
     STEP_FINISH,
+    STEP_UNMAP,
     STEPS
 };
 
@@ -54,7 +55,8 @@ static inline const char *step_name(uint64_t step)
                                              [STEP_WORLD] = "creating a world barrier",
                                              [STEP_WORLD_RESET] = "resetting a world barrier",
                                              [STEP_RELAY] = "starting its proxy",
-                                             [STEP_FINISH] = "finishing the job"};
+                                             [STEP_FINISH] = "finishing the job",
+                                             [STEP_UNMAP] = "unmapping windows"};
     return step < STEPS ? names[step] : "in a collective call";
 }
 

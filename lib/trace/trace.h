@@ -32,6 +32,8 @@
 /*  63      16 15     0
  * [  serial  |  index ]   A control's id. Each creation and each reset draws a new serial. */
 #define TRACE_MAX_CONTROLS 65536U
+/* Set in the ids that the device draws, which so differ from the host's. */
+#define DRAWN_ON_DEVICE ((uint64_t)1 << 63)
 
 #define TRACE_DOMAINS 28U
 #define SEVERAL_RANKS UINT64_MAX
@@ -92,6 +94,7 @@ _Static_assert(sizeof(struct trace_name) == 104, "it is part of the file");
 /* A trace's part in device memory. */
 struct trace_device_part {
     gpusync_priv_ledger ledger;
+    uint64_t ids_drawn; /* by resets on streams */
     uint32_t owners[GPUSYNC_PRIV_FIRST_NOTE + TRACE_NOTES];
     _Alignas(GPUSYNC_STATE_ALIGN) gpusync_priv_mirror mirrors[]; /* one for each control */
 };
@@ -105,7 +108,8 @@ struct trace {
     char *path; /* of its file, if it has one */
     void *lock; /* a mapping that holds the file's lock */
     struct trace_device_part *device_part;
-    bool *in_use;         /* by index */
+    uint64_t *aborts;     /* by index, in pinned memory: how often it has been aborted */
+    _Atomic bool *in_use; /* by index */
     uint32_t *free_queue; /* a ring of the other indices */
     uint32_t free_first;
     uint32_t free_count;

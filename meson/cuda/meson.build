@@ -1,5 +1,5 @@
 # Finds CUDA. Sets have_cuda and, if that is true, nvcc, cuda_targets and cuda_include.
-# Adds to image_commands and image_targets.
+# Adds to image_commands and image_targets, and then sets oldest_ptx.
 
 cuda_home = run_command('sh', '-c', 'printf %s "${CUDA_HOME:-$CUDA_PATH}"', check: true).stdout()
 nvcc = find_program(
@@ -41,3 +41,11 @@ foreach target : cuda_targets
 endforeach
 command = run_command(query, env: {'NVCC': nvcc.full_path()}, check: true).stdout().strip().split('\n')
 image_commands += {'cuda': [command, get_option('werror') ? ['-Werror', 'all-warnings'] : [], image_arguments]}
+
+# With it the library's own kernels run on every GPU that this nvcc knows, whatever the targets.
+oldest = 999
+foreach arch : run_command(nvcc, '--list-gpu-arch', check: true).stdout().split()
+  number = arch.split('_')[1].to_int()
+  oldest = number >= 70 and number < oldest ? number : oldest
+endforeach
+oldest_ptx = [f'-gencode=arch=compute_@oldest@,code=compute_@oldest@', '-Wno-deprecated-gpu-targets']

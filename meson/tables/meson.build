@@ -6,6 +6,7 @@
 #   kernels  the files of kernels/ whose images it loads
 #   bitcode  it also runs on images that are linked with the bitcode, at these levels
 #   devices  it runs on only these
+#   builtin  it needs the library's own kernels, which only the vendor's compiler builds
 bitcode_levels = ['O0', 'O2']
 scenario_kernels = ['coop', 'lsa', 'notifier', 'signal', 'soak']
 test_table = {
@@ -30,9 +31,13 @@ test_table = {
   'reduce': {'suite': 'barrier', 'kernels': ['reduce'], 'bitcode': ['O2']},
   'ring': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': bitcode_levels},
   'schedules': {'suite': 'schedules', 'kernels': scenario_kernels + ['mistakes'], 'devices': ['cpu32']},
+  'segments': {'suite': 'lsa', 'kernels': ['stream'], 'builtin': true},
   'settings': {'suite': 'trace', 'kernels': ['program'], 'devices': ['cpu32']},
   'signal': {'suite': 'signal', 'kernels': ['signal'], 'bitcode': bitcode_levels},
   'soak': {'suite': 'soak', 'kernels': scenario_kernels},
+  'stream': {'suite': 'stream', 'kernels': ['stream'], 'builtin': true},
+  'stream_ranks': {'suite': 'stream', 'kernels': ['stream'], 'builtin': true},
+  'stream_resets': {'suite': 'stream', 'kernels': ['stream'], 'builtin': true},
   'system': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
   'trace': {'suite': 'trace', 'kernels': ['barrier', 'lsa', 'signal'], 'bitcode': bitcode_levels},
   'trace_file': {'suite': 'trace', 'kernels': ['barrier', 'lsa']},

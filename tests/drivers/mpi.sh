@@ -27,6 +27,7 @@ devices) # $3 is the stand-in for HIP.
     prints "device 1 at 0000:01" "$MPIRUN" -n 2 "$2"
     [[ $("$MPIRUN" -n 3 "$2" | grep -c "has 3 ranks but 2 GPUs") == 3 ]] || fail "3 ranks, 2 GPUs"
     prints "device 0 at 0000:01" "$MPIRUN" -n 1 env HIP_VISIBLE_DEVICES=0 "$2" : -n 1 env HIP_VISIBLE_DEVICES=1 "$2"
+    prints "device 1 at 0000:00" "$MPIRUN" -n 2 env STANDIN_PARTITIONS=1 "$2"
     prints "has 2 ranks but 1 GPUs" "$MPIRUN" -n 2 env HIP_VISIBLE_DEVICES=1 "$2"
     ;;
 esac

@@ -58,6 +58,8 @@ static gpusync_status use_everything(struct owned *all, const char *folder)
     const struct standin_arguments arguments = {.words = memory};
     if (CAN_INTERPRET)
         TRY(gpusync_launch(kernel, &launch, &arguments, sizeof arguments));
+    if (CAN_INTERPRET && strstr(BUILTIN_TARGETS, "gfx90a"))
+        TRY(gpusync_grid_reset_on_stream(all->grid, all->stream));
     TRY(gpusync_stream_wait(context, all->stream));
     const gpusync_context_options first =
         GPUSYNC_CONTEXT_OPTIONS_INIT(.backend = GPUSYNC_BACKEND_HIP);
@@ -108,7 +110,7 @@ END_TEST
 /* Whether the call that failed is a question that we can do without an answer to. */
 static bool is_optional(void)
 {
-    return strstr("hipDeviceGetAttribute hipDeviceGetByPCIBusId hipPointerGetAttribute",
+    return strstr("hipDeviceGetAttribute hipExtStreamGetCUMask hipPointerGetAttribute",
                   standin.failed);
 }
 
@@ -174,6 +176,38 @@ START_TEST(versions_from_5_2_to_7_are_accepted)
 }
 END_TEST
 
+START_TEST(partitions_of_one_card_are_linked_as_two_devices)
+{
+    struct owned all = {0};
+    setenv("STANDIN_PARTITIONS", "1", 1);
+    OK(use_everything(&all, NULL));
+    const gpusync_device_info *first = gpusync_context_device(all.first);
+    ck_assert_str_eq(first->bus_id, gpusync_context_device(context)->bus_id);
+    ck_assert_mem_ne(first->uuid, gpusync_context_device(context)->uuid, sizeof first->uuid);
+    ck_assert_int_eq(hipDeviceEnablePeerAccess(1, 0), hipErrorPeerAccessAlreadyEnabled);
+    (void)hipGetLastError();
+    release(&all);
+}
+END_TEST
+
+START_TEST(gpu_that_the_build_has_no_kernels_for_says_so)
+{
+    gpusync_signal *signal = NULL;
+    standin.target = "gfx942";
+    SKIP_IF(strstr(BUILTIN_TARGETS, standin.target), "this build has kernels for it");
+    OK(open_second(NULL));
+    OK(gpusync_signal_create(context, 1, NULL, &signal));
+    FAILS(gpusync_signal_set_on_stream(signal, 0, 1, NULL), GPUSYNC_UNSUPPORTED,
+          "build it with hipcc, and name the GPU in -Damd_targets");
+    FAILS(gpusync_stream_prepare(context), GPUSYNC_UNSUPPORTED, "no kernels of its own");
+    FAILS(gpusync_signal_reset_on_stream(signal, NULL), GPUSYNC_UNSUPPORTED,
+          "no kernels of its own");
+    gpusync_signal_destroy(signal);
+    OK(gpusync_context_destroy(context));
+    expect_no_trace();
+}
+END_TEST
+
 START_TEST(tools_reach_the_runtime_that_the_library_loaded)
 {
     int version = 0;
@@ -193,6 +227,8 @@ Suite *make_suite(void)
     tcase_add_loop_test(bare, each_call_can_fail_without_a_leak, 0, 2);
     tcase_add_test(bare, sharing_fails_on_both_ranks_or_on_neither);
     tcase_add_loop_test(bare, versions_from_5_2_to_7_are_accepted, 0, 4);
+    tcase_add_test(bare, partitions_of_one_card_are_linked_as_two_devices);
+    tcase_add_test(bare, gpu_that_the_build_has_no_kernels_for_says_so);
     tcase_add_test(bare, tools_reach_the_runtime_that_the_library_loaded);
     return suite;
 }

@@ -13,6 +13,7 @@ START_TEST(launch_has_its_shape_and_argument)
     const struct standin_arguments arguments = {.words = dirty(sizeof wanted), .index = 99};
     const gpusync_launch_options launch =
         GPUSYNC_LAUNCH_OPTIONS_INIT(.grid = {4, 3, 2}, .block = {7, 5},
+                                    .stream = (void *)(intptr_t)_i, /* 1 is hipStreamLegacy */
                                     .flags = _i ? GPUSYNC_LAUNCH_COOPERATIVE : 0);
     OK(gpusync_launch(kernel_named("describe_launch"), &launch, &arguments, sizeof arguments));
     finish(NULL);
@@ -21,11 +22,12 @@ START_TEST(launch_has_its_shape_and_argument)
 }
 END_TEST
 
-static gpusync_status meet(const char *kernel, uint32_t blocks, uint32_t threads)
+static gpusync_status meet_on(void *stream, const char *kernel, uint32_t blocks, uint32_t threads)
 {
     gpusync_grid *grid = NULL;
     struct standin_arguments arguments = {0};
     struct shape shape = SHAPE(blocks, threads);
+    shape.stream = stream;
     shape.unchecked = true;
     OK(gpusync_grid_create(context, blocks, OPTIONS(.timeout_ns = 50 * MS), &grid));
     OK(gpusync_grid_get_view(grid, 0, &arguments.view));
@@ -52,9 +54,31 @@ START_TEST(capacity_is_all_that_fit_and_no_more)
     for (size_t i = 0; i < COUNT_OF(block_sizes); i++) {
         const uint32_t blocks = capacity_of(kernel, block_sizes[i]);
         begin_part("%u blocks of %u", blocks, block_sizes[i]);
-        OK(meet(kernel, blocks, block_sizes[i]));
-        FAILS(meet(kernel, blocks + 1, block_sizes[i]), GPUSYNC_TIMEOUT, "never started");
+        OK(meet_on(NULL, kernel, blocks, block_sizes[i]));
+        FAILS(meet_on(NULL, kernel, blocks + 1, block_sizes[i]), GPUSYNC_TIMEOUT, "never started");
     }
+    close_device();
+}
+END_TEST
+
+START_TEST(capacity_of_a_masked_stream_is_all_that_fit_there)
+{
+    NEEDS_INTERPRETER();
+    hipStream_t stream = NULL;
+    const uint32_t two_of_five = 0x11;
+    uint32_t blocks = 0;
+    standin.units = 5;
+    open_standin();
+    ck_assert(!hipExtStreamCreateWithCUMask(&stream, 1, &two_of_five));
+    gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT(.block = {256}, .stream = stream);
+    OK(gpusync_launch_capacity(kernel_named(kernels[1].name), &launch, &blocks));
+    ck_assert_uint_eq(blocks, (uintmax_t)2 * kernels[1].waves_per_simd);
+    OK(meet_on(stream, kernels[1].name, blocks, 256));
+    FAILS(meet_on(stream, kernels[1].name, blocks + 1, 256), GPUSYNC_TIMEOUT, "never started");
+    launch.grid[0] = blocks + 1;
+    FAILS(gpusync_launch(kernel_named(kernels[1].name), &launch, &(struct standin_arguments){0},
+                         sizeof(struct standin_arguments)),
+          GPUSYNC_NOT_RESIDENT, "only 14 fit at once: its stream has 2 of the 5 multiprocessors");
     close_device();
 }
 END_TEST
@@ -126,6 +150,7 @@ Suite *make_suite(void)
     tcase_add_loop_test(bare, launch_has_its_shape_and_argument, 0, 2);
     ADD_ROWS(bare, capacity_is_all_that_fit_and_no_more, kernels);
     ADD_ROWS(bare, capacity_of_an_unseen_kernel_errs_low_by_a_wave_at_most, kernels);
+    tcase_add_test(bare, capacity_of_a_masked_stream_is_all_that_fit_there);
     tcase_add_test(bare, our_copies_pass_kernels_in_every_hardware_queue);
     return suite;
 }

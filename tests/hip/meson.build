@@ -22,6 +22,7 @@ hip_standin = shared_library(
   'runtime/ipc.c',
   'runtime/memory.c',
   'runtime/modules.c',
+  'runtime/segments.c',
   'runtime/single_source.c',
   'runtime/streams.c',
   # Lanes are vectors here too, and no product may be fused with a sum.
@@ -30,6 +31,13 @@ hip_standin = shared_library(
   include_directories: [public_include, lib_include],
   dependencies: [libdl, libm, threads],
   override_options: ['optimization=3', 'warning_level=2'],
+)
+
+fewest_standin = shared_library(
+  'amdhip64-fewest',
+  objects: hip_standin.extract_all_objects(recursive: false),
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'runtime/fewest.map',
+  dependencies: [libdl, libm, threads],
 )
 
 can_interpret = cc.find_library('LLVM-22', required: false).found()
@@ -42,14 +50,14 @@ standin_image = custom_target(
   command: [query.stdout().strip().split('\n'), image_arguments],
 )
 
-foreach name : ['calls', 'dispatch', 'checks', 'memory']
+foreach name : ['calls', 'dispatch', 'checks', 'fewest_calls', 'memory', 'sharing']
   program = executable(
     'test-hip-' + name,
     name + '.c',
     '../main.c',
-    c_args: [hip_include, '-DCAN_INTERPRET=@0@'.format(can_interpret.to_int())],
+    c_args: [hip_include, '-DCAN_INTERPRET=@0@'.format(can_interpret.to_int()), '-DBUILTIN_TARGETS="@0@"'.format(' '.join(image_targets))],
     include_directories: '..',
-    link_with: hip_standin,
+    link_with: name == 'fewest_calls' ? fewest_standin : hip_standin,
     dependencies: harness,
   )
   env = devices['cpu32'] + sanitizer_env + {'GPUSYNC_TEST_IMAGES': meson.current_build_dir() + '/'}

@@ -191,6 +191,25 @@ START_TEST(join_gives_barriers_that_outlive_the_domain_handle)
 }
 END_TEST
 
+START_TEST(barrier_from_pool_is_ready_on_its_stream)
+{
+    gpusync_allocator pool;
+    void *streams[2] = {NULL};
+    OK(gpusync_allocator_init(context, GPUSYNC_MEMORY_DEVICE, &pool));
+    OK(gpusync_stream_create(context, &streams[1]));
+    for (int call = 0; call < 2; call++) {
+        gpusync_grid *barrier = NULL;
+        gpusync_grid_view view;
+        OK(barrier_from_pool(context, &pool, streams[call], &barrier));
+        OK(gpusync_grid_get_view(barrier, 0, &view));
+        RUN("iterate", ((struct shape){{2, 1, 1}, {1, 1, 1}, .stream = streams[call]}), view);
+        OK(gpusync_grid_status(barrier));
+        gpusync_grid_destroy(barrier);
+    }
+    gpusync_stream_destroy(context, streams[1]);
+}
+END_TEST
+
 START_TEST(every_function_has_been_called_twice)
 {
     const char *const names[FUNCTIONS] = {FUNCTION_NAMES};
@@ -218,6 +237,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, each_value_passes_through_the_slot);
     tcase_add_test(tests, no_tile_loses_its_part_of_the_row);
     tcase_add_test(tests, join_gives_barriers_that_outlive_the_domain_handle);
+    tcase_add_test(tests, barrier_from_pool_is_ready_on_its_stream);
     tcase_add_test(tests, every_function_has_been_called_twice);
     return suite;
 }

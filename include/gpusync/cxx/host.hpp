@@ -76,15 +76,25 @@ class context
         return *gpusync_context_device(get());
     }
 
-#ifdef GPUSYNC_PRIV_OCCUPANCY
-    /** gpusync_global_capacity(). */
-    template <typename... Parameters>
-    uint32_t capacity(void (*kernel)(Parameters...), uint32_t threads,
-                      size_t shared_bytes = 0) const
+    /** gpusync_stream_prepare(). */
+    void prepare_streams() const
     {
+        check(gpusync_stream_prepare(get()));
+    }
+
+#ifdef GPUSYNC_PRIV_OCCUPANCY
+    /** gpusync_global_launch_capacity(), so it throws if no block fits. */
+    template <typename... Parameters>
+    uint32_t capacity(void (*kernel)(Parameters...), uint32_t threads, size_t shared_bytes = 0,
+                      void *stream = nullptr) const
+    {
+        gpusync_launch_options launch = GPUSYNC_LAUNCH_OPTIONS_INIT();
+        launch.block[0] = threads;
+        launch.shared_bytes = shared_bytes;
+        launch.stream = stream;
         uint32_t blocks = 0;
-        check(gpusync_global_capacity(get(), reinterpret_cast<const void *>(kernel), threads,
-                                      shared_bytes, &blocks));
+        check(gpusync_global_launch_capacity(get(), reinterpret_cast<const void *>(kernel), &launch,
+                                             &blocks));
         return blocks;
     }
 #endif
@@ -100,6 +110,14 @@ struct options : gpusync_options {
     {
         name = called;
         timeout_ns = deadline_ns;
+    }
+
+    /** Names the stream, which may be the default one. */
+    options &on_stream(void *ordered_by)
+    {
+        stream = ordered_by;
+        flags |= GPUSYNC_FLAG_STREAM;
+        return *this;
     }
 };
 
@@ -151,26 +169,30 @@ template <typename Handle, void (*destroy)(Handle *)> class owner
 
 /* What every primitive's handle has. check() throws its first failure since the last reset, and
  * does not wait for kernels. */
-#define GPUSYNC_PRIV_CXX_OBJECT(name)                    \
-    operator gpusync_##name##_view() const               \
-    {                                                    \
-        return view();                                   \
-    }                                                    \
-    void check() const                                   \
-    {                                                    \
-        gpusync::check(gpusync_##name##_status(get()));  \
-    }                                                    \
-    void abort() noexcept                                \
-    {                                                    \
-        gpusync_##name##_abort(get());                   \
-    }                                                    \
-    void set_timeout(uint64_t timeout_ns) noexcept       \
-    {                                                    \
-        gpusync_##name##_set_timeout(get(), timeout_ns); \
-    }                                                    \
-    void reset()                                         \
-    {                                                    \
-        gpusync::check(gpusync_##name##_reset(get()));   \
+#define GPUSYNC_PRIV_CXX_OBJECT(name)                                    \
+    operator gpusync_##name##_view() const                               \
+    {                                                                    \
+        return view();                                                   \
+    }                                                                    \
+    void check() const                                                   \
+    {                                                                    \
+        gpusync::check(gpusync_##name##_status(get()));                  \
+    }                                                                    \
+    void abort() noexcept                                                \
+    {                                                                    \
+        gpusync_##name##_abort(get());                                   \
+    }                                                                    \
+    void set_timeout(uint64_t timeout_ns) noexcept                       \
+    {                                                                    \
+        gpusync_##name##_set_timeout(get(), timeout_ns);                 \
+    }                                                                    \
+    void reset()                                                         \
+    {                                                                    \
+        gpusync::check(gpusync_##name##_reset(get()));                   \
+    }                                                                    \
+    void reset_on_stream(void *stream)                                   \
+    {                                                                    \
+        gpusync::check(gpusync_##name##_reset_on_stream(get(), stream)); \
     }
 
 /** Owns a gpusync_grid. */
@@ -257,6 +279,23 @@ class signals : public owner<gpusync_signal, gpusync_signal_destroy>
         return ask<uint64_t>(gpusync_signal_host_wait, index, compare, target, timeout_ns);
     }
 
+    void set_on_stream(uint32_t index, uint64_t value, void *stream)
+    {
+        gpusync::check(gpusync_signal_set_on_stream(get(), index, value, stream));
+    }
+
+    void wait_on_stream(uint32_t index, gpusync_compare compare, uint64_t target, void *stream,
+                        uint64_t timeout_ns = GPUSYNC_TIMEOUT_DEFAULT)
+    {
+        gpusync::check(
+            gpusync_signal_wait_on_stream(get(), index, compare, target, timeout_ns, stream));
+    }
+
+    void zero_on_stream(void *stream)
+    {
+        gpusync::check(gpusync_signal_zero_on_stream(get(), stream));
+    }
+
     GPUSYNC_PRIV_CXX_OBJECT(signal)
 };
 
@@ -273,6 +312,11 @@ class locks : public owner<gpusync_lock, gpusync_lock_destroy>
     gpusync_lock_view view() const
     {
         return ask<gpusync_lock_view>(gpusync_lock_get_view);
+    }
+
+    void zero_on_stream(void *stream)
+    {
+        gpusync::check(gpusync_lock_zero_on_stream(get(), stream));
     }
 
     GPUSYNC_PRIV_CXX_OBJECT(lock)
@@ -315,15 +359,29 @@ class domain : public owner<gpusync_domain, gpusync_domain_destroy>
         : owner(parent, gpusync_domain_create, parent.get(), &how)
     {
     }
+
+    void unmap()
+    {
+        gpusync::check(gpusync_domain_unmap(get()));
+    }
 };
 
-/** Owns a gpusync_window, and its memory. */
+/** Owns a gpusync_window. */
 class window : public owner<gpusync_window, gpusync_window_destroy>
 {
   public:
+    /** With memory of its own. */
     window(const domain &ranks, size_t size)
         : owner(ranks.context(), gpusync_window_create, ranks.get(), size)
     {
+    }
+
+    /** Registers and binds the caller's. */
+    window(const domain &ranks, void *memory, size_t size)
+        : owner(ranks.context(), gpusync_window_register, ranks.get(), memory, size)
+    {
+        gpusync_window *const self = get();
+        gpusync::check(gpusync_window_bind(ranks.get(), &self, 1));
     }
 
     void *local() const noexcept
@@ -354,6 +412,11 @@ class lsa_barrier : public owner<gpusync_lsa, gpusync_lsa_destroy>
     gpusync_lsa_view view() const
     {
         return ask<gpusync_lsa_view>(gpusync_lsa_get_view);
+    }
+
+    void sync_on_stream(uint32_t index, void *stream, const gpusync_team *team = nullptr)
+    {
+        gpusync::check(gpusync_lsa_sync_on_stream(get(), team, index, stream));
     }
 
     GPUSYNC_PRIV_CXX_OBJECT(lsa)

@@ -66,6 +66,22 @@ GPUSYNC_COMMON_API int gpusync_team_contains(const gpusync_team *team, const gpu
     return gpusync_team_translate(from, rank, team) >= 0;
 }
 
+GPUSYNC_PRIV_ANYWHERE int64_t gpusync_priv_lsa_rank(const gpusync_window_view *window,
+                                                    const gpusync_team *team, int32_t peer)
+{
+    return window->lsa_rank + ((int64_t)peer - team->rank) * team->stride;
+}
+
+/* Whether the caller is in @p team, and all of it is within reach. */
+GPUSYNC_PRIV_ANYWHERE int gpusync_priv_team_fits(const gpusync_window_view *window,
+                                                 const gpusync_team *team)
+{
+    return team->rank >= 0 && team->rank < team->size && (team->stride != 0 || team->size == 1) &&
+           (uint64_t)gpusync_priv_lsa_rank(window, team, 0) < (uint32_t)window->lsa_size &&
+           (uint64_t)gpusync_priv_lsa_rank(window, team, team->size - 1) <
+               (uint32_t)window->lsa_size;
+}
+
 GPUSYNC_PRIV_END
 
 #endif

@@ -4,22 +4,6 @@
 
 GPUSYNC_PRIV_BEGIN
 
-GPUSYNC_PRIV_INLINE int64_t gpusync_priv_lsa_rank(const gpusync_window_view *window,
-                                                  const gpusync_team *team, int32_t peer)
-{
-    return window->lsa_rank + ((int64_t)peer - team->rank) * team->stride;
-}
-
-/* Whether the caller is in @p team, and all of it is within reach. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_team_fits(const gpusync_window_view *window,
-                                               const gpusync_team *team)
-{
-    return team->rank >= 0 && team->rank < team->size && (team->stride != 0 || team->size == 1) &&
-           (uint64_t)gpusync_priv_lsa_rank(window, team, 0) < (uint32_t)window->lsa_size &&
-           (uint64_t)gpusync_priv_lsa_rank(window, team, team->size - 1) <
-               (uint32_t)window->lsa_size;
-}
-
 GPUSYNC_PRIV_INLINE uint64_t gpusync_priv_window_base(const gpusync_window_view *window,
                                                       uint32_t lsa_rank)
 {

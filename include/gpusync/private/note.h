@@ -79,7 +79,9 @@ typedef struct gpusync_priv_mirror {
     uint32_t longest; /* in note periods */
     uint32_t counted_at;
     uint32_t traps; /* set by the host, for GPUSYNC_FLAG_TRAP */
-    uint64_t spare[5];
+
+    uint64_t queued_wait_failed; /* see kernels/builtin/builtin.c */
+    uint64_t spare[4];
 } gpusync_priv_mirror;
 
 /* A view has its mirror's address, or this if a kernel has made it. A library that leaves 0 there

@@ -52,6 +52,7 @@ enum {
     GPUSYNC_PRIV_WAIT_MUTEX = 17,
     GPUSYNC_PRIV_WAIT_SEMAPHORE = 18,
     GPUSYNC_PRIV_WAIT_LATCH = 19,
+    GPUSYNC_PRIV_WAIT_RESET = 20, /* the ranks' meeting in a reset on a stream */
     GPUSYNC_PRIV_WAIT_KINDS
 };
 
@@ -62,6 +63,13 @@ enum {
     GPUSYNC_PRIV_RECORD_DONE = 3,
     GPUSYNC_PRIV_RECORD_FAILED = 4
 };
+
+/* Of a note's outcome. */
+GPUSYNC_PRIV_ANYWHERE int gpusync_priv_is_still_waiting(uint64_t outcome)
+{
+    return (outcome & 0xFF) == GPUSYNC_PRIV_RECORD_WAITING ||
+           (outcome & 0xFF) == GPUSYNC_PRIV_RECORD_IDLE;
+}
 
 /* What a control belongs to. */
 enum {

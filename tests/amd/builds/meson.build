@@ -35,7 +35,7 @@ foreach compiler : ['clang-19', 'clang-22']
       sources = runs_all and linking == 'inline' ? {'manual': files('../../manual/kernels.c')} : {}
       foreach name : runs_all ? gpu_rows : share.get(build, [])
         row = test_table[name]
-        if linking == 'inline' or 'bitcode' in row
+        if 'builtin' not in row and (linking == 'inline' or 'bitcode' in row)
           rows += name
           foreach kernel : row['kernels']
             sources += {kernel: files(f'../../../kernels/@kernel@.c')}

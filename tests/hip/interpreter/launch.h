@@ -31,7 +31,7 @@ struct launch {
     uint64_t finished;
 
     void *to;
-    const void *from;
+    const void *from; /* NULL for zeros */
     size_t size;
 };
 

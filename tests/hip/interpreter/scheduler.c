@@ -100,12 +100,20 @@ static void wake_sleepers(void)
     pthread_cond_broadcast(&finished);
 }
 
+static bool has_room_in_mask(const struct queue *queue, const struct launch *launch)
+{
+    return !queue->units || (launch->started - launch->finished + 1) * launch->footprint <=
+                                (uint64_t)queue->units * UNIT_PARTS;
+}
+
 static void advance(struct queue *queue)
 {
     while (queue->first && queue->first->finished == queue->first->blocks) {
         struct launch *launch = queue->first;
         if (launch->kernel)
             launch->kernel->object->launches--;
+        else if (!launch->from)
+            memset(launch->to, 0, launch->size);
         else
             memmove(launch->to, launch->from, launch->size);
         queue->first = launch->next;
@@ -122,7 +130,7 @@ static void advance(struct queue *queue)
             memcpy(queue->ring.bytes + offset, &launch->packet, sizeof launch->packet);
     }
     while (launch && launch->started < launch->blocks &&
-           launch->footprint <= room_on[queue->device])
+           launch->footprint <= room_on[queue->device] && has_room_in_mask(queue, launch))
         start_block(launch, queue->device);
 }
 

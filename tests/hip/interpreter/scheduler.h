@@ -8,6 +8,7 @@
 struct queue {
     struct queue *next;
     int device;
+    uint32_t units; /* in its mask, or 0 if it has none */
     struct launch *first;
     struct launch *last;
     struct region ring; /* of packets. Kernels tell launches apart by their places in it. */

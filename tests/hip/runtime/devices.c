@@ -54,15 +54,16 @@ hipError_t hipDeviceGetName(char *name, int size, hipDevice_t device)
 hipError_t hipDeviceGetPCIBusId(char *id, int size, int device)
 {
     FALLIBLE_CALL();
-    snprintf(id, (size_t)size, "0000:0%d:00.0", device + first_visible());
+    snprintf(id, (size_t)size, "0000:0%d:00.0",
+             setting("STANDIN_PARTITIONS", 0) ? 0 : device + first_visible());
     return hipSuccess;
 }
 
-hipError_t hipDeviceGetByPCIBusId(int *device, const char *id)
+hipError_t hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
 {
     FALLIBLE_CALL();
-    *device = id[sizeof "0000:"] - '0' - first_visible();
-    return exists(*device) ? hipSuccess : fail(hipErrorInvalidValue);
+    *uuid = (hipUUID){{(char)(1 + device + first_visible())}};
+    return hipSuccess;
 }
 
 hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t which, int device)

@@ -19,12 +19,11 @@ static void *map(size_t size, int protection)
     return memory;
 }
 
-struct allocation *allocation_create(enum kind kind, void *bytes, size_t size)
+struct allocation *allocation_place(enum kind kind, void *address, void *bytes, size_t size)
 {
     static uint32_t count;
     demand_entered(current_device);
-    const bool is_on_host = kind != DEVICE && kind != IMPORTED;
-    void *address = kind == MANAGED || kind == PINNED ? bytes : map(size, PROT_NONE);
+    const bool is_on_host = kind == MANAGED || kind == PINNED || kind == REGISTERED;
     struct allocation *allocation = allocate_filled(sizeof *allocation, 0);
     *allocation = (struct allocation){
         .region = {(uintptr_t)address, size, bytes, is_on_host ? THE_HOST : current_device, false},
@@ -33,23 +32,30 @@ struct allocation *allocation_create(enum kind kind, void *bytes, size_t size)
         .device = current_device,
         .id = ++count,
         .exported_fd = -1};
-    region_add(&allocation->region);
     standin.live++;
     return allocations = allocation;
+}
+
+struct allocation *allocation_create(enum kind kind, void *bytes, size_t size)
+{
+    void *address = kind == MANAGED || kind == PINNED ? bytes : map(size, PROT_NONE);
+    struct allocation *allocation = allocation_place(kind, address, bytes, size);
+    region_add(&allocation->region);
+    return allocation;
 }
 
 void allocation_destroy(struct allocation *allocation)
 {
     struct region *region = &allocation->region;
     demand_entered(allocation->device);
-    if (allocation->kind != IMPORTED)
+    if (allocation->kind != IMPORTED && allocation->kind != SEGMENT)
         scheduler_await_device(allocation->device);
     struct allocation **link = &allocations;
     while (*link != allocation)
         link = &(*link)->next;
     *link = allocation->next;
     region_remove(region);
-    if (region->address != (uintptr_t)region->bytes)
+    if (region->address != (uintptr_t)region->bytes && allocation->kind != SEGMENT)
         munmap((void *)region->address, region->size);
     if (allocation->kind != REGISTERED)
         munmap(region->bytes, region->size);
@@ -120,6 +126,29 @@ hipError_t hipFree(void *memory)
     struct allocation *allocation = allocation_from(memory);
     DEMAND(allocation->kind == DEVICE || allocation->kind == MANAGED);
     allocation_destroy(allocation);
+    return hipSuccess;
+}
+
+/* The pool keeps one block, and gives it out again whether or not its stream is done with it. */
+static struct allocation *cached;
+
+hipError_t hipMallocAsync(void **memory, size_t size, hipStream_t stream)
+{
+    CALL();
+    (void)stream;
+    if (!cached || cached->region.size < size)
+        return allocate(POOLED, true, size, memory);
+    *memory = (void *)cached->region.address;
+    cached = NULL;
+    return hipSuccess;
+}
+
+hipError_t hipFreeAsync(void *memory, hipStream_t stream)
+{
+    CALL();
+    (void)stream;
+    cached = allocation_from(memory);
+    DEMAND(cached->kind == POOLED);
     return hipSuccess;
 }
 
@@ -227,5 +256,13 @@ hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind
     const bool is_pageable = !region_find((uintptr_t)to) || !region_find((uintptr_t)from);
     if (is_pageable)
         stream_await(stream);
+    return hipSuccess;
+}
+
+hipError_t hipMemsetAsync(void *to, int byte, size_t size, hipStream_t stream)
+{
+    FALLIBLE_CALL();
+    DEMAND(byte == 0 && region_find((uintptr_t)to));
+    stream_submit(stream, &(struct launch){.to = bytes_at(to, size), .size = size});
     return hipSuccess;
 }

@@ -68,6 +68,15 @@ hipError_t hipModuleGetGlobal(hipDeviceptr_t *address, size_t *size, hipModule_t
     return hipSuccess;
 }
 
+hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute which, hipFunction_t function)
+{
+    FALLIBLE_CALL();
+    if (which != HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+        return fail(hipErrorInvalidValue);
+    *value = (int)((const struct kernel *)function)->most_threads;
+    return hipSuccess;
+}
+
 /* It promises too much, as the real one does. */
 static uint32_t promised_per_unit(hipFunction_t function, uint32_t threads, size_t shared_bytes)
 {

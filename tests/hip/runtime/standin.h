@@ -21,7 +21,8 @@ struct standin {
     int units;                /* STANDIN_UNITS, on each: 48 */
     enum answer host_atomics; /* STANDIN_HOST_ATOMICS: 1, or 0 */
     enum answer peer_atomics; /* STANDIN_PEER_ATOMICS: 0, or 1 */
-    /* Also STANDIN_SEED, and the real runtime's GPU_MAX_HW_QUEUES and HIP_VISIBLE_DEVICES. */
+    /* Also STANDIN_SEED; STANDIN_PARTITIONS, with which the devices share a bus id; and the real
+     * runtime's GPU_MAX_HW_QUEUES and HIP_VISIBLE_DEVICES. */
 
     bool lacks_managed_memory;
     bool lacks_buffer_ids;

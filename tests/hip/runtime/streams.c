@@ -50,7 +50,7 @@ static hipStream_t or_null_stream(hipStream_t stream)
     hipStream_t null_stream = &null_streams[current_device];
     if (!null_stream->shared)
         null_stream->shared = take_queue(0);
-    return stream ? stream : null_stream;
+    return (uintptr_t)stream > 1 ? stream : null_stream; /* 1 is hipStreamLegacy */
 }
 
 void stream_submit(hipStream_t stream, const struct launch *launch)
@@ -100,6 +100,39 @@ hipError_t hipStreamCreate(hipStream_t *stream)
     return hipStreamCreateWithFlags(stream, hipStreamDefault);
 }
 
+/* Such a stream has a queue of its own. */
+hipError_t hipExtStreamCreateWithCUMask(hipStream_t *stream, uint32_t words, const uint32_t *mask)
+{
+    CALL();
+    DEMAND(words == 1);
+    *stream = allocate_filled(sizeof **stream, 0);
+    (*stream)->shared = allocate_filled(sizeof *(*stream)->shared, 0);
+    (*stream)->shared->queue =
+        (struct queue){.device = current_device, .units = (uint32_t)__builtin_popcount(*mask)};
+    scheduler_add_queue(&(*stream)->shared->queue);
+    standin.live++;
+    return hipSuccess;
+}
+
+hipError_t hipExtStreamGetCUMask(hipStream_t stream, uint32_t words, uint32_t *mask)
+{
+    FALLIBLE_CALL();
+    const uint32_t masked = stream ? stream->shared->queue.units : 0;
+    const uint32_t units = masked ? masked : (uint32_t)standin.units;
+    DEMAND(32 * words >= (uint32_t)standin.units);
+    memset(mask, 0, (units + 31) / 32 * sizeof *mask);
+    for (uint32_t unit = 0; unit < units; unit++)
+        mask[unit / 32] |= 1U << unit % 32;
+    return hipSuccess;
+}
+
+hipError_t hipDeviceSynchronize(void)
+{
+    CALL();
+    scheduler_await_device(current_device);
+    return hipSuccess;
+}
+
 hipError_t hipStreamSynchronize(hipStream_t stream)
 {
     FALLIBLE_CALL();
@@ -110,6 +143,7 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
 hipError_t hipStreamDestroy(hipStream_t stream)
 {
     CALL();
+    DEMAND((uintptr_t)stream > 1);
     stream_await(stream);
     stream->shared->users--;
     free(stream);
@@ -122,6 +156,14 @@ hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode)
     CALL();
     DEMAND(stream && !stream->captured && mode <= hipStreamCaptureModeRelaxed);
     stream->captured = allocate_filled(sizeof *stream->captured, 0);
+    return hipSuccess;
+}
+
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *status)
+{
+    CALL();
+    DEMAND(stream);
+    *status = stream->captured ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
     return hipSuccess;
 }
 

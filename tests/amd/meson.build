@@ -57,7 +57,7 @@ foreach build, made : amd_builds
   endforeach
 
   # Examples build their own kernels, against an installed library. Some fill the device.
-  examples = portable_examples + (with_mpi ? ['mpi'] : []) + (is_hipcc ? ['hip'] : [])
+  examples = portable_examples + (with_mpi ? ['mpi'] : []) + (is_hipcc ? ['hip', 'runtime'] : [])
   examples = made['linking'] == 'bitcode' ? ['bitcode'] : examples
   env += {'STANDIN_UNITS': '4'} + (is_hipcc ? {} : {'INTERPRETED_CLANG': made['compiler']})
   foreach name : get_option('default_library') == 'both' ? examples : []

@@ -16,6 +16,20 @@ triton)
     python3 normalise.py
     exit
     ;;
+runtime)
+    command -v cmake >/dev/null || skip "there is no cmake"
+    if [[ $GPUSYNC_BACKEND == cuda ]]; then
+        gpu=("-DCMAKE_CUDA_COMPILER=$NVCC" "-DCMAKE_CUDA_ARCHITECTURES=${target#sm_}")
+    else
+        export HIP_PLATFORM=amd
+        gpu=("-DCMAKE_CXX_COMPILER=$HIPCC" "-DCMAKE_CXX_FLAGS=--offload-arch=$target")
+    fi
+    cmake -S . -B build "-DCMAKE_PREFIX_PATH=$work/moved" "${gpu[@]}"
+    cmake --build build
+    "$HAS_DEVICE" || { status=$? && echo "built, but not run" && exit $status; }
+    build/runtime
+    exit
+    ;;
 bitcode)
     if [[ ${PREBUILT:-} ]]; then
         cp "$PREBUILT/$target-example.$GPUSYNC_BACKEND" "bitcode.$GPUSYNC_BACKEND"

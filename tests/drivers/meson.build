@@ -101,7 +101,7 @@ foreach backend : ['cpu', 'cuda', 'hip']
   env = driver_env + {'GPUSYNC_BACKEND': backend}
   if backend in gpu_targets
     target = gpu_targets[backend]
-    cases += {backend: target} + (backend == 'cuda' ? {'solver': target, 'spin': target} : {})
+    cases += {backend: target, 'runtime': target} + (backend == 'cuda' ? {'solver': target, 'spin': target} : {})
     cases += target in bitcode_targets ? {'bitcode': target, 'triton': ''} : {}
     test(f'build-tree-@backend@', package, args: ['build-tree', backend, target], env: env, suite: 'package', kwargs: example_settings)
   endif

@@ -103,6 +103,27 @@ START_TEST(host_abort_frees_the_waiters)
 }
 END_TEST
 
+/* A block stamps its slot just before it arrives, and a census can come in between. */
+START_TEST(late_block_keeps_its_name_until_it_has_arrived)
+{
+    struct barrier_arguments arguments = make_barrier(&grid, 4, 8, 1, PATIENT_NS);
+    const gpusync_priv_stamp stamp = {.epoch = 1};
+    arguments.exercise.absent = 2;
+    LAUNCH("barrier_rounds", SHAPE(4, 8), arguments);
+    await_report("3 of 4 blocks waiting");
+    gpusync_priv_stamp *late = &gpusync_priv_grid_slots(arguments.view.state)[2].stamp;
+    if (on_cpu()) /* where a copy would be a race */
+        __atomic_store_n(&late->epoch, stamp.epoch, __ATOMIC_RELAXED);
+    else
+        OK(gpusync_memory_copy(context, late, &stamp, sizeof stamp));
+    sleep_ms(300);
+    CONTAINS(report(PLAIN_TEXT), "block (2,0,0)");
+    gpusync_grid_abort(grid);
+    finish(NULL);
+    gpusync_grid_destroy(grid);
+}
+END_TEST
+
 static const struct {
     const char *name;
     uint32_t round;
@@ -170,6 +191,7 @@ Suite *make_suite(void)
     tcase_add_test(tests, block_that_comes_after_the_timeout_does_not_succeed);
     tcase_add_test(tests, grid_too_large_is_refused_or_times_out);
     tcase_add_test(tests, host_abort_frees_the_waiters);
+    tcase_add_test(tests, late_block_keeps_its_name_until_it_has_arrived);
     ADD_ROWS(tests, block_whose_first_warp_left_never_succeeds, departures);
     tcase_add_test(tests, misuse_is_a_status_with_a_reason);
     return suite;

@@ -65,10 +65,11 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_grid_is_there(const gpusync_priv_wait *wait
     return gpusync_priv_grid_has_arrived(session, slot, wait->epoch);
 }
 
-/* Says who is missing. */
+/* Says who is missing, unless that is nobody and the note @p had_one census already. The last has
+ * then only just come, and its name is to stay as history. */
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_census(gpusync_priv_wait *wait,
                                                   const gpusync_grid_session *session,
-                                                  uint32_t need)
+                                                  uint32_t need, int had_one)
 {
     gpusync_priv_host_store(&wait->note->mark, (uint64_t)session->lines);
     gpusync_priv_host_store_u32(&wait->note->is_subset, session->is_subset);
@@ -84,7 +85,9 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_census(gpusync_priv_wait *wait,
             where = GPUSYNC_PRIV_UNSTARTED;
         gpusync_priv_census_add(wait, rank, where);
     }
-    gpusync_priv_census_end(wait, GPUSYNC_PRIV_PLAN(session, count));
+    if (wait->missing || wait->is_fault || !had_one || need == GPUSYNC_PRIV_FOR_MAIL ||
+        need == GPUSYNC_PRIV_FOR_RING)
+        gpusync_priv_census_end(wait, GPUSYNC_PRIV_PLAN(session, count));
 }
 
 /* The barrier's failure, or else its partner's failure or abort, or 0. */
@@ -123,6 +126,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
     const uint32_t barrier =
         gpusync_arch_opaque((uint32_t)(uint64_t)session->lines) / GPUSYNC_STATE_ALIGN;
     const uint32_t key = (barrier + gpusync_arch_opaque(wait->epoch) * 0x10001U) * 0x9E3779B1U | 1;
+    const int had_note = wait->place >= GPUSYNC_PRIV_FIRST_NOTE;
     const int has_note = gpusync_priv_note_open(wait, key);
     const gpusync_status status = gpusync_priv_wait_status(wait);
     const uint32_t earlier = status ? gpusync_priv_grid_poison(session, status) : 0;
@@ -131,7 +135,7 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_check(gpusync_priv_wait *wait,
     if (!has_note)
         return;
     gpusync_priv_note_describe(wait->note, kind, goal->compare, wait->epoch);
-    gpusync_priv_grid_census(wait, session, need);
+    gpusync_priv_grid_census(wait, session, need, had_note);
     gpusync_priv_note_close(wait);
 }
 

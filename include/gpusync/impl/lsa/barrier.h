@@ -239,6 +239,7 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_check_links(gpusync_lsa_session *s
     if (gpusync_priv_lsa_sync(session, GPUSYNC_PRIV_WAIT_LINK_CHECK, GPUSYNC_ORDER_RELAXED)) {
         for (uint32_t nth = (uint32_t)session->team.size; nth-- > 0;) {
             gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
+            item.seen = gpusync_priv_host_load(item.word);
             if (gpusync_priv_lsa_is_missing(&item))
                 *unseen = (int32_t)nth;
         }

@@ -17,10 +17,9 @@ GPUSYNC_PRIV_INLINE gpusync_priv_goal gpusync_priv_lsa_item(const gpusync_lsa_se
                                 GPUSYNC_PRIV_FAILED);
 }
 
-/* Looks once. A member that arrived and then failed is not missing. */
-GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_is_missing(gpusync_priv_goal *item)
+/* By what the item has seen. A member that arrived and then failed is not missing. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_lsa_is_missing(const gpusync_priv_goal *item)
 {
-    item->seen = gpusync_priv_host_load(item->word);
     return !gpusync_priv_holds(item->seen, GPUSYNC_REACHED,
                                item->target & ~(uint64_t)GPUSYNC_PRIV_FAILED);
 }
@@ -65,6 +64,10 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_lsa_check(gpusync_priv_wait *wait,
     GPUSYNC_PRIV_NO_UNROLL
     for (uint32_t nth = 0; nth < (uint32_t)session->team.size; nth++) {
         gpusync_priv_goal item = gpusync_priv_lsa_item(session, nth);
+        item.seen = gpusync_priv_host_load(item.word);
+        /* Had it come since the poll, the note that stays as history would name nobody. */
+        if (nth == wait->item && !(item.target & GPUSYNC_PRIV_FAILED))
+            item.seen = wait->seen;
         const int is_missing = gpusync_priv_lsa_is_missing(&item);
         if (is_missing && !wait->missing)
             gpusync_priv_host_store(&wait->note->mark, item.seen);

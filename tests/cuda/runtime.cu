@@ -86,6 +86,10 @@ START_TEST(capacity_on_a_green_context_is_all_that_fit_there)
     const uint32_t blocks = expect_exact_capacity("meet", (void *)meet, shaped(256, stream), 1);
     ck_assert(blocks * whole.sm.smCount == capacity_of("meet", 256) * part.sm.smCount);
     ck_assert_uint_eq(gpusync::context(context).capacity(meet, 256, 0, stream), blocks);
+    ck_assert_uint_eq(
+        gpusync::grid_barrier(meet, 256, 0, gpusync::options().on_stream(stream), context)
+            .max_blocks(),
+        blocks);
     if (has_clusters())
         expect_exact_capacity("meet_in_eights", (void *)meet_in_eights, shaped(1024, stream), 4, 2);
 

@@ -206,12 +206,13 @@ class grid_barrier : public owner<gpusync_grid, gpusync_grid_destroy>
     }
 
 #ifdef GPUSYNC_PRIV_OCCUPANCY
-    /** For as many blocks of a @p kernel as fit at once, which max_blocks() then gives. */
+    /** For as many blocks of a @p kernel as fit at once, on the stream that the options may name.
+     * max_blocks() then gives that. */
     template <typename... Parameters>
     grid_barrier(void (*kernel)(Parameters...), uint32_t threads, size_t shared_bytes = 0,
                  const options &how = options(),
                  const gpusync::context &parent = gpusync::context())
-        : grid_barrier(parent.capacity(kernel, threads, shared_bytes), how, parent)
+        : grid_barrier(parent.capacity(kernel, threads, shared_bytes, how.stream), how, parent)
     {
     }
 #endif

@@ -33,6 +33,7 @@ struct watch_arguments {
     uint32_t scope;
     uint64_t *word;
     struct need *needs;
+    const gpusync_watch_view *copy; /* in device memory */
 };
 
 /* Where the word of watch_ping_pong starts, so that both widths wrap around. */

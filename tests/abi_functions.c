@@ -266,7 +266,7 @@ DEVICE(gpusync_team_outer, gpusync_status, gpusync_team *, const gpusync_team *,
 DEVICE(gpusync_team_translate, int32_t, const gpusync_team *, int32_t, const gpusync_team *);
 DEVICE(gpusync_team_contains, int, const gpusync_team *, const gpusync_team *, int32_t);
 
-RELEASE(GPUSYNC_1.1, 35);
+RELEASE(GPUSYNC_1.1, 37);
 HOST(gpusync_stream_prepare, gpusync_status, gpusync_context *);
 HOST(gpusync_lock_zero_on_stream, gpusync_status, gpusync_lock *, void *);
 HOST(gpusync_signal_zero_on_stream, gpusync_status, gpusync_signal *, void *);
@@ -311,6 +311,9 @@ HOST(gpusync_lock_abort, void, gpusync_lock *);
 HOST(gpusync_lock_set_timeout, void, gpusync_lock *, uint64_t);
 HOST(gpusync_lock_reset, gpusync_status, gpusync_lock *);
 HOST(gpusync_lock_destroy, void, gpusync_lock *);
+HOST(gpusync_context_wait, gpusync_status, gpusync_context *);
+HOST(gpusync_report_format_object, size_t, const gpusync_context *, const gpusync_control *,
+     uint32_t, char *, size_t);
 
 DEVICE(gpusync_grid_reduce_threads_i32, gpusync_status, gpusync_grid_session *, gpusync_op,
        int32_t *, uint32_t, gpusync_order);
@@ -398,6 +401,10 @@ DEVICE(gpusync_watch_wait_u32, gpusync_status, const gpusync_watch_view *,
 DEVICE(gpusync_watch_wait_u64, gpusync_status, const gpusync_watch_view *,
        const volatile uint64_t *, gpusync_compare, uint64_t, gpusync_order, gpusync_scope, uint64_t,
        uint64_t *);
+DEVICE(gpusync_watch_wait_once_u32, gpusync_status, uint64_t, uint64_t, gpusync_compare, uint32_t,
+       gpusync_scope, uint64_t);
+DEVICE(gpusync_watch_wait_once_u64, gpusync_status, uint64_t, uint64_t, gpusync_compare, uint64_t,
+       gpusync_scope, uint64_t);
 DEVICE(gpusync_watch_begin, void, gpusync_spin *, const gpusync_watch_view *, uint64_t);
 DEVICE(gpusync_watch_tick, gpusync_status, gpusync_spin *);
 DEVICE(gpusync_watch_tick_on, gpusync_status, gpusync_spin *, const volatile void *,

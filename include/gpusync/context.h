@@ -111,6 +111,11 @@ GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_context_destroy(gpusync_cont
 /** The context's device. Valid as long as the context. */
 GPUSYNC_API const gpusync_device_info *gpusync_context_device(const gpusync_context *context);
 
+/** Blocks until all that has been queued on the device has ended: on a GPU, also work that is not
+ * this context's. It must not be called during a graph capture, and says nothing about the
+ * primitives. */
+GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_context_wait(gpusync_context *context);
+
 /** Returns freed memory to the driver. Blocks until the device's running kernels end, and must not
  * be called during a graph capture. No peer's kernel may still be using a destroyed window or
  * barrier of this context, and other processes must have closed it: see gpusync_domain_unmap(). */

@@ -88,6 +88,10 @@ GPUSYNC_API void gpusync_proxy_destroy(gpusync_proxy *proxy);
 #define GPUSYNC_FLAG_TRAP 8U
 /** gpusync_options::stream is meant even if it is NULL, which is then the default stream. */
 #define GPUSYNC_FLAG_STREAM 16U
+/** Kernels will give gpusync_grid_sync_once() the address of this barrier's
+ * gpusync_options::memory. The state then points to the handle until that is destroyed, and must
+ * outlive it. */
+#define GPUSYNC_FLAG_BY_ADDRESS 32U
 
 /** How to create a primitive. NULL or zero means the default; a member or flag that the primitive
  * cannot honour is GPUSYNC_MISUSE. */

@@ -18,7 +18,14 @@ GPUSYNC_PRIV_BEGIN
 GPUSYNC_API size_t gpusync_report_format(const gpusync_context *context, uint32_t flags,
                                          char *buffer, size_t size);
 
-/** Writes the same to @p fd. Async-signal-safe, so it sets no error message and keeps errno. */
+/** The same for one object and its peers in this context. @p control is that of the object's view;
+ * any other gives an empty report. */
+GPUSYNC_API size_t gpusync_report_format_object(const gpusync_context *context,
+                                                const gpusync_control *control, uint32_t flags,
+                                                char *buffer, size_t size);
+
+/** Writes the context's report to @p fd. Async-signal-safe, so it sets no error message and keeps
+ * errno. */
 GPUSYNC_API GPUSYNC_MUST_USE gpusync_status gpusync_report_write(const gpusync_context *context,
                                                                  uint32_t flags, int fd);
 

@@ -67,8 +67,7 @@ struct segment_calls {
     /* Lets the device use what is mapped at a reservation's start. The descriptors are still open.
      */
     gpusync_status (*grant)(const struct device *device, void *base, size_t size);
-    /* Waits for running kernels, as an unmapping does not. */
-    void (*settle)(void);
+    /* It does not wait for running kernels. */
     void (*unmap)(void *address, size_t size);
     void (*unreserve)(void *base, size_t size);
 };
@@ -107,6 +106,8 @@ struct backend {
     gpusync_status (*queue_copy)(const struct device *device, void *to, const void *from,
                                  size_t size, void *stream);
 
+    /* For all that has been queued on the device. */
+    gpusync_status (*wait)(const struct device *device);
     gpusync_status (*stream_create)(void **stream);
     gpusync_status (*stream_wait)(const struct device *device, void *stream);
     void (*stream_destroy)(void *stream);

@@ -219,6 +219,7 @@ const struct backend gpusync_cpu_backend = {
     .can_reach = cpu_can_reach,
     .copy = cpu_copy,
     .queue_copy = gpusync_cpu_queue_copy,
+    .wait = gpusync_cpu_wait,
     .stream_create = gpusync_cpu_stream_create,
     .stream_wait = gpusync_cpu_stream_wait,
     .stream_destroy = gpusync_cpu_stream_destroy,

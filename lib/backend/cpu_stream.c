@@ -129,6 +129,12 @@ gpusync_status gpusync_cpu_stream_wait(const struct device *device, void *handle
     return status;
 }
 
+gpusync_status gpusync_cpu_wait(const struct device *device)
+{
+    gpusync_cpu_drain(device);
+    return gpusync_cpu_stream_wait(device, NULL);
+}
+
 void gpusync_cpu_stream_destroy(void *handle)
 {
     struct stream *stream = handle;

@@ -89,6 +89,12 @@ static gpusync_status cuda_stream_create(void **stream)
     return CU(cuStreamCreate, (CUstream *)stream, CU_STREAM_NON_BLOCKING);
 }
 
+static gpusync_status cuda_wait(const struct device *device)
+{
+    (void)device;
+    return CU(cuCtxSynchronize, );
+}
+
 static gpusync_status cuda_stream_wait(const struct device *device, void *stream)
 {
     (void)device;
@@ -148,6 +154,7 @@ const struct backend gpusync_cuda_backend = {
     .can_reach = gpusync_cuda_can_reach,
     .copy = gpusync_cuda_copy,
     .queue_copy = gpusync_cuda_queue_copy,
+    .wait = cuda_wait,
     .stream_create = cuda_stream_create,
     .stream_wait = cuda_stream_wait,
     .stream_destroy = cuda_stream_destroy,

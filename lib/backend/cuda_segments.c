@@ -63,11 +63,6 @@ static gpusync_status grant(const struct device *device, void *base, size_t size
     return CU(cuMemSetAccess, (CUdeviceptr)base, size, &rights, 1);
 }
 
-static void settle(void)
-{
-    gpusync_cuda.cuCtxSynchronize();
-}
-
 static void unmap(void *address, size_t size)
 {
     gpusync_cuda.cuMemUnmap((CUdeviceptr)address, size);
@@ -78,5 +73,5 @@ static void unreserve(void *base, size_t size)
     gpusync_cuda.cuMemAddressFree((CUdeviceptr)base, size);
 }
 
-const struct segment_calls gpusync_cuda_segments = {find,  export, reserve, map,
-                                                    grant, settle, unmap,   unreserve};
+const struct segment_calls gpusync_cuda_segments = {find,  export, reserve,  map,
+                                                    grant, unmap,  unreserve};

@@ -75,6 +75,12 @@ static gpusync_status hip_own_stream_create(void **stream)
                HIGH_PRIORITY);
 }
 
+static gpusync_status hip_wait(const struct device *device)
+{
+    (void)device;
+    return HIP(hipDeviceSynchronize, );
+}
+
 static gpusync_status hip_stream_wait(const struct device *device, void *stream)
 {
     (void)device;
@@ -232,6 +238,7 @@ const struct backend gpusync_hip_backend = {
     .can_reach = gpusync_hip_can_reach,
     .copy = hip_copy,
     .queue_copy = hip_queue_copy,
+    .wait = hip_wait,
     .stream_create = hip_stream_create,
     .stream_wait = hip_stream_wait,
     .stream_destroy = hip_stream_destroy,

@@ -67,11 +67,6 @@ static gpusync_status grant(const struct device *device, void *base, size_t size
     return HIP(hipMemSetAccess, base, size, &rights, 1);
 }
 
-static void settle(void)
-{
-    HIP_FAILS(hipDeviceSynchronize, );
-}
-
 static void unmap(void *address, size_t size)
 {
     HIP_FAILS(hipMemUnmap, address, size);
@@ -82,5 +77,5 @@ static void unreserve(void *base, size_t size)
     HIP_FAILS(hipMemAddressFree, base, size);
 }
 
-const struct segment_calls gpusync_hip_segments = {find,  export, reserve, map,
-                                                   grant, settle, unmap,   unreserve};
+const struct segment_calls gpusync_hip_segments = {find,  export, reserve,  map,
+                                                   grant, unmap,  unreserve};

@@ -124,7 +124,7 @@ static gpusync_status unmap(const struct import *import)
         backend->close_shared(import->base, import->origin.allocation.size);
         return GPUSYNC_OK;
     }
-    backend->segments->settle();
+    backend->wait(&import->context->device);
     for (size_t i = 0; i < import->segments; next += import->sizes[i++])
         backend->segments->unmap(next, import->sizes[i]);
     backend->segments->unreserve(import->base, import->origin.allocation.size);

@@ -20,6 +20,12 @@ gpusync_status gpusync_stream_wait(gpusync_context *context, void *stream)
     return ON_DEVICE(context, context->device.backend->stream_wait(&context->device, stream));
 }
 
+gpusync_status gpusync_context_wait(gpusync_context *context)
+{
+    REQUIRE(context);
+    return ON_DEVICE(context, context->device.backend->wait(&context->device));
+}
+
 void gpusync_stream_destroy(gpusync_context *context, void *stream)
 {
     if (!context || !stream || is_inherited(context))

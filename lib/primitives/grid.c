@@ -2,8 +2,10 @@
 #include "primitives/grid.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "context/host_record.h"
+#include "context/memory.h"
 
 #define UNALIGNED_BLOCKS 2048U
 #define LARGEST_BOARD 4U
@@ -100,13 +102,62 @@ static gpusync_status link_boards(const gpusync_grid *grid)
     return GPUSYNC_OK;
 }
 
+static void *owner_in(const gpusync_grid *grid, uint32_t index)
+{
+    return gpusync_priv_grid_owner_of(gpusync_proxy_address(grid->object.state, index));
+}
+
+/* Lets gpusync_grid_sync_once() find the handle from a state's address. */
+static gpusync_status sign_states(gpusync_grid *grid, struct when when)
+{
+    gpusync_context *context = grid->object.context;
+    const size_t size = sizeof grid->owner;
+    if (!grid->owner.mirror)
+        return GPUSYNC_OK;
+    if (when.is_queued && !grid->pinned_owner) {
+        TRY(gpusync_memory_alloc(context, GPUSYNC_MEMORY_PINNED, size, &grid->pinned_owner));
+        memcpy(grid->pinned_owner, &grid->owner, size);
+    }
+    for (uint32_t i = 0; i < grid->count; i++)
+        TRY(when.is_queued ? gpusync_memory_queue_copy(context, owner_in(grid, i),
+                                                       grid->pinned_owner, size, when.stream)
+                           : gpusync_memory_copy(context, owner_in(grid, i), &grid->owner, size));
+    return GPUSYNC_OK;
+}
+
+/* Nothing is left in the caller's memory unasked, since that may outlive the context. */
+static gpusync_status own_states(gpusync_grid *grid, const gpusync_options *options, bool is_ours)
+{
+    const bool is_callers = options->memory && !is_ours;
+    if (is_callers && !(options->flags & GPUSYNC_FLAG_BY_ADDRESS))
+        return GPUSYNC_OK;
+    const size_t bytes = gpusync_grid_state_size(grid->max_blocks) - GPUSYNC_GRID_STATE_SIZE(0);
+    grid->owner = (gpusync_priv_grid_owner){grid->object.control->mirror,
+                                            bytes / sizeof(gpusync_priv_grid_slot)};
+    grid->must_disown = is_callers;
+    return sign_states(grid, when_to_zero(options));
+}
+
+/* Unless another handle has signed them since. */
+static void disown_states(const gpusync_grid *grid)
+{
+    gpusync_context *context = grid->object.context;
+    for (uint32_t i = 0; i < grid->count; i++) {
+        gpusync_priv_grid_owner found;
+        if (!gpusync_memory_copy(context, &found, owner_in(grid, i), sizeof found) &&
+            found.mirror == grid->owner.mirror)
+            gpusync_memory_zero(context, owner_in(grid, i), sizeof found);
+    }
+}
+
 gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks,
                                    const gpusync_options *options, gpusync_grid **grid)
 {
     REQUIRE(context);
     REQUIRE(grid);
     gpusync_options ours;
-    TRY(gpusync_object_read_options(&ours, options, OPTION_MEMORY | OPTION_COUNT, __func__));
+    TRY(gpusync_object_read_options(
+        &ours, options, OPTION_MEMORY | OPTION_COUNT | GPUSYNC_FLAG_BY_ADDRESS, __func__));
     gpusync_grid *created = calloc(1, sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
@@ -120,6 +171,8 @@ gpusync_status gpusync_grid_create(gpusync_context *context, uint32_t max_blocks
         status = make_boards(created);
     if (!status)
         status = link_boards(created);
+    if (!status)
+        status = own_states(created, &ours, memory_is_ours);
     if (status)
         gpusync_grid_destroy(created);
     else
@@ -164,7 +217,8 @@ gpusync_status gpusync_grid_reset(gpusync_grid *grid)
     TRY(gpusync_object_reset(OBJECT_OF(grid)));
     if (grid->boards)
         TRY(gpusync_proxy_reset(grid->boards));
-    return link_boards(grid);
+    TRY(link_boards(grid));
+    return sign_states(grid, AT_ONCE);
 }
 
 gpusync_status gpusync_grid_reset_on_stream(gpusync_grid *grid, void *stream)
@@ -172,13 +226,19 @@ gpusync_status gpusync_grid_reset_on_stream(gpusync_grid *grid, void *stream)
     REQUIRE(grid);
     const struct board_links links = links_of(grid);
     TRY(gpusync_object_reset_on_stream(&grid->object, &links, stream));
-    return grid->boards ? gpusync_proxy_reset_on_stream(grid->boards, stream) : GPUSYNC_OK;
+    if (grid->boards)
+        TRY(gpusync_proxy_reset_on_stream(grid->boards, stream));
+    return sign_states(grid, ON_STREAM(stream));
 }
 
 void gpusync_grid_destroy(gpusync_grid *grid)
 {
     if (!grid)
         return;
+    if (grid->must_disown && !is_inherited(grid->object.context))
+        disown_states(grid);
+    if (grid->pinned_owner)
+        gpusync_memory_free(grid->object.context, grid->pinned_owner);
     gpusync_proxy_destroy(grid->boards);
     gpusync_object_close(&grid->object);
     gpusync_proxy_destroy(grid->padded);

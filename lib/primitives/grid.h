@@ -13,6 +13,9 @@ struct gpusync_grid {
     gpusync_proxy *padded; /* holds the states, or NULL */
     gpusync_proxy *boards; /* or NULL */
     uint32_t board_size;
+    gpusync_priv_grid_owner owner; /* what its states know of it, or zeros */
+    void *pinned_owner;            /* a copy, once a stream has needed one */
+    bool must_disown;              /* the caller's memory points to it */
 };
 
 /* Fills a zeroed handle, whose object must be closed afterwards even if this fails. */

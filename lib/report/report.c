@@ -1,7 +1,6 @@
 /* The steps of a report, in their order. */
 #include "report/report.h"
 
-#include "report/collect.h"
 #include "report/kinds.h"
 #include "report/order.h"
 #include "report/phrases.h"
@@ -19,13 +18,14 @@ void gpusync_report_print(struct report *report, struct text *text)
     }
 }
 
-void gpusync_report_live(const gpusync_priv_trace *trace, uint32_t flags, struct text *text)
+void gpusync_report_live(const gpusync_priv_trace *trace, uint32_t only, uint32_t flags,
+                         struct text *text)
 {
     struct run run = {.sources = 1, .life = LIFE_RUNNING};
     struct source source = {.run = &run, .life = LIFE_RUNNING};
     struct report report = {.sources = &source, .source_count = trace != NULL, .flags = flags};
     if (trace)
-        gpusync_report_collect(&report, &source, trace, EVERY_OBJECT);
+        gpusync_report_collect(&report, &source, trace, only);
     gpusync_report_print(&report, text);
     gpusync_report_release(&report);
 }

@@ -26,6 +26,7 @@ test_table = {
   'lsa_teams': {'suite': 'lsa', 'kernels': ['lsa'], 'bitcode': bitcode_levels},
   'mistakes': {'suite': 'mistakes', 'kernels': ['mistakes', 'mistakes_checked']},
   'notifier': {'suite': 'notifier', 'kernels': ['notifier'], 'bitcode': bitcode_levels},
+  'once': {'suite': 'barrier', 'kernels': ['once'], 'bitcode': ['O2']},
   'process': {'suite': 'alloc', 'kernels': ['barrier'], 'devices': ['cpu32', 'cuda', 'hip']},
   'program': {'suite': 'program', 'kernels': ['program'], 'bitcode': bitcode_levels},
   'reduce': {'suite': 'barrier', 'kernels': ['reduce'], 'bitcode': ['O2']},

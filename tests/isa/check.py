@@ -17,7 +17,7 @@ from flow import Function
 
 # By name, whether its scope is the system.
 KERNELS = {"probe_grid": False, "probe_sum": False, "probe_relaxed": False, "probe_lsa": True,
-           "probe_signal": True, "probe_latch": False}
+           "probe_signal": True, "probe_latch": False, "probe_once": False}
 RULES = [rules.releases, rules.acquires, rules.polls_stay_in_loops, rules.waits_after_write_back]
 
 # Each is a change to the device headers, and the rules that must then fail.
@@ -37,12 +37,16 @@ WEAKENINGS = [
 def broken_rules(target, text):
     """Each (rule, kernel) that does not hold."""
     broken = set()
+    # Its release and its add have a branch each, which a walk takes as unrelated. And on gfx1100
+    # its vote looks like a poll.
+    unfit_for_once = [rules.releases] + [rules.acquires] * (target == "gfx1100")
     for name, system in KERNELS.items():
         kernel = Function(text, name)
         is_nvidia = target.startswith("sm_")
         patterns = rules.nvidia(text, system) if is_nvidia else rules.amd(target, system)
         patterns.has_values = name == "probe_sum"
         own = {"probe_lsa": RULES + [rules.only_loads_and_stores],
+               "probe_once": [rule for rule in RULES if rule not in unfit_for_once],
                "probe_relaxed": [rules.has_no_fence]}
         for rule in own.get(name, RULES):
             if not rule(kernel, patterns):

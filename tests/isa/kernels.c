@@ -34,6 +34,12 @@ struct arguments {
         return;                                            \
     grid.receipt |= GPUSYNC_PRIV_TRUSTED
 
+/* A small grid that fits. On AMD the other cases are masks, which a walk would take for paths. */
+#define OPEN_ONCE                                                                       \
+    gpusync_priv_once once = {(gpusync_priv_grid_line *)arguments.grid.state, 0, 0, 0}; \
+    if (gpusync_block_count() > GPUSYNC_ARCH_GRID_SMALL)                                \
+    return
+
 #define OPEN_LSA                                                  \
     gpusync_lsa_session lsa;                                      \
     gpusync_team team;                                            \
@@ -78,6 +84,7 @@ GPUSYNC_PRIV_INLINE gpusync_status arrive_and_wait(const gpusync_latch_session *
 }
 
 PROBE(probe_grid, OPEN_GRID, gpusync_grid_sync(&grid))
+PROBE(probe_once, OPEN_ONCE, gpusync_priv_once_meet(&once))
 PROBE(probe_sum, OPEN_GRID, sum(&grid, GPUSYNC_ORDER_ACQ_REL))
 PROBE(probe_relaxed, OPEN_GRID,
       (gpusync_grid_sync_relaxed(&grid) | sum(&grid, GPUSYNC_ORDER_RELAXED)))

@@ -358,6 +358,11 @@ GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
     return local;
 }
 
+GPUSYNC_PRIV_INLINE void *gpusync_arch_stacked(void *local)
+{
+    return local;
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
 {
     (void)mirror;

@@ -29,6 +29,7 @@
  *   anew                                       as opaque, to the assembler too, which takes time
  *   pin                                        its argument, which then stays in a register
  *   cold                                       its argument, a local that only slow code uses
+ *   stacked                                    the same, on the stack where registers are dearer
  *   hold                                       says what a wait holds, should its launch be cut off
  *   trap                                       ends the launch with an error
  *
@@ -91,7 +92,9 @@ GPUSYNC_PRIV_INLINE void gpusync_arch_store_pair(uint64_t *words, uint64_t low, 
 #endif
 
 /* Whether to check for the mistakes that take time to see. The CPU is for finding them. */
-#if defined(GPUSYNC_CHECKED) || !(defined(GPUSYNC_PRIV_AMDGPU) || defined(GPUSYNC_PRIV_NVPTX))
+#ifdef GPUSYNC_PRIV_AS_ON_A_GPU /* for tests of what only an ordinary build does */
+#define GPUSYNC_PRIV_CHECKS 0
+#elif defined(GPUSYNC_CHECKED) || !(defined(GPUSYNC_PRIV_AMDGPU) || defined(GPUSYNC_PRIV_NVPTX))
 #define GPUSYNC_PRIV_CHECKS 1
 #else
 #define GPUSYNC_PRIV_CHECKS 0

@@ -367,6 +367,11 @@ GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
     return local;
 }
 
+GPUSYNC_PRIV_INLINE void *gpusync_arch_stacked(void *local)
+{
+    return local;
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
 {
     gpusync_priv_cpu_ask(GPUSYNC_PRIV_CPU_HOLD, (uint64_t)mirror, place);

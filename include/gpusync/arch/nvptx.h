@@ -266,6 +266,13 @@ GPUSYNC_PRIV_INLINE void *gpusync_arch_cold(void *local)
     return local;
 }
 
+/* The statement keeps it there for the compiler, and the unknown offset for ptxas. */
+GPUSYNC_PRIV_INLINE void *gpusync_arch_stacked(void *local)
+{
+    __asm__ volatile("" ::"l"(local) : "memory");
+    return (char *)local + gpusync_arch_anew(0) * sizeof(uint64_t);
+}
+
 GPUSYNC_PRIV_INLINE void gpusync_arch_hold(const void *mirror, uint32_t place)
 {
     (void)mirror;

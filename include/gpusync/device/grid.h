@@ -46,6 +46,9 @@ gpusync_grid_sync_relaxed(gpusync_grid_session *session);
  * storage. The state at @p address has GPUSYNC_GRID_STATE_SIZE() bytes for at least this grid. The
  * address is an integer since such languages have no generic pointer.
  *
+ * If the state is a handle's, the call has its deadline, abort and report, and refuses a grid that
+ * is too large. In the caller's own memory that takes GPUSYNC_FLAG_BY_ADDRESS.
+ *
  * Callers: every thread of every block.
  */
 GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_grid_sync_once(uint64_t address,
@@ -55,6 +58,7 @@ GPUSYNC_PRIV_END
 
 #ifndef GPUSYNC_PRIV_LINKED
 #include <gpusync/impl/grid/barrier.h>
+#include <gpusync/impl/grid/once.h>
 #endif
 
 #endif

@@ -39,6 +39,22 @@ GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status gpusync_watch_wait_u64(
     uint64_t target, gpusync_order order, gpusync_scope scope, uint64_t tag, uint64_t *seen);
 
 /**
+ * An acquiring gpusync_watch_wait_u32() for a whole block, in languages that have no local storage.
+ * At @p watch in device memory is a copy of the gpusync_watch_view. One thread polls the word at
+ * @p address, and all get its status.
+ *
+ * Callers: every thread of the block, with the same arguments.
+ */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_watch_wait_once_u32(uint64_t watch, uint64_t address, gpusync_compare compare,
+                            uint32_t target, gpusync_scope scope, uint64_t tag);
+
+/** As gpusync_watch_wait_once_u32(). */
+GPUSYNC_DEVICE_API GPUSYNC_MUST_USE gpusync_status
+gpusync_watch_wait_once_u64(uint64_t watch, uint64_t address, gpusync_compare compare,
+                            uint64_t target, gpusync_scope scope, uint64_t tag);
+
+/**
  * Declares @p spin for the loop that follows, and ends it however that is left. The tag gets the
  * line.
  *

@@ -5,6 +5,8 @@
 #ifndef GPUSYNC_IMPL_WATCH_H
 #define GPUSYNC_IMPL_WATCH_H
 
+#include <gpusync/impl/group/errand.h>
+
 GPUSYNC_PRIV_BEGIN
 
 /* The ticks that only count, at first and between two looks at the clock. They are few, and none
@@ -70,11 +72,13 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_watch_poll(gpusync_priv_goal *goal, size_t 
 
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_watch_await(const gpusync_watch_view *watch,
                                                             gpusync_priv_goal *goal, size_t size,
-                                                            int acquires, uint64_t tag)
+                                                            int acquires, uint64_t tag, int whose)
 {
     const int may_share = 1;
     gpusync_priv_wait own;
-    gpusync_priv_wait *wait = gpusync_priv_wait_begin((gpusync_priv_wait *)gpusync_arch_cold(&own));
+    gpusync_priv_wait *wait = gpusync_priv_wait_begin(
+        (gpusync_priv_wait *)(whose == GPUSYNC_PRIV_BLOCK ? gpusync_arch_stacked(&own)
+                                                          : gpusync_arch_cold(&own)));
     GPUSYNC_PRIV_AWAIT(wait, gpusync_priv_watch_poll(goal, size, acquires), GPUSYNC_PRIV_NO_STATUS,
                        gpusync_priv_watch_check(wait, watch, tag, goal, may_share));
 }
@@ -88,9 +92,11 @@ GPUSYNC_PRIV_INLINE const uint64_t *gpusync_priv_watched(const volatile void *wo
     return at.plain;
 }
 
+/* @p whose is the kind of group that the caller waits for: itself, or its block. */
 GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_watch_wait(const gpusync_watch_view *watch,
                                                            gpusync_priv_goal *goal, size_t size,
-                                                           gpusync_order order, uint64_t tag)
+                                                           gpusync_order order, uint64_t tag,
+                                                           int whose)
 {
     const gpusync_priv_handle handle = gpusync_priv_watch_handle(watch);
     const int acquires = (order & GPUSYNC_ORDER_ACQUIRE) != 0;
@@ -110,7 +116,8 @@ GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_watch_wait(const gpusync_watch_v
         gpusync_arch_pause(0);
         if (GPUSYNC_PRIV_LIKELY(--polls))
             continue;
-        const gpusync_status status = gpusync_priv_watch_await(watch, goal, size, acquires, tag);
+        const gpusync_status status =
+            gpusync_priv_watch_await(watch, goal, size, acquires, tag, whose);
         if (status)
             return gpusync_priv_conclude(handle, status);
         break;
@@ -129,7 +136,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_watch_wait_u32(const gpusync_watch_vie
                                                          uint64_t tag, uint32_t *seen)
 {
     gpusync_priv_goal goal = {gpusync_priv_watched(word), scope, compare, target, 0, 0, 0};
-    const gpusync_status status = gpusync_priv_watch_wait(watch, &goal, sizeof *word, order, tag);
+    const gpusync_status status =
+        gpusync_priv_watch_wait(watch, &goal, sizeof *word, order, tag, GPUSYNC_PRIV_THREAD);
     if (seen && !status)
         *seen = (uint32_t)goal.seen;
     return status;
@@ -142,10 +150,53 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_watch_wait_u64(const gpusync_watch_vie
                                                          uint64_t tag, uint64_t *seen)
 {
     gpusync_priv_goal goal = {gpusync_priv_watched(word), scope, compare, target, 0, 0, 0};
-    const gpusync_status status = gpusync_priv_watch_wait(watch, &goal, sizeof *word, order, tag);
+    const gpusync_status status =
+        gpusync_priv_watch_wait(watch, &goal, sizeof *word, order, tag, GPUSYNC_PRIV_THREAD);
     if (seen && !status)
         *seen = goal.seen;
     return status;
+}
+
+GPUSYNC_PRIV_INLINE gpusync_status gpusync_priv_watch_wait_once(const gpusync_watch_view *watch,
+                                                                gpusync_priv_goal *goal,
+                                                                size_t size, uint64_t tag)
+{
+    GPUSYNC_SHARED(uint32_t, vote, 1);
+    gpusync_group block;
+    gpusync_priv_errand errand;
+    if (!watch)
+        return GPUSYNC_MISUSE;
+    gpusync_priv_group_voting_block(&block, vote);
+    if (gpusync_priv_errand_begin(&errand, &block, GPUSYNC_ORDER_ACQUIRE, goal->scope))
+        errand.own = gpusync_priv_watch_wait(watch, goal, size, GPUSYNC_ORDER_ACQUIRE, tag,
+                                             GPUSYNC_PRIV_BLOCK);
+    const gpusync_status result = gpusync_priv_errand_vote(
+        &errand, &block, !errand.own, GPUSYNC_ORDER_ACQUIRE, goal->scope, GPUSYNC_PRIV_NULL);
+    if (GPUSYNC_PRIV_LIKELY(!result))
+        return GPUSYNC_OK;
+    block.handle = gpusync_priv_watch_handle(watch);
+    return gpusync_priv_conclude(block.handle,
+                                 gpusync_priv_errand_fail(&block, result, errand.own));
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_watch_wait_once_u32(uint64_t watch, uint64_t address,
+                                                              gpusync_compare compare,
+                                                              uint32_t target, gpusync_scope scope,
+                                                              uint64_t tag)
+{
+    gpusync_priv_goal goal = {(const uint64_t *)address, scope, compare, target, 0, 0, 0};
+    return gpusync_priv_watch_wait_once((const gpusync_watch_view *)watch, &goal, sizeof target,
+                                        tag);
+}
+
+GPUSYNC_DEVICE_API gpusync_status gpusync_watch_wait_once_u64(uint64_t watch, uint64_t address,
+                                                              gpusync_compare compare,
+                                                              uint64_t target, gpusync_scope scope,
+                                                              uint64_t tag)
+{
+    gpusync_priv_goal goal = {(const uint64_t *)address, scope, compare, target, 0, 0, 0};
+    return gpusync_priv_watch_wait_once((const gpusync_watch_view *)watch, &goal, sizeof target,
+                                        tag);
 }
 
 GPUSYNC_DEVICE_API void gpusync_watch_begin(gpusync_spin *spin, const gpusync_watch_view *watch,

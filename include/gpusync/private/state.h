@@ -109,6 +109,20 @@ GPUSYNC_PRIV_ANYWHERE gpusync_priv_grid_slot *gpusync_priv_grid_slots(gpusync_pr
     return (gpusync_priv_grid_slot *)(void *)(lines + GPUSYNC_PRIV_GRID_LINES);
 }
 
+/* What a state knows of its handle, for kernels that have only its address. Zeros if it has none.
+ */
+typedef struct gpusync_priv_grid_owner {
+    uint64_t mirror;
+    uint64_t slots;
+} gpusync_priv_grid_owner;
+
+/* In words that only line 0 has another use for. */
+GPUSYNC_PRIV_ANYWHERE gpusync_priv_grid_owner *
+gpusync_priv_grid_owner_of(gpusync_priv_grid_line *lines)
+{
+    return (gpusync_priv_grid_owner *)(void *)&lines[1].applicants;
+}
+
 /* An LSA barrier index is a row of words: this head, an inbox per rank, then a sent word per
  * rank. Only rank r writes inbox r. Sent word r is the last value written to rank r. */
 typedef struct gpusync_priv_lsa_head {

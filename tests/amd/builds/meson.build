@@ -4,7 +4,7 @@
 share = {
   'gfx942-clang-19-bitcode': ['notifier', 'program', 'reduce'], # the last spills scalars around calls
   'gfx942-clang-22-bitcode': ['atomic', 'signal'],
-  'gfx1100-clang-19-bitcode': ['barrier_faults', 'coop', 'lsa', 'lsa_teams'],
+  'gfx1100-clang-19-bitcode': ['barrier_faults', 'coop', 'lsa', 'lsa_teams', 'once'],
   'gfx1201-clang-22-inline': ['coop', 'lock', 'lsa_processes', 'program', 'signal', 'watch'],
   'gfx1201-clang-22-bitcode': ['notifier'], # which has functions with long branches
 }

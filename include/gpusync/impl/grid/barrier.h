@@ -256,21 +256,6 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_relaxed(gpusync_grid_session
     return gpusync_priv_grid_conclude(session);
 }
 
-GPUSYNC_DEVICE_API gpusync_status gpusync_grid_sync_once(uint64_t address, uint64_t timeout_ns)
-{
-    gpusync_priv_grid_line *state = (gpusync_priv_grid_line *)address;
-    gpusync_grid_view view;
-    gpusync_group block;
-    gpusync_grid_session session;
-    if (gpusync_grid_view_init(&view, state, GPUSYNC_GRID_STATE_SIZE(gpusync_block_count())))
-        return GPUSYNC_MISUSE;
-    gpusync_priv_group_voting_block(&block,
-                                    &gpusync_priv_grid_slots(state)[gpusync_block_rank()].vote);
-    block.timeout_ns = timeout_ns;
-    gpusync_grid_open(&session, &view, &block);
-    return gpusync_priv_grid_sync(&session, GPUSYNC_ORDER_ACQ_REL);
-}
-
 GPUSYNC_PRIV_END
 
 #endif

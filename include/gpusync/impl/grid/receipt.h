@@ -22,12 +22,17 @@ GPUSYNC_PRIV_BEGIN
 
 /* The rounds that the barrier has completed. The word that says so cannot advance until this group
  * arrives, so all participants read the same, however late they start. */
-GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_done(const gpusync_grid_session *session)
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_done_at(const gpusync_grid_session *session,
+                                                       const gpusync_priv_grid_line *lines)
 {
     const uint32_t shard = GPUSYNC_PRIV_PLAN(session, column) & ~(GPUSYNC_PRIV_GRID_LINE - 1);
-    const void *counter = (const char *)gpusync_priv_grid_opaque_lines(session) +
-                          (GPUSYNC_PRIV_PLAN(session, row) + shard);
+    const void *counter = (const char *)lines + (GPUSYNC_PRIV_PLAN(session, row) + shard);
     return (uint32_t)(gpusync_priv_device_load((const uint64_t *)counter) / GPUSYNC_PRIV_EPOCH);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_done(const gpusync_grid_session *session)
+{
+    return gpusync_priv_grid_done_at(session, gpusync_priv_grid_opaque_lines(session));
 }
 
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_class_mark(const gpusync_grid_session *session)
@@ -38,6 +43,18 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_class_mark(const gpusync_grid_ses
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_split_mark(uint32_t epoch)
 {
     return GPUSYNC_PRIV_MARK_SPLIT << epoch % 2;
+}
+
+/* Of a slot's @p marks, the one by which another session has arrived at this very round. The mark
+ * of one that is over is harmless. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_split_in(const gpusync_grid_session *session,
+                                                        uint32_t marks)
+{
+    if (marks & GPUSYNC_PRIV_MARK_OF_1_0)
+        marks = 0;
+    return (marks & GPUSYNC_PRIV_MARK_CLASS) == gpusync_priv_grid_class_mark(session)
+               ? marks & gpusync_priv_split_mark(session->epoch)
+               : 0;
 }
 
 /* A session names its receipt in one word, so that it takes one register:
@@ -97,7 +114,9 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_grid_is_fresh(const gpusync_grid_session *s
            GPUSYNC_PRIV_UNLIKELY(!(session->receipt & GPUSYNC_PRIV_TRUSTED));
 }
 
-/* Tells the blocks that stamp a slot apart. As a claim it is not busy. */
+/* Tells the blocks that stamp a slot apart: a multiple of the rank that is not busy as a claim. */
+#define GPUSYNC_PRIV_SIGNATURE_STEP 2U
+
 GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_signature(void)
 {
     uint32_t signature = 0;
@@ -105,7 +124,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_signature(void)
         uint32_t block;
         uint32_t blocks;
         gpusync_arch_locate(axis, &block, &blocks);
-        signature = signature * blocks + 2 * block;
+        signature = signature * blocks + GPUSYNC_PRIV_SIGNATURE_STEP * block;
     }
     return signature;
 }
@@ -114,7 +133,7 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_priv_grid_signature(void)
 GPUSYNC_PRIV_INLINE void gpusync_priv_grid_refresh(gpusync_grid_session *session)
 {
     gpusync_priv_grid_slot *slot = gpusync_priv_grid_own_slot(session);
-    uint32_t marks = gpusync_priv_device_load_u32(&slot->stamp.marks);
+    const uint32_t marks = gpusync_priv_device_load_u32(&slot->stamp.marks);
     session->board = gpusync_priv_grid_find_board(session);
     session->epoch = gpusync_priv_grid_done(session) + 1;
     if (gpusync_priv_grid_has_own_receipt(session))
@@ -122,13 +141,8 @@ GPUSYNC_PRIV_INLINE void gpusync_priv_grid_refresh(gpusync_grid_session *session
     if (session->group.rank != 0 || session->why)
         return;
     session->opened_at = session->epoch - !(marks & GPUSYNC_PRIV_MARK_OPENED);
-    if (marks & GPUSYNC_PRIV_MARK_OF_1_0)
-        marks = 0;
-    /* Another session has arrived at this very round. The mark of one that is over is harmless. */
     const uint32_t class_mark = gpusync_priv_grid_class_mark(session);
-    const uint32_t split = (marks & GPUSYNC_PRIV_MARK_CLASS) == class_mark
-                               ? marks & gpusync_priv_split_mark(session->epoch)
-                               : 0;
+    const uint32_t split = gpusync_priv_grid_split_in(session, marks);
     if (!GPUSYNC_PRIV_CHECKS)
         gpusync_arch_store_u32(&slot->claim, gpusync_priv_grid_signature(), GPUSYNC_SCOPE_AGENT);
     gpusync_arch_store_u32(&slot->stamp.epoch, session->epoch, GPUSYNC_SCOPE_AGENT);

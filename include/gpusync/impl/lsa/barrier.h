@@ -269,7 +269,8 @@ GPUSYNC_DEVICE_API gpusync_status gpusync_lsa_sync_once(uint64_t address, uint32
     if (gpusync_lsa_open(&session, view, &block, &team, index))
         return session.status;
     session.group.vote = &session.row->vote;
-    return gpusync_lsa_sync(&session, GPUSYNC_ORDER_ACQ_REL);
+    gpusync_priv_lsa_sync(&session, GPUSYNC_PRIV_WAIT_LSA, GPUSYNC_ORDER_ACQ_REL);
+    return gpusync_priv_lsa_conclude(&session);
 }
 
 GPUSYNC_PRIV_END

@@ -33,10 +33,13 @@ GPUSYNC_PRIV_INLINE gpusync_priv_wait *gpusync_priv_wait_begin(gpusync_priv_wait
     return wait;
 }
 
-/* Begins the wait of a group's leader: a block's in its scratch, and any other in @p own. */
+/* Begins the wait of a group's leader: a block's in its scratch, and any other in @p own. A block
+ * that has no scratch spares its registers all the same. */
 GPUSYNC_PRIV_INLINE gpusync_priv_wait *gpusync_priv_wait_lead(const gpusync_group *group,
                                                               gpusync_priv_wait *own)
 {
+    if (group->kind == GPUSYNC_PRIV_BLOCK && !group->has_scratch)
+        own = (gpusync_priv_wait *)gpusync_arch_stacked(own);
     return gpusync_priv_wait_begin(gpusync_priv_group_owns_scratch(group)
                                        ? &group->scratch->priv_wait
                                        : (gpusync_priv_wait *)gpusync_arch_cold(own));

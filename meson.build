@@ -30,7 +30,14 @@ add_project_arguments('-D_GNU_SOURCE', cc.get_supported_arguments(strict_warning
 
 public_include = include_directories('include')
 include_flag = '-I' + meson.current_source_dir() / 'include'
-install_rpath = '$ORIGIN/..' / get_option('libdir')
+is_wheel = get_option('python')
+if is_wheel
+  python = import('python').find_installation()
+  package_dir = python.get_install_dir(pure: false) / 'gpusync'
+endif
+bin_dir = is_wheel ? package_dir / 'bin' : get_option('bindir')
+lib_dir = is_wheel ? package_dir / 'lib' : get_option('libdir')
+install_rpath = '$ORIGIN/..' / (is_wheel ? 'lib' : get_option('libdir'))
 threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m', required: false)
@@ -52,7 +59,7 @@ subdir('kernels/builtin')
 subdir('lib')
 subdir('tools')
 subdir('kernels/bitcode')
-subdir('meson/package')
+subdir(is_wheel ? 'python' : 'meson/package')
 if top_level
   bench_programs = []
   if get_option('benchmark')

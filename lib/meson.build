@@ -93,11 +93,9 @@ executor = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
-library_settings = {
-  'gnu_symbol_visibility': 'hidden',
-  'version': meson.project_version(),
-  'install': true,
-}
+# A wheel cannot hold the symbolic links that come with a version.
+library_settings = {'gnu_symbol_visibility': 'hidden', 'install': true}
+library_settings += is_wheel ? {'install_dir': lib_dir} : {'version': meson.project_version()}
 libgpusync = library(
   'gpusync',
   lib_sources,

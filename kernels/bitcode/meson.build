@@ -1,5 +1,5 @@
 # The bitcode library, and the verification kernels linked with it.
-bitcode_install_dir = get_option('libdir') / 'gpusync'
+bitcode_install_dir = lib_dir / 'gpusync'
 bitcode_dir = prebuilt != '' ? prebuilt : meson.current_build_dir()
 env_program = find_program('env')
 bitcode_files = {}

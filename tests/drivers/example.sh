@@ -10,12 +10,6 @@ cp -r "$SOURCE/examples/$name" copy
 cd copy
 
 case $name in
-triton)
-    "$HAS_DEVICE"
-    python3 -c "import torch, triton" 2>/dev/null || skip "there is no torch or no triton"
-    python3 normalise.py
-    exit
-    ;;
 runtime)
     command -v cmake >/dev/null || skip "there is no cmake"
     if [[ $GPUSYNC_BACKEND == cuda ]]; then

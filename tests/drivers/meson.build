@@ -66,6 +66,28 @@ test('headers', find_program('headers.sh'), suite: 'abi', kwargs: driver)
 test('layers', find_program('python3'), args: [meson.project_source_root() / 'tests/layers.py', meson.project_source_root()], suite: 'abi')
 test('docs', find_program('docs.sh'), suite: 'package', kwargs: driver)
 
+python_driver = find_program('python.sh')
+wheel_bitcode = []
+foreach target : ['gfx942', 'sm_90'] + gpu_targets.keys()
+  target = gpu_targets.get(target, target)
+  wheel_bitcode += target in bitcode_compilers and target not in wheel_bitcode ? [target] : []
+endforeach
+wheel_options = [wheel_bitcode.length() > 0 ? 'bitcode_targets = @0@'.format(wheel_bitcode) : 'bitcode = \'disabled\'']
+lean_options = ['bitcode = \'disabled\'']
+foreach backend, vendor : {'cuda': 'nvidia', 'hip': 'amd'}
+  lean_options += f'@backend@ = \'disabled\''
+  wheel_options += backend in gpu_targets ? '@0@_targets = @1@'.format(vendor, [gpu_targets[backend]]) : lean_options[-1]
+endforeach
+wheel_options += ['[built-in options]', 'werror = @0@'.format(get_option('werror'))]
+interprets = 'hip' in gpu_targets and can_interpret and gpu_targets['hip'] == 'gfx90a'
+foreach backend : ['cpu'] + gpu_targets.keys()
+  env = driver_env + {'GPUSYNC_BACKEND': backend, 'WHEEL_BITCODE': ','.join(wheel_bitcode)}
+  env += interprets ? {'HIP_STANDIN': hip_standin.full_path()} : {}
+  settings = alone + {'depends': [has_device, interprets ? hip_standin : []]}
+  test(f'python-@backend@', python_driver, args: ['wheel', wheel_options], env: env, suite: ['python', backend, 'slow'], kwargs: settings)
+endforeach
+test('python-git', python_driver, args: ['git', lean_options], suite: ['python', 'slow'], kwargs: driver)
+
 # The rest install the build, with both kinds of library.
 if get_option('default_library') != 'both'
   subdir_done()
@@ -102,7 +124,7 @@ foreach backend : ['cpu', 'cuda', 'hip']
   if backend in gpu_targets
     target = gpu_targets[backend]
     cases += {backend: target, 'runtime': target} + (backend == 'cuda' ? {'solver': target, 'spin': target} : {})
-    cases += target in bitcode_targets ? {'bitcode': target, 'triton': ''} : {}
+    cases += target in bitcode_targets ? {'bitcode': target} : {}
     test(f'build-tree-@backend@', package, args: ['build-tree', backend, target], env: env, suite: 'package', kwargs: example_settings)
   endif
   if backend == 'cpu' or backend in gpu_targets

@@ -56,6 +56,11 @@ struct arguments {
 
 GRID_KERNEL(least_grid, LEAST_ROUNDS(gpusync_grid_sync(&grid)))
 
+GPUSYNC_KERNEL(least_once, struct arguments, arguments)
+{
+    LEAST_ROUNDS(gpusync_grid_sync_once((uint64_t)arguments.grid.state, GPUSYNC_TIMEOUT_DEFAULT));
+}
+
 GRID_KERNEL(least_sum, double sum = 1;
             LEAST_ROUNDS(gpusync_grid_reduce_threads_f64(&grid, GPUSYNC_OP_SUM, &sum, 1,
                                                          GPUSYNC_ORDER_ACQ_REL) ||

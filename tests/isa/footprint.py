@@ -101,14 +101,19 @@ def main(target, compiler, bitcode=None):
         limits["least_watch"] = {**LIMITS, "registers": 36}
     for name in NEARLY_LEAST:
         limits[name] = LIMITS if is_nvcc and target == "sm_90" else {**LIMITS, "registers": 48}
+    # With no scratch, NVIDIA's slow wait is on the stack.
+    is_amd = target.startswith("gfx")
+    limits["least_once"] = {**LIMITS, "stack": 112}
+    if is_amd:
+        limits["least_once"] = {"registers": 64, "stack": 0, "calls": 0, "shared bytes": 0}
     # A linker may leave a call to a function that several others use, and then needs a stack.
     counted = ["shared bytes"] if bitcode else ["shared bytes", "stack", "calls"]
-    for name in OTHERS_ON_AMD if target.startswith("gfx") else []:
+    for name in OTHERS_ON_AMD if is_amd else []:
         limits[name] = {what: LIMITS[what] for what in counted}
     limits["least_sum"] = {what: LIMITS[what] for what in counted}
     if not bitcode:
         limits["least_sum"]["registers"] = (
-            80 if target.startswith("gfx") else 40 if is_nvcc and target == "sm_90" else 56
+            80 if is_amd else 40 if is_nvcc and target == "sm_90" else 56
         )
     for floats in FLOATS if is_nvcc else []:
         most = kernels[f"vendors_{floats}"]["registers"] + MOST_BEYOND_GRID_SYNC

@@ -155,7 +155,6 @@ const struct kernel *code_object_kernel(struct code_object *object, const char *
                               .descriptor = descriptor,
                               .scratch_size = descriptor->scratch_size};
     snprintf(kernel->name, sizeof kernel->name, "%s", name);
-    DEMAND(descriptor->preloaded_arguments == 0);
     if (descriptor->properties & USES_DYNAMIC_STACK)
         kernel->scratch_size = (uint32_t)larger(kernel->scratch_size, DEFAULT_STACK_SIZE);
     count_registers(kernel);

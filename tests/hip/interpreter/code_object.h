@@ -28,7 +28,7 @@ struct descriptor {
     uint32_t rsrc1;
     uint32_t rsrc2;
     uint16_t properties;
-    uint16_t preloaded_arguments;
+    uint16_t preloaded_arguments; /* as under older firmware, the kernel loads them itself */
 };
 
 struct argument {

@@ -5,8 +5,9 @@
 source "$(dirname "$0")/common.sh"
 
 blocks=$SOURCE/tests/manual/blocks.py
+# shellcheck disable=SC2016 # the backticks are those of a block of code
 "$blocks" pages | while read -r page; do
-    { grep -o '](\([^)#:]*\)[)#]' "$page" || true; } | sed 's/^](//; s/.$//' | while read -r link; do
+    sed '/^```/,/^```/d' "$page" | { grep -o '](\([^)#:]*\)[)#]' || true; } | sed 's/^](//; s/.$//' | while read -r link; do
         [[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
     done
 done

@@ -113,19 +113,21 @@ def _device(info: _c.DeviceInfo) -> Device:
                   info.multiprocessors, info.warp_width)
 
 
+def _describe(backend: str, index: int) -> Device:
+    info = _c.DeviceInfo()
+    _c.call("device_describe", _c.choice("backend", backend, _c.BACKENDS), index, byref(info))
+    return _device(info)
+
+
 def devices(backend: str = "auto") -> list[Device]:
     """Those of a back end. By default that is the first of HIP, CUDA and the CPU that has one."""
-    which, count, info = _c.choice("backend", backend, _c.BACKENDS), c_int32(), _c.DeviceInfo()
-    _c.call("device_count", which, byref(count))
-    found = []
-    for index in range(count.value):
-        _c.call("device_describe", which, index, byref(info))
-        found.append(_device(info))
-    return found
+    count = c_int32()
+    _c.call("device_count", _c.choice("backend", backend, _c.BACKENDS), byref(count))
+    return [_describe(backend, index) for index in range(count.value)]
 
 
 def _current(backend: str) -> int:
-    return 0 if devices(backend)[0].backend == "cpu" else _frameworks.current_gpu()
+    return 0 if _describe(backend, 0).backend == "cpu" else _frameworks.current_gpu()
 
 
 def default_context() -> Context:

@@ -5,6 +5,7 @@ A round averages each cell with one of another program, as a solver's iteration 
 contender gets its own best grid, and its result is checked. Prints the median time of a round.
 """
 
+import contextlib
 import statistics
 
 import torch
@@ -14,7 +15,7 @@ import triton.language as tl
 import gpusync
 from gpusync.triton import extern_libs, grid_sync
 
-ROUNDS, RUNS, BLOCK, WARPS = 2000, 9, 256, 8
+ROUNDS, RUNS, BLOCK, WARPS = 2000, 15, 256, 8
 
 
 @triton.jit
@@ -46,10 +47,12 @@ def measure(start: torch.Tensor, expected: torch.Tensor, programs: int,
             by_hand: bool) -> tuple[float, int, int]:
     """Returns the time, the registers and the programs."""
     times = []
-    with gpusync.GridBarrier(programs, timeout=2) as barrier:
-        for _ in range(1 + RUNS):
+    with contextlib.ExitStack() as stack:
+        # The address of a counter changes its latency, so each run has another.
+        for counter in torch.zeros(1 + RUNS, 8224, dtype=torch.int32, device="cuda"):
+            barrier = stack.enter_context(gpusync.GridBarrier(programs, timeout=2))
             halves = torch.stack([start, start])
-            state = torch.zeros(1, dtype=torch.int32, device="cuda") if by_hand else barrier.view
+            state = counter if by_hand else barrier.view
             begin, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
             torch.cuda._sleep(1_000_000)  # the launch is queued before the clock starts
             begin.record()

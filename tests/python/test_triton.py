@@ -42,6 +42,8 @@ def test_kernel_keeps_to_its_registers_and_makes_no_call(kernel, dtype, most, tm
                                      tmp_path / "cubin"], text=True)
     assert int(re.search(r"REG:(\d+)", usage)[1]) <= most
     assert not re.search(r"\bcall[ .]", compiled.asm["ptx"])
+    # What is inlined only after optimising leaves its invariants in the loop.
+    assert "@gpusync_grid_sync_once" not in compiled.asm["llir"]
 
 
 @triton.jit

@@ -27,6 +27,7 @@
  *   clock, pause, delay                        a steady clock; backing off; a short exact delay
  *   opaque, opaque_u64                         its argument, from which nothing is derived early
  *   anew                                       as opaque, to the assembler too, which takes time
+ *   late_zero                                  0, which the assembler learns only at this point
  *   pin                                        its argument, which then stays in a register
  *   cold                                       its argument, a local that only slow code uses
  *   stacked                                    the same, on the stack where registers are dearer
@@ -74,6 +75,11 @@ GPUSYNC_PRIV_INLINE void *gpusync_arch_pin(void *pointer)
 GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_anew(uint32_t value)
 {
     return gpusync_arch_opaque(value);
+}
+
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_late_zero(void)
+{
+    return 0;
 }
 
 GPUSYNC_PRIV_INLINE void gpusync_arch_load_pair(const uint64_t *words, uint64_t *low,

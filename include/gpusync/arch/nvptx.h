@@ -244,6 +244,14 @@ GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_anew(uint32_t value)
     return value + (multiprocessor >> 31);
 }
 
+/* ptxas moves no read of the clock across a fence, and does not know that n * n + n is even. */
+GPUSYNC_PRIV_INLINE uint32_t gpusync_arch_late_zero(void)
+{
+    uint32_t even;
+    __asm__ volatile("mov.u32 %0, %%clock; mad.lo.u32 %0, %0, %0, %0;" : "=r"(even)::"memory");
+    return even & 1;
+}
+
 /* From sm_90 on an address in shared memory has the block's place in its cluster, which ptxas would
  * read anew, slowly, in every branch. */
 GPUSYNC_PRIV_INLINE void *gpusync_arch_pin(void *pointer)

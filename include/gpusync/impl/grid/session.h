@@ -9,12 +9,18 @@
 
 GPUSYNC_PRIV_BEGIN
 
+/* One test and no branch, so that it can leave the caller's loop. */
+GPUSYNC_PRIV_INLINE int gpusync_priv_is_state(uint64_t address)
+{
+    return (address != 0) & (address % GPUSYNC_STATE_ALIGN == 0);
+}
+
 GPUSYNC_DEVICE_API gpusync_status gpusync_grid_view_init(gpusync_grid_view *view, void *state,
                                                          uint64_t size)
 {
     const gpusync_grid_view empty = GPUSYNC_PRIV_ZERO;
     *view = empty;
-    if (!state || (uint64_t)state % GPUSYNC_STATE_ALIGN != 0 || size < GPUSYNC_GRID_STATE_SIZE(1))
+    if (!gpusync_priv_is_state((uint64_t)state) || size < GPUSYNC_GRID_STATE_SIZE(1))
         return GPUSYNC_MISUSE;
     const uint64_t slots = (size - GPUSYNC_GRID_STATE_SIZE(0)) / sizeof(gpusync_priv_grid_slot);
     view->state = state;

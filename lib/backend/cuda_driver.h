@@ -1,4 +1,7 @@
-/* The CUDA driver API, loaded at run time. */
+/* The CUDA driver API, loaded at run time.
+ *
+ * compute-sanitizer counts every call that fails as an error of the user's program. So where the
+ * driver has another way to ask a question, no call is made just to see whether it fails. */
 #ifndef GPUSYNC_LIB_BACKEND_CUDA_DRIVER_H
 #define GPUSYNC_LIB_BACKEND_CUDA_DRIVER_H
 
@@ -22,15 +25,16 @@
     X(cuMemImportFromShareableHandle) X(cuMemMap) X(cuMemRelease) X(cuMemRetainAllocationHandle) \
     X(cuMemSetAccess) X(cuMemUnmap) X(cuMemcpy2DAsync) X(cuMemcpyAsync) X(cuMemsetD8Async) \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuModuleUnload) \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttribute) X(cuStreamCreate) \
-    X(cuStreamDestroy) X(cuStreamIsCapturing) X(cuStreamSynchronize) \
-    X(cuThreadExchangeStreamCaptureMode)
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttribute) \
+    X(cuPointerGetAttributes) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamIsCapturing) \
+    X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
 
 /* An older driver lacks these, and what they are for. They may be NULL. */
 #if CUDA_VERSION >= 12040
-#define CUDA_LATER_FUNCTIONS(X)                                               \
+#define CUDA_LATER_FUNCTIONS(X) \
     X(cuDeviceGetUuid_v2) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveClusters) \
-    X(cuCtxGetDevResource) X(cuGreenCtxGetDevResource) X(cuStreamGetGreenCtx)
+    X(cuCtxGetDevResource) X(cuGreenCtxGetDevResource) X(cuStreamGetGreenCtx) \
+    X(cuFuncGetName) X(cuModuleEnumerateFunctions) X(cuModuleGetFunctionCount)
 #elif CUDA_VERSION >= 11080
 #define CUDA_LATER_FUNCTIONS(X) \
     X(cuDeviceGetUuid_v2) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveClusters)

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cuda_driver.h"
-
 /* The driver writes a copy from the host of up to this size into a queue of kernels. */
 #define MOST_INLINE_BYTES 65536U
 
@@ -55,31 +53,38 @@ gpusync_status gpusync_cuda_map_host(void *memory, size_t size, void **on_device
     return status;
 }
 
-/* Of an attribute that has up to 64 bits. */
-static uint64_t ask_pointer(const void *memory, CUpointer_attribute which, uint64_t otherwise)
+uint64_t gpusync_cuda_ask_pointer(const void *memory, CUpointer_attribute which)
 {
     uint64_t value = 0;
-    return gpusync_cuda.cuPointerGetAttribute(&value, which, (CUdeviceptr)memory) == CUDA_SUCCESS
-               ? value
-               : otherwise;
+    void *answer = &value;
+    /* Unlike the singular call, this one takes any pointer. */
+    return gpusync_cuda.cuPointerGetAttributes(1, &which, &answer, (CUdeviceptr)memory) ? 0 : value;
+}
+
+/* The same, of what the current context may do with it. */
+static uint64_t ask_access(const void *memory, CUpointer_attribute which)
+{
+    uint64_t value = 0;
+    return gpusync_cuda.cuPointerGetAttribute(&value, which, (CUdeviceptr)memory) ? 0 : value;
 }
 
 /* Peer access does not extend to pools and segments, which have rights of their own. */
 bool gpusync_cuda_can_reach(const struct device *device, const void *memory)
 {
     struct extent segment;
-    if (!memory || ask_pointer(memory, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 0) != (uintptr_t)memory)
+    if (!memory || ask_access(memory, CU_POINTER_ATTRIBUTE_DEVICE_POINTER) != (uintptr_t)memory)
         return false;
     const bool has_rights_of_its_own =
-        ask_pointer(memory, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, 0) ||
+        gpusync_cuda_ask_pointer(memory, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE) ||
         gpusync_cuda_segments.find(device, memory, &segment);
-    return !has_rights_of_its_own || ask_pointer(memory, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, 0) ==
+    return !has_rights_of_its_own || ask_access(memory, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS) ==
                                          CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
 }
 
 static bool is_on_device(const void *memory)
 {
-    return ask_pointer(memory, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0) == CU_MEMORYTYPE_DEVICE;
+    return gpusync_cuda_ask_pointer(memory, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) ==
+           CU_MEMORYTYPE_DEVICE;
 }
 
 /* Streams share those queues, so a small copy could wait behind the caller's kernels. One whose
@@ -129,7 +134,7 @@ gpusync_status gpusync_cuda_share(void *memory, struct exported *exported)
     size_t size = 0;
     unsigned long long id = 0;
     CUipcMemHandle handle = {{0}};
-    if (ask_pointer(memory, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, 0))
+    if (gpusync_cuda_ask_pointer(memory, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE))
         return FAIL(GPUSYNC_UNSUPPORTED,
                     "it is from a stream-ordered pool, such as cudaMallocAsync's");
     TRY(CU(cuMemGetAddressRange, &base, &size, (CUdeviceptr)memory));

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/cuda_driver.h"
 #include "backend/image.h"
@@ -66,6 +67,28 @@ static gpusync_status fill_table(struct module *module, struct hooks *hooks, con
     return set_bound(module, which, "end", end);
 }
 
+/* Whether the driver lists the module's kernels, and @p name is not among them. */
+static bool surely_lacks(const struct module *module, const char *name)
+{
+    bool lacks = false;
+#if CUDA_VERSION >= 12040
+    unsigned count = 0;
+    if (!gpusync_cuda.cuModuleEnumerateFunctions ||
+        gpusync_cuda.cuModuleGetFunctionCount(&count, module->handle))
+        return false;
+    CUfunction *all = calloc(count, sizeof(CUfunction));
+    lacks = !count || (all && !gpusync_cuda.cuModuleEnumerateFunctions(all, count, module->handle));
+    for (unsigned i = 0; lacks && i < count; i++) {
+        const char *theirs = NULL;
+        lacks = !gpusync_cuda.cuFuncGetName(&theirs, all[i]) && strcmp(theirs, name) != 0;
+    }
+    free((void *)all);
+#endif
+    (void)module;
+    (void)name;
+    return lacks;
+}
+
 /* @p which is "init" or "fini". The destructors' kernel walks its table backwards. */
 static gpusync_status prepare(struct module *module, struct hooks *hooks, const char *which,
                               const void *image, size_t size)
@@ -76,7 +99,8 @@ static gpusync_status prepare(struct module *module, struct hooks *hooks, const 
     snprintf(name, sizeof name, "__%s_array_object_", which);
     TRY(gpusync_image_find_hooks(image, size, name, &found, &count));
     snprintf(name, sizeof name, "nvptx$device$%s", which);
-    if (gpusync_cuda.cuModuleGetFunction(&hooks->kernel, module->handle, name) != CUDA_SUCCESS)
+    if (surely_lacks(module, name) ||
+        gpusync_cuda.cuModuleGetFunction(&hooks->kernel, module->handle, name) != CUDA_SUCCESS)
         hooks->kernel = NULL;
 
     gpusync_status status = GPUSYNC_OK;

@@ -5,12 +5,24 @@
 /* CU_MEM_HANDLE_TYPE_FABRIC, which headers lack before CUDA 12.3. Such a handle is 64 bytes. */
 #define FABRIC_HANDLE ((CUmemAllocationHandleType)8)
 
+/* Whether the driver says that it is from cuMemAlloc(), a pool, or managed or pinned memory. */
+static bool is_of_another_kind(const void *address)
+{
+    return gpusync_cuda_ask_pointer(address, CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE) ||
+           gpusync_cuda_ask_pointer(address, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE) ||
+           gpusync_cuda_ask_pointer(address, CU_POINTER_ATTRIBUTE_IS_MANAGED) ||
+           (gpusync_cuda_ask_pointer(address, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) ==
+                CU_MEMORYTYPE_HOST &&
+            gpusync_cuda_ask_pointer(address, CU_POINTER_ATTRIBUTE_CONTEXT));
+}
+
 static bool find(const struct device *device, const void *address, struct extent *found)
 {
     CUmemGenericAllocationHandle pages = 0;
     CUdeviceptr base = 0;
     (void)device;
-    if (gpusync_cuda.cuMemRetainAllocationHandle(&pages, (void *)address) != CUDA_SUCCESS)
+    if (is_of_another_kind(address) ||
+        gpusync_cuda.cuMemRetainAllocationHandle(&pages, (void *)address) != CUDA_SUCCESS)
         return false;
     gpusync_cuda.cuMemRelease(pages);
     const CUresult result =

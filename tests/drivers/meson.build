@@ -62,6 +62,15 @@ if bitcode_compilers.keys().length() > 0
   endif
 endif
 
+if 'cuda' in gpu_targets
+  memcheck = find_program('compute-sanitizer', dirs: cuda_root / 'bin', required: false)
+  if memcheck.found()
+    args = [memcheck.full_path(), test_programs['barrier_faults'], test_programs['coop']]
+    env = driver_env + {'GPUSYNC_BACKEND': 'cuda'}
+    test('memcheck-cuda', find_program('memcheck.sh'), args: args, env: env, suite: ['barrier', 'cuda', 'slow'], kwargs: alone)
+  endif
+endif
+
 test('headers', find_program('headers.sh'), suite: 'abi', kwargs: driver)
 test('layers', find_program('python3'), args: [meson.project_source_root() / 'tests/layers.py', meson.project_source_root()], suite: 'abi')
 test('docs', find_program('docs.sh'), suite: 'package', kwargs: driver)

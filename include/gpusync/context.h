@@ -24,7 +24,7 @@ template <typename Options> inline Options gpusync_priv_default_options()
 GPUSYNC_PRIV_BEGIN
 
 #define GPUSYNC_VERSION_MAJOR 1
-#define GPUSYNC_VERSION_MINOR 0
+#define GPUSYNC_VERSION_MINOR 1
 #define GPUSYNC_VERSION_PATCH 0
 
 /** The library's version, as "major.minor.patch". */

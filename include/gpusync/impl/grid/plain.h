@@ -57,7 +57,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_exchange_plainly(gpusync_grid_session *sess
         gpusync_priv_reduce_in_warps(group, how, is_whole, bits);
     uint64_t own = bits[0];
 
-    uint32_t tally;
+    uint32_t tally = 0;
     const int has_synced = !gpusync_priv_exchange_assemble(session, order, whose, &tally);
     if (whose == GPUSYNC_PRIV_OF_THREADS && group->rank + width >= group->size) {
         own = gpusync_priv_clerks_fold(group, how, is_whole);

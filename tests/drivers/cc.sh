@@ -79,7 +79,7 @@ refuses "Usage:" ./linked k.c -o
 
 cp k.c k.hip && ln -s k.c alias
 refuses "would overwrite the input k.hip" ./linked -o k k.hip
-refuses "would overwrite the input k.hip" ./linked -o ./k k.hip --bitcode --target=gfx90a
+GPUSYNC_BITCODEDIR=files refuses "would overwrite the input k.hip" ./linked -o ./k k.hip --bitcode --target=gfx90a
 refuses "would overwrite the input k.c" ./linked --library --target=gfx90a -o alias k.c
 
 # A build system's second run, with a dependency file.

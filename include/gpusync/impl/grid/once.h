@@ -100,7 +100,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_once_attempt(gpusync_priv_once *once,
     /* Given an address that every lane has, ptxas would first sum the add over the lanes. */
     const uint32_t lane = gpusync_arch_opaque(member);
     session->plan.column += lane - member;
-    /* Or one lane's add could complete the round before another has read which it is. */
+    /* Or one lane's add could complete the round before another has read which it is. No check can
+     * catch its loss: with one replica that only slows the round, and more sync again below. */
     gpusync_arch_lanes_sync(gpusync_priv_group_meeting(&session->group));
     /* Pairs with the acquires in gpusync_priv_grid_look() and gpusync_priv_once_lead(). Without it
      * the arrival could overtake the block's writes. */

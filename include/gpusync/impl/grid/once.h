@@ -122,8 +122,8 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_once_attempt(gpusync_priv_once *once,
             gpusync_arch_store_u32(&slot->stamp.epoch, session->epoch, GPUSYNC_SCOPE_AGENT);
         }
     }
-    /* Other lanes add too. No check can catch its loss, which takes a rank that passes on between
-     * the two stores. */
+    /* Or another lane's add could come before the leader's stores. No check can catch its loss,
+     * which shows only if the rank passes on between the two. */
     if (session->plan.replicas > 1)
         gpusync_arch_lanes_sync(gpusync_priv_group_meeting(&session->group));
     if (GPUSYNC_PRIV_LIKELY(arrives))
@@ -132,7 +132,7 @@ GPUSYNC_PRIV_INLINE int gpusync_priv_once_attempt(gpusync_priv_once *once,
     if (GPUSYNC_PRIV_UNLIKELY(!arrives))
         return 0;
 
-    /* A session reads its receipt before this delay. With none, a third more is best. */
+    /* A session reads its receipt before this delay. With none, wait a third longer. */
     const uint32_t delay = session->plan.delay * 4 / 3;
     gpusync_priv_goal goal;
     const int passed =
